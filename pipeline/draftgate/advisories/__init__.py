@@ -1,0 +1,24 @@
+"""OSV records: where they come from, what they affect and how severe they are."""
+
+from pathlib import Path
+
+from draftgate.advisories.source import Source
+from draftgate.errors import UsageError
+
+
+def open_source(location: str | None) -> Source:
+    """`location` is a path, the base address of an OSV API, or None for osv.dev."""
+    if not location or location.lower().startswith(("http://", "https://")):
+        from draftgate.advisories.service import DEFAULT_ADDRESS, ServiceSource
+
+        return ServiceSource(location or DEFAULT_ADDRESS)
+    from draftgate.advisories.local import LocalSource
+
+    path = Path(location).expanduser().absolute()
+    if not path.exists():
+        raise UsageError(
+            f"The advisories {location} do not exist.",
+            "Give --advisories (or DRAFTGATE_ADVISORIES) a folder, zip or file of OSV records, or an "
+            "http(s) address.",
+        )
+    return LocalSource(path)

@@ -1,0 +1,84 @@
+"""checkout: a fresh clone of the commit, with its tags, history, submodules and LFS content."""
+
+from typing import NamedTuple
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.model import Finding, Outcome
+from draftgate.source import clone, lfs, submodules
+from draftgate.source.checkout import Checkout
+from draftgate.source.clone import SUBMODULE_MODE, TreeEntry
+from draftgate.source.repository import Repository
+from draftgate.source.submodules import Origin
+from draftgate.tools.git import Git
+from draftgate.tools.job import Job
+
+
+class _Tree(NamedTuple):
+    files: list[TreeEntry]
+    submodules: list[str]
+    lfs_files: list[str]
+    gaps: list[Finding]
+
+
+def run(job: Job, repository: Repository, commit: str, tag: str | None) -> Outcome[Checkout]:
+    git = clone.create(job.folder("project"), commit)
+    whole_history = clone.copy_history(repository.git, git, commit)
+    tree = _Tree([], [], [], [])
+    _fill(git, Origin(repository.git, repository.git.config("remote.origin.url")), commit, "", tree)
+    if tag and not git.commit_of(f"refs/tags/{tag}"):
+        clone.add_tag(git, tag, commit)
+
+    checkout = Checkout(
+        git.folder,
+        repository.prefix,
+        commit,
+        int(git("show", "--no-patch", "--format=%ct", commit)),
+        tuple(git.lines("tag", "--points-at", commit)),
+        tuple(tree.files),
+        tuple(tree.submodules),
+        whole_history,
+    )
+    job.note(f"commit {commit}, tagged: {', '.join(checkout.tags) or 'nothing'}")
+    examined = {
+        "files": len(tree.files),
+        "submodules": len(tree.submodules),
+        "lfs_files": len(tree.lfs_files),
+    }
+    summary = f"{text.count(len(tree.files), 'file')} of commit {commit:.12}"
+    return Outcome(tree.gaps, examined, summary, notices=_notices(repository), product=checkout)
+
+
+def _fill(git: Git, origin: Origin, commit: str, prefix: str, tree: _Tree) -> None:
+    entries = clone.check_out(git, commit)
+    files = [entry for entry in entries if entry.mode != SUBMODULE_MODE]
+    tree.files.extend(entry._replace(path=prefix + entry.path) for entry in files)
+    filled, missing = lfs.fill(git, origin, files)
+    tree.lfs_files.extend(filled)
+    tree.gaps.extend(
+        finding(
+            "checkout.lfs",
+            prefix + path,
+            "This file's LFS content is not in your repository, and could not be downloaded.",
+            "Install Git LFS, and run `git lfs fetch` for this commit.",
+        )
+        for path in missing
+    )
+    for entry in (entry for entry in entries if entry.mode == SUBMODULE_MODE):
+        path = prefix + entry.path
+        try:
+            child, child_origin = submodules.fill(git, origin, entry)
+        except submodules.Unavailable as why:
+            message = f"This submodule's commit {entry.object_id:.12} cannot be had: {why}"
+            remedy = "Run `git submodule update --init --recursive` for this commit."
+            tree.gaps.append(finding("checkout.submodule", path, message, remedy))
+        else:
+            tree.submodules.append(path)
+            _fill(child, child_origin, entry.object_id, f"{path}/", tree)
+
+
+def _notices(repository: Repository) -> list[str]:
+    changed = repository.uncommitted()
+    if not changed:
+        return []
+    return [f"The working tree has uncommitted changes, which are not in this run: {text.some(changed, 3)}."]

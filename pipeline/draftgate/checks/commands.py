@@ -1,0 +1,128 @@
+"""commands: the project's own checks, and three that every project gets."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.errors import Blocked
+from draftgate.model import Finding, Outcome
+from draftgate.policy.settings import Settings, words
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+
+_CONFLICT = re.compile(r"(?m)^(\d+):<{7}(?: .*)?\r?\n(?:\d+:\|{7}.*\n)?\d+:={7}\r?\n\d+:>{7}")
+_PROSE = (".md", ".markdown", ".mdx")
+# In these, trailing space is content.
+_SPACE_IS_CONTENT = (
+    *_PROSE,
+    ".diff",
+    ".patch",
+    ".po",
+    ".pot",
+    ".svg",
+    ".tsv",
+    ".csv",
+    ".snap",
+    ".ambr",
+    ".ipynb",
+)
+_DATA_FOLDER = re.compile(
+    r"(?:^|/)(?:_?vendor(?:ed)?|third_party|fixtures?|(?:test_?)?data|examples|snapshots)/"
+)
+
+
+def run(
+    job: Job, ecosystem: Ecosystem, settings: Settings, checkout: Checkout, built: Built | None
+) -> Outcome[None]:
+    locks = ecosystem.check_locks(checkout)
+    findings = [*_conflicts(checkout), *locks.findings, *_whitespace(checkout)]
+    if settings.commands:
+        findings += _configured(job, ecosystem, settings, built.source if built else checkout, built)
+    examined = {"commands": len(settings.commands), "files": len(checkout.project_files()), **locks.examined}
+    summary = f"{text.count(len(settings.commands), 'command')}; conflicts, locks and whitespace"
+    return Outcome(findings, examined, summary)
+
+
+def _configured(
+    job: Job, ecosystem: Ecosystem, settings: Settings, source: Checkout, built: Built | None
+) -> Iterator[Finding]:
+    workplace = source.copy(job.folder())
+    try:
+        env = ecosystem.tool_environment(job, workplace, built)
+    except Blocked as error:
+        yield finding("commands.incomplete", "tools", error.message, error.remedy)
+        return
+    for command in map(words, settings.commands):
+        shown = shlex.join(command)
+        try:
+            done = job.run(command, cwd=workplace.project, env=env, timeout=settings.timeout)
+        except Blocked as error:
+            yield finding("commands.incomplete", shown, error.message, error.remedy)
+            continue
+        said = f"`{shown}` {done.describe()}."
+        if done.exit_code is None:
+            yield finding(
+                "commands.incomplete", shown, said, "Find what it waits for, or raise the `timeout` setting."
+            )
+        elif not done.ok:
+            yield finding(
+                "commands.failed", shown, said, "Mend what it reports, and commit that.", detail=done.tail()
+            )
+
+
+def _conflicts(checkout: Checkout) -> Iterator[Finding]:
+    """Only all three markers in order are a conflict: one alone may underline a heading."""
+    pattern = "^(<{7}|[|]{7}|={7}|>{7}|```)( |\r?$|[a-z])"
+    found = checkout.git.raw(
+        "grep", "-I", "-n", "-z", "-E", pattern, "--", f":(literal)./{checkout.prefix}", ok=(0, 1)
+    )
+    by_file: dict[str, list[str]] = {}
+    for name, number, line in re.findall(rb"([^\0]+)\0(\d+)\0([^\n]*)\n", found):
+        by_file.setdefault(os.fsdecode(name), []).append(f"{int(number)}:{line.decode('latin-1')}\n")
+    for path, lines in by_file.items():
+        markers = [line for line in lines if "```" not in line[:16]]
+        for conflict in _CONFLICT.finditer("".join(markers)):
+            number = int(conflict[1])
+            fences = sum("```" in line[:16] and int(line.partition(":")[0]) < number for line in lines)
+            is_sample = path.endswith(_PROSE) and fences % 2 == 1
+            yield finding(
+                "commands.conflict-marker",
+                path,
+                "A code block shows a merge conflict."
+                if is_sample
+                else "A merge conflict was committed unresolved.",
+                "Resolve it, and commit that.",
+                level="warning" if is_sample else None,
+                line=number,
+            )
+            if not is_sample:
+                break
+
+
+def _whitespace(checkout: Checkout) -> Iterator[Finding]:
+    git = checkout.git
+    empty = git("hash-object", "-t", "tree", "--stdin")
+    rules = ("-c", "core.whitespace=cr-at-eol,-blank-at-eof", "-c", "core.quotePath=false")
+    scope = f":(literal)./{checkout.prefix}"
+    report = git(*rules, "diff-tree", "-r", "--check", empty, checkout.commit, "--", scope, ok=(0, 2))
+    first_lines: dict[str, int] = {}
+    for path, number in re.findall(
+        r"(?m)^(?!\+)(.+?):(\d+): (?:trailing whitespace|space before tab|indent with|tab in)", report
+    ):
+        if not path.endswith(_SPACE_IS_CONTENT) and not _DATA_FOLDER.search(path):
+            first_lines.setdefault(path, int(number))
+    if first_lines:
+        places = [f"{path}:{line}" for path, line in first_lines.items()]
+        path, line = next(iter(first_lines.items()))
+        yield finding(
+            "commands.whitespace",
+            path,
+            f"Trailing or mixed whitespace is in {text.count(len(places), 'file')}.",
+            "Remove it, or mark the files `-whitespace` in .gitattributes.",
+            line=line,
+            detail="\n".join(places) if places[1:] else "",
+        )

@@ -1,0 +1,170 @@
+"""files: nothing is published that should not be, and nothing that must be is missing."""
+
+import re
+from collections.abc import Iterator
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems.archive import Archive, Member
+from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.model import Finding, Level, Outcome
+from draftgate.policy import file_list
+from draftgate.policy.file_list import ListedFile
+from draftgate.scan.blob import Blob
+from draftgate.scan.detector import Detector
+from draftgate.source import lfs
+
+_TOOL_FOLDER = r"\.(?:vscode|idea|zed|claude|cursor|codex|gemini|windsurf|continue|aider[^/]*)"
+_DENIED = {
+    "An environment file": r"\.env(?:\.[^/]+)?|\.envrc\.[^/]+",
+    "A credentials file": r"\.pypirc|[._]netrc|\.npmrc|\.git-credentials|\.pgpass|\.htpasswd|"
+    r"\.aws/credentials",
+    "Bytecode": r"[^/]+\.py[co]",
+    "A part of a repository": r"\.(?:git|hg|svn)(?:/.+)?",
+    "One person's settings": rf"(?:{_TOOL_FOLDER}/(?:.+/)?[^/]+|\.[^/]+|settings|claude|agents|mise)"
+    r"\.local(?:\.[^/]+)?"
+    r"|[^/]+\.local\.(?:json|md|toml|ya?ml|ini|cfg|conf|env)"
+    r"|\.idea/workspace\.xml|\.aider\.(?:chat|input)\.[^/]+",
+}
+_SAMPLE_ENV = re.compile(
+    r"(?:^|/)\.env\.(?:[^/]+\.)?(?:example|sample|template|dist|defaults)$", re.IGNORECASE
+)
+_KEY_NAME = re.compile(
+    r"(?:^|/)id_(?:rsa|dsa|ecdsa|ed25519)$|\.(?:key|p12|pfx|jks|keystore|ppk)$", re.IGNORECASE
+)
+_IN_TESTS = re.compile(r"(?:^|/)(?:tests?|testing|fixtures?|testdata)/")
+_SHARED_SETTINGS = re.compile(
+    rf"(?:^|/)(?:{_TOOL_FOLDER}(?=/)|(?:CLAUDE|AGENTS|GEMINI)\.md$|\.(?:cursorrules|windsurfrules|"
+    r"mcp\.json)$|copilot-instructions\.md$)"
+)
+# What every back end writes needs no line in the list.
+_METADATA = re.compile(r"PKG-INFO|[^/]+\.dist-info/(?:METADATA|RECORD|WHEEL)")
+_EXCLUDE = "Exclude it in the back end's settings, or remove it from the repository."
+
+
+def run(ecosystem: Ecosystem, built: Built, approved: list[ListedFile] | None) -> Outcome[None]:
+    findings = ecosystem.check_contents(built)
+    for archive in built.archives:
+        findings += [*_denied(archive), *_by_content(archive), *_shared_settings(archive)]
+    if approved is not None:
+        findings += _against_list(built, approved)
+    total = sum(len(archive.members) for archive in built.archives)
+    summary = text.count(total, "published file") + ("" if approved is None else f", as in {file_list.FILE}")
+    return Outcome(
+        findings,
+        {"files": total} | {archive.role: len(archive.members) for archive in built.archives},
+        summary,
+    )
+
+
+def _denial(name: str) -> str | None:
+    return next(
+        (
+            what
+            for what, pattern in _DENIED.items()
+            if re.search(rf"(?:^|/)(?:{pattern})$", name, re.IGNORECASE)
+        ),
+        None,
+    )
+
+
+def _denied(archive: Archive) -> Iterator[Finding]:
+    for name in (member.name for member in archive.members):
+        if _SAMPLE_ENV.search(name):
+            message = "A sample environment file would be published."
+            yield finding(
+                "files.denied",
+                archive.where(name),
+                message,
+                "Check that it holds no real value.",
+                level="warning",
+            )
+        elif what := _denial(name):
+            yield finding("files.denied", archive.where(name), f"{what} would be published.", _EXCLUDE)
+
+
+def _by_content(archive: Archive) -> Iterator[Finding]:
+    small = {member.name for member in archive.members if member.size <= lfs.MAX_POINTER_BYTES}
+    contents = archive.read(
+        lambda name: name in small or name.endswith((".map", ".pem")) or _KEY_NAME.search(name)
+    )
+    for name, content in contents.items():
+        where = archive.where(name)
+        if lfs.pointer_target(content):
+            remedy = "Track the file with `git lfs track`, commit .gitattributes, and run `git lfs fetch`."
+            yield finding(
+                "files.lfs-pointer", where, "This is an LFS pointer, not the file that it stands for.", remedy
+            )
+        elif name.endswith(".map") and re.search(rb'"sourcesContent"\s*:\s*\[\s*"', content):
+            remedy = "If those sources are not public, build the map without them, or leave it out."
+            yield finding("files.source-map", where, "This source map embeds its sources.", remedy)
+        elif _KEY_NAME.search(name) or (name.endswith(".pem") and b"PRIVATE KEY" in content):
+            yield from _key(where, name, content)
+
+
+def _key(where: str, name: str, content: bytes) -> Iterator[Finding]:
+    """With its fingerprint, so that the one `[[secret]]` entry for a test key covers this too."""
+    fingerprints = dict.fromkeys(
+        secret.fingerprint for secret in Detector(guesses=False).secrets(Blob(content))
+    )
+    for fingerprint in fingerprints:
+        yield finding(
+            "files.denied", where, "A private key would be published.", _EXCLUDE, fingerprint=fingerprint
+        )
+    if not fingerprints and not re.search(rb"PUBLIC KEY|CERTIFICATE", content):
+        level: Level | None = "warning" if _IN_TESTS.search(name) else None
+        yield finding(
+            "files.denied",
+            where,
+            "A file that is named like a key would be published.",
+            _EXCLUDE,
+            level=level,
+        )
+
+
+def _shared_settings(archive: Archive) -> Iterator[Finding]:
+    names = (member.name for member in archive.members if not _denial(member.name))
+    for place in dict.fromkeys(
+        name[: found.end()] for name in names if (found := _SHARED_SETTINGS.search(name))
+    ):
+        message = "Editor or agent settings would be published."
+        yield finding(
+            "files.tool-settings",
+            archive.where(place),
+            message,
+            "Exclude them in the back end's settings, unless that is meant.",
+        )
+
+
+def _against_list(built: Built, approved: list[ListedFile]) -> Iterator[Finding]:
+    exact: dict[str, list[ListedFile]] = {}
+    for listed in approved:
+        exact.setdefault(listed.pattern, []).append(listed)
+    globs = [listed for listed in approved if listed.is_glob]
+    unused = set(approved)
+    for archive in built.archives:
+        for member in archive.members:
+            spellings = _spellings(archive, member)
+            matching = {listed for spelling in spellings for listed in exact.get(spelling, ())}
+            matching |= {listed for listed in globs if any(map(listed.matches, spellings))}
+            unused -= matching
+            if not matching and not _METADATA.fullmatch(member.name):
+                where = archive.where(member.name)
+                remedy = f"Exclude it from the archive, or add the line `{where}` to {file_list.FILE}."
+                yield finding(
+                    "files.unlisted",
+                    where,
+                    "This file would be published, but is not on the approved list.",
+                    remedy,
+                )
+    for listed in sorted(unused, key=lambda listed: listed.line):
+        message = f"`{listed.pattern}` is on the approved list, but no such file would be published."
+        yield finding(
+            "files.gone", file_list.FILE, message, "Restore the file, or remove the line.", line=listed.line
+        )
+
+
+def _spellings(archive: Archive, member: Member) -> set[str]:
+    """A line may name one archive or hold for all, and may spell a version's folder with a glob."""
+    names = {member.name, member.stored_name} if archive.role == "wheel" else {member.name}
+    return names | {archive.where(name) for name in names}

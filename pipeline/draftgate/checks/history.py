@@ -1,0 +1,83 @@
+"""history: no token or private key in anything that the commit, a tag or a branch reaches."""
+
+from collections.abc import Iterator
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.model import Finding, Outcome
+from draftgate.policy.settings import ScanSettings
+from draftgate.scan.history import PastObject, scan_history
+from draftgate.scan.redaction import Redactor
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+
+
+def run(job: Job, checkout: Checkout, limits: ScanSettings, redactor: Redactor) -> Outcome[None]:
+    history = scan_history(checkout.git, checkout.commit, limits)
+    job.note("\n".join(["Read from these refs:", checkout.commit, *history.refs]))
+    redactor.learn(secret.value for past in history.objects for _, secret in past.reading.secrets)
+
+    findings = [] if checkout.whole_history else [_truncated()]
+    # Stable, so each secret is still told by its oldest commit, and by a shared one if it has one.
+    objects = sorted(history.objects, key=lambda past: not past.shared)
+    findings += _secrets(objects, {entry.object_id for entry in checkout.files})
+    findings += _gaps(objects)
+    examined = history.examined
+    summary = f"{text.count(examined['commits'], 'commit')} from {text.count(examined['refs'], 'ref')}"
+    return Outcome(findings, examined, summary)
+
+
+def _truncated() -> Finding:
+    return finding(
+        "history.truncated",
+        ".git",
+        "The repository is a shallow or partial clone, so part of its history was not scanned.",
+        "Run `git fetch --unshallow`, or clone without `--filter`. In GitHub Actions set `fetch-depth: 0`.",
+    )
+
+
+def _secrets(objects: list[PastObject], tracked: set[str]) -> Iterator[Finding]:
+    current = {
+        secret.fingerprint for past in objects if past.id in tracked for _, secret in past.reading.secrets
+    }
+    told = set()
+    for past in objects:
+        for steps, secret in past.reading.secrets:
+            where = "!".join((past.where, *steps))
+            if (where, secret.fingerprint) in told:
+                continue
+            told.add((where, secret.fingerprint))
+            message = text.article(secret.kind)
+            message += f" came in with commit {past.commit:.12}." if past.commit else " is in the history."
+            if secret.fingerprint in current:
+                message += " It is still in the commit under release."
+            elif past.shared:
+                message += " It is not in the released files, but every clone has it."
+            else:
+                message += " Only another local branch has it, which may never have been pushed."
+            yield finding(
+                "history.found",
+                where,
+                message,
+                f"{secret.revoke}: deleting it does not take it out of the history.",
+                level=None if past.shared else "warning",
+                line=secret.line or None,
+                fingerprint=secret.fingerprint,
+            )
+
+
+def _gaps(objects: list[PastObject]) -> Iterator[Finding]:
+    told = set()
+    for past in objects:
+        for steps, why in past.reading.gaps:
+            where = "!".join((past.where, *steps))
+            if where not in told:
+                told.add(where)
+                version = f"Its version from commit {past.commit:.12}" if past.commit else "It"
+                yield finding(
+                    "history.unreadable",
+                    where,
+                    f"{version} was not scanned in full, because {why}.",
+                    "Look at it yourself, or raise the limit if one is named.",
+                    level=None if past.shared else "warning",
+                )

@@ -1,0 +1,21 @@
+"""sbom: a valid CycloneDX document of the production dependencies."""
+
+from draftgate import text
+from draftgate.ecosystems import cyclonedx
+from draftgate.ecosystems.protocol import Built, Closure, Ecosystem
+from draftgate.errors import Blocked
+from draftgate.model import Outcome
+from draftgate.tools.job import Job
+
+
+def run(job: Job, ecosystem: Ecosystem, built: Built, closure: Closure) -> Outcome[str]:
+    described = ecosystem.describe(job, built, closure)
+    document = cyclonedx.write(built, closure, ecosystem.registry, described.product or "{}")
+    if fault := cyclonedx.fault(document):
+        raise Blocked(
+            f"The SBOM is not valid CycloneDX 1.6: {fault}",
+            "Report this to draftgate's maintainers, and waive `sbom` until it is mended.",
+        )
+    components = len(closure.dependencies)
+    summary = f"CycloneDX 1.6 with {text.count(components, 'dependency', 'dependencies')}"
+    return Outcome(described.findings, {"components": components}, summary, product=document)

@@ -1,0 +1,88 @@
+"""version: the tag, the file names and the metadata agree."""
+
+from packaging.version import InvalidVersion, Version
+
+from draftgate.codes import finding
+from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.model import Finding, Outcome
+from draftgate.source import tags
+from draftgate.source.checkout import Checkout
+from draftgate.source.notes import release_notes
+
+
+def release_tag(checkout: Checkout, name: str, version: str | None, given: str | None) -> str | None:
+    everywhere = checkout.git.lines("tag") if checkout.prefix else checkout.tags
+    return given or tags.choose(checkout.tags, everywhere, name, checkout.prefix, _parsed(version or ""))
+
+
+def run(ecosystem: Ecosystem, checkout: Checkout, built: Built, given_tag: str | None) -> Outcome[str]:
+    """The product is the release notes."""
+    version = _parsed(built.version)
+    if version is None:
+        message = f"The version `{built.version}` does not follow PEP 440."
+        return Outcome(
+            [finding("version.mismatch", "wheel", message, "Use a version such as 1.2.0 or 1.2.0rc1.")]
+        )
+    claims = ecosystem.version_claims(built)
+    findings = [
+        finding(
+            "version.mismatch",
+            where,
+            f"The version is {built.version}, but its {part} says {claimed}.",
+            "Let the back end take the version from one place, which is also there when it builds from the "
+            "sdist.",
+        )
+        for (where, part), claimed in claims.items()
+        if _parsed(claimed) != version
+    ]
+    tag = release_tag(checkout, built.name, built.version, given_tag)
+    notes = release_notes(checkout, built.name, version, tag)
+    if tag is None:
+        notice = (
+            "This commit has no version tag, so the run is a rehearsal. To try one, add `--tag vVERSION`."
+        )
+        summary = f"{built.version}, untagged"
+        return Outcome(findings, {"places": len(claims)}, summary, notices=[notice], product=notes.markdown)
+
+    findings += _against_tag(tag, version)
+    if notes.changelog and not notes.from_changelog:
+        message = f"The changelog has no entry for {built.version}, so the notes list the commits."
+        findings.append(
+            finding("version.no-notes", notes.changelog, message, "Add a heading with the version.")
+        )
+    return Outcome(
+        findings, {"places": len(claims) + 1}, f"{built.version}, tagged {tag}", product=notes.markdown
+    )
+
+
+def _against_tag(tag: str, version: Version) -> list[Finding]:
+    parsed = tags.parse(tag)
+    findings = []
+    if parsed is None or parsed.version not in (version, Version(version.public)):
+        findings.append(
+            finding(
+                "version.mismatch",
+                f"tag {tag}",
+                f"The tag names {parsed.version if parsed else 'no version'}, but the archives are "
+                f"{version}.",
+                "Set the version, commit it, and tag that commit. If the version comes from git, check that "
+                "`prepare` changes no tracked file.",
+            )
+        )
+    if version.local:
+        findings.append(
+            finding(
+                "version.local",
+                f"tag {tag}",
+                f"{version} is a local version, which the index refuses.",
+                f"Release it without `+{version.local}`.",
+            )
+        )
+    return findings
+
+
+def _parsed(version: str) -> Version | None:
+    try:
+        return Version(version)
+    except InvalidVersion:
+        return None

@@ -1,0 +1,69 @@
+"""The `draftgate` command. The one place where errors become messages and exit codes."""
+
+import contextlib
+import signal
+import sys
+import threading
+from collections.abc import Iterator, Sequence
+
+from draftgate.cli.arguments import parse
+from draftgate.errors import Blocked, GateError, UsageError
+
+BAD_USAGE, UNFINISHED, INTERRUPTED = 2, 3, 130
+
+
+def main(argv: Sequence[str] | None = None, *, launcher: str | None = None) -> int:
+    """`launcher` is how the user started this command, if not as `draftgate COMMAND`."""
+    words = list(sys.argv[1:] if argv is None else argv)
+    try:
+        arguments = parse(words)
+        if arguments is None:
+            return 0
+        from draftgate.cli import commands
+
+        with _termination_as_interrupt():
+            return commands.run(arguments, words[1:], launcher or f"draftgate {arguments.command}")
+    except UsageError as error:
+        return _fail(error, BAD_USAGE)
+    except GateError as error:
+        return _fail(error, UNFINISHED)
+    except BrokenPipeError:
+        return UNFINISHED
+    except OSError as error:
+        return _fail(
+            Blocked(
+                f"The system refused an operation: {error}.", "Free disk space, or mend the permissions."
+            ),
+            UNFINISHED,
+        )
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def _fail(error: GateError, exit_code: int) -> int:
+    from rich.console import Console
+
+    from draftgate.report.terminal import show_error
+    from draftgate.scan.redaction import Redactor
+
+    # A message may quote a settings file, and that may hold a token.
+    redact = Redactor()
+    show_error(Console(stderr=True), GateError(redact(error.message), redact(error.remedy)))
+    return exit_code
+
+
+@contextlib.contextmanager
+def _termination_as_interrupt() -> Iterator[None]:
+    """So that children are ended and scratch folders removed, however the run is stopped."""
+    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
+    signals = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    previous = {
+        each: signal.signal(each, signal.default_int_handler)
+        for each in signals
+        if signal.getsignal(each) is signal.SIG_DFL
+    }
+    try:
+        yield
+    finally:
+        for each, handler in previous.items():
+            signal.signal(each, handler)

@@ -1,0 +1,63 @@
+"""What each command does with its arguments. Each imports only what it needs."""
+
+import argparse
+import io
+import shlex
+import sys
+
+from rich.console import Console
+
+from draftgate.gate.request import Request
+from draftgate.gate.session import Finished
+from draftgate.report import terminal
+from draftgate.report.progress import Progress
+from draftgate.scan.redaction import Redactor
+from draftgate.tools import git
+
+# A second run needs a folder of its own, and a draft needs every check.
+_NOT_REPEATED = ("--out", "--only")
+
+
+def run(arguments: argparse.Namespace, options: list[str], launcher: str) -> int:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    progress = Progress(Console(stderr=True, highlight=False))
+    with git.inherited_variables_hidden():
+        finished = _COMMANDS[arguments.command](arguments, progress)
+    if arguments.json:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(finished.stored_report)
+        sys.stdout.flush()
+    console = Console(stderr=arguments.json, highlight=False)
+    terminal.show(console, finished.report, finished.folder.path, again=_again(launcher, options))
+    return finished.exit_code
+
+
+def _again(launcher: str, options: list[str]) -> str:
+    kept = [
+        word
+        for before, word in zip(["", *options], options, strict=False)
+        if before not in _NOT_REPEATED and word.partition("=")[0] not in _NOT_REPEATED
+    ]
+    # An address may hold a password.
+    return Redactor()(f"{launcher} {shlex.join(kept)}") if kept else launcher.removesuffix(" --")
+
+
+def _check(arguments: argparse.Namespace, progress: Progress) -> Finished:
+    from draftgate.gate import check
+
+    request = Request(
+        arguments.project,
+        arguments.ref,
+        arguments.policy,
+        arguments.out,
+        arguments.advisories,
+        arguments.tag,
+        tuple(arguments.waive),
+        tuple(name.strip() for names in arguments.only for name in names.split(",")),
+    )
+    return check.run(request, progress)
+
+
+_COMMANDS = {"check": _check}

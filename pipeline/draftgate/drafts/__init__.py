@@ -1,0 +1,1 @@
+"""A draft: a validated run's bytes, with their digests."""

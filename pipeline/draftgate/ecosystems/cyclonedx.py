@@ -1,0 +1,105 @@
+"""The SBOM: the audited set as CycloneDX 1.6, the same bytes for the same inputs."""
+
+import datetime
+import json
+import sys
+import uuid
+from typing import Any
+from urllib.parse import quote
+
+from packageurl import PackageURL
+
+from draftgate import __version__
+from draftgate.advisories.matching import Registry
+from draftgate.ecosystems.protocol import Built, Closure, Dependency
+from draftgate.model import Release
+
+Json = dict[str, Any]
+
+# Its other fields speak of the environment in which it was found, with that one's paths.
+_DESCRIBED_FIELDS = ("description", "licenses")
+
+
+def write(built: Built, closure: Closure, registry: Registry, described: str) -> str:
+    """`described` is another CycloneDX document, from which licences and descriptions are taken."""
+    known = json.loads(described)
+    details = {
+        (registry.normalize(component["name"]), component.get("version")): {
+            field: component[field] for field in _DESCRIBED_FIELDS if field in component
+        }
+        for component in known.get("components", ())
+    }
+
+    def purl(release: Release) -> str:
+        namespace, _, name = release[0].rpartition("/")
+        return PackageURL(registry.purl_type, namespace or None, name, release[1] or None).to_string()
+
+    def reference(release: Release) -> str:
+        return "@".join(filter(None, release))
+
+    def component(dependency: Dependency) -> Json:
+        fields: Json = {"type": "library", "bom-ref": reference(dependency.release), "name": dependency.name}
+        fields |= {"version": dependency.version} if dependency.version else {}
+        # A purl would claim that it is the index's package of that name.
+        fields |= {} if dependency.unauditable else {"purl": purl(dependency.release)}
+        fields |= (
+            {"properties": [{"name": "draftgate:marker", "value": dependency.marker}]}
+            if dependency.marker
+            else {}
+        )
+        return fields | details.get(dependency.release, {})
+
+    own = (registry.normalize(built.name), built.version)
+    archives = [archive.asset for archive in built.archives if not archive.not_drafted]
+    root = {
+        "type": "library",
+        "bom-ref": reference(own),
+        "name": built.name,
+        "version": built.version,
+        "purl": purl(own),
+    }
+    tools = [{"type": "application", "name": "draftgate", "version": __version__}]
+    tools += [
+        {field: tool[field] for field in ("type", "name", "version")}
+        for tool in known.get("metadata", {}).get("tools", {}).get("components", ())
+    ]
+    needs = {own: [each.release for each in closure.dependencies if each.direct]}
+    needs |= {each.release: list(each.requires) for each in closure.dependencies}
+    document = {
+        "bomFormat": "CycloneDX",
+        "specVersion": "1.6",
+        "version": 1,
+        "metadata": {
+            "timestamp": datetime.datetime.fromtimestamp(built.source.commit_time, datetime.UTC).isoformat(),
+            "tools": {"components": tools},
+            "component": root
+            | details.get(own, {})
+            | {
+                "hashes": [{"alg": "SHA-256", "content": asset.sha256} for asset in archives],
+                "externalReferences": [
+                    {
+                        "type": "distribution",
+                        "url": quote(asset.name),
+                        "hashes": [{"alg": "SHA-256", "content": asset.sha256}],
+                    }
+                    for asset in archives
+                ],
+            },
+        },
+        "components": [*map(component, closure.dependencies)],
+        "dependencies": [
+            {"ref": reference(each), "dependsOn": [*map(reference, needs[each])]} for each in needs
+        ],
+    }
+    serial = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(document, sort_keys=True))
+    return json.dumps(document | {"serialNumber": serial.urn}, indent=2, sort_keys=True) + "\n"
+
+
+def fault(document: str) -> str | None:
+    # jsonschema would spend ten seconds loading this parser of IRIs. Without it, it uses none.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
+    from cyclonedx.schema import SchemaVersion
+    from cyclonedx.validation.json import JsonStrictValidator
+
+    error = JsonStrictValidator(SchemaVersion.V1_6).validate_str(document)
+    return str(error).partition("\n")[0] if error else None

@@ -1,0 +1,98 @@
+"""What the checks need from an ecosystem, and the records that pass between them."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from draftgate.advisories.matching import Registry
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.evidence import TestCounts
+from draftgate.model import Finding, Outcome, Release
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+from draftgate.tools.process import Completed
+
+
+class Built(NamedTuple):
+    name: str
+    version: str
+    archives: tuple[Archive, ...]
+    source: Checkout
+    """The commit after `prepare`, before the build."""
+    runtime: Path
+    """The interpreter that built the archives, and that will test them."""
+
+    def archive(self, role: str) -> Archive:
+        return next(archive for archive in self.archives if archive.role == role)
+
+
+class TestRun(NamedTuple):
+    command: str
+    done: Completed
+    counts: TestCounts | None
+    """What the test runner itself recorded, if it is one that we know."""
+    provenance: Outcome[None]
+    """Whether the code under test came from the archive."""
+
+
+class Dependency(NamedTuple):
+    name: str
+    version: str
+    via: tuple[str, ...]
+    """The packages that lead to it, starting with a direct dependency and ending with itself."""
+    requires: tuple[Release, ...] = ()
+    marker: str = ""
+    direct: bool = False
+    unauditable: str = ""
+    """Why no advisory database can know it, if that is so."""
+
+    @property
+    def release(self) -> Release:
+        return self.name, self.version
+
+
+class Closure(NamedTuple):
+    """The production dependencies, on every platform."""
+
+    source: str
+    """The file that they come from, by its path in the repository."""
+    dependencies: tuple[Dependency, ...]
+    upgrade_command: str = ""
+    """Moves one locked package, `{name}`. Empty if the dependencies were resolved afresh."""
+
+
+class Ecosystem(Protocol):
+    name: str
+    registry: Registry
+
+    def declared_name(self, checkout: Checkout) -> str | None:
+        """The project's name, if it can be told without a build."""
+
+    def tool_environment(self, job: Job, checkout: Checkout, built: Built | None) -> dict[str, str]:
+        """The variables for `prepare` and `commands`, with their tools installed."""
+
+    def build(self, job: Job, source: Checkout, workplace: Checkout, into: Path) -> Outcome[Built]:
+        """Build in `workplace`, a copy of `source`, and leave the archives in `into`."""
+
+    def version_claims(self, built: Built) -> dict[tuple[str, str], str]:
+        """Each archive and part of it that states the version, with what it states."""
+
+    def check_metadata(self, job: Job, built: Built) -> Outcome[None]: ...
+
+    def check_locks(self, checkout: Checkout) -> Outcome[None]: ...
+
+    def check_install(self, job: Job, built: Built) -> Outcome[Built]:
+        """The product is `built`, if it could be installed."""
+
+    def run_tests(self, job: Job, built: Built, workplace: Checkout) -> TestRun: ...
+
+    def check_contents(self, built: Built) -> list[Finding]:
+        """Faults in the set of published files that are peculiar to this ecosystem."""
+
+    def production(self, job: Job, checkout: Checkout, built: Built | None) -> Closure: ...
+
+    def audit(self, job: Job, advisories: Mapping[Release, Sequence[str]]) -> dict[Release, set[str]]:
+        """Run the ecosystem's audit tool over these advisories' ids. Returns the ids that it reports."""
+
+    def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:
+        """The product is a CycloneDX document with what is known of the packages, such as licences."""

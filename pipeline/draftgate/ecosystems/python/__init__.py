@@ -1,0 +1,1 @@
+"""Python projects: any PEP 517 back end, or a bare setup.py."""

@@ -1,0 +1,202 @@
+"""Python's side of the ecosystem protocol."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from packaging.requirements import Requirement
+from packaging.utils import parse_wheel_filename
+
+from draftgate import text
+from draftgate.advisories.matching import PYPI
+from draftgate.codes import finding
+from draftgate.ecosystems.protocol import Built, Closure, TestRun
+from draftgate.ecosystems.python import (
+    contents,
+    declared,
+    describing,
+    development,
+    distribution,
+    installing,
+    interpreter,
+    locks,
+    markers,
+    metadata,
+    production,
+    test_plan,
+    testing,
+)
+from draftgate.ecosystems.python.building import Builder
+from draftgate.ecosystems.python.declared import Declared
+from draftgate.ecosystems.python.locks import staleness
+from draftgate.ecosystems.python.manifest import Manifest
+from draftgate.errors import Blocked
+from draftgate.model import Finding, Outcome, Release
+from draftgate.policy.settings import Settings, words
+from draftgate.source.checkout import Checkout
+from draftgate.tools import pip_audit
+from draftgate.tools.index import IndexSettings
+from draftgate.tools.job import Job
+from draftgate.tools.uv import Uv, toolchains
+
+MANIFESTS = ("pyproject.toml", "setup.py")
+OLDEST_RESOLVED_PYTHON = (3, 7, 0)
+
+
+class Python:
+    name = "python"
+    registry = PYPI
+
+    def __init__(self, settings: Settings, index: IndexSettings) -> None:
+        self._settings = settings
+        self._index = index
+
+    def declared_name(self, checkout: Checkout) -> str | None:
+        return Manifest(checkout.project).name
+
+    def tool_environment(self, job: Job, checkout: Checkout, built: Built | None) -> dict[str, str]:
+        manifest = Manifest(checkout.project)
+        project = _declared(manifest, built) or Declared(manifest.name or "", "", [], {})
+        if self._settings.tools is None:
+            tools = test_plan.tool_requirements(manifest, project)
+        else:
+            tools = development.spell_out(self._settings.tools, manifest, project)
+        uv = self._uv(job, manifest)
+        venv = uv.create("tools", built.runtime if built else self._python(job, manifest))
+        tools += map(str, project.with_extras(()))
+        what, remedy = "The project's tools", "List the ones that are needed in the `tools` setting."
+        pins = self._pins(job, checkout, manifest, tools)
+        if built:
+            installing.install_wheel(uv, venv, built, tools, what=what, remedy=remedy, constraints=pins)
+        else:
+            uv.install(venv, tools, what=what, remedy=remedy, constraints=pins)
+        return (
+            self._index.network
+            | toolchains()
+            | job.environment(programs=venv.programs, passed=self._settings.env)
+        )
+
+    def build(self, job: Job, source: Checkout, workplace: Checkout, into: Path) -> Outcome[Built]:
+        python = self._python(job, Manifest(source.project))
+        return Builder(job, self._settings, self._index, workplace, python).build(source, into)
+
+    def version_claims(self, built: Built) -> dict[tuple[str, str], str]:
+        sdist, wheel = built.archive("sdist"), built.archive("wheel")
+        return {
+            ("wheel", "metadata"): built.version,
+            ("wheel", "file name"): str(parse_wheel_filename(wheel.path.name)[1]),
+            ("sdist", "metadata"): distribution.metadata(sdist)["version"],
+            ("sdist", "file name"): sdist.path.name.removesuffix(".tar.gz").rpartition("-")[2],
+        }
+
+    def check_metadata(self, job: Job, built: Built) -> Outcome[None]:
+        return metadata.check(job, built)
+
+    def check_locks(self, checkout: Checkout) -> Outcome[None]:
+        findings = []
+        found = locks.find(checkout.project, checkout.root)
+        for path in found:
+            try:
+                problem = text.some(staleness.differences(path, Manifest(checkout.project)))
+                message = problem and f"The lock is out of date: {problem}."
+            except Blocked as unreadable:
+                message = unreadable.message
+            if message:
+                where = path.relative_to(checkout.root).as_posix()
+                findings.append(
+                    finding(
+                        "commands.stale-lock",
+                        where,
+                        message,
+                        f"Run {locks.tool_of(path).refresh}, and commit it.",
+                    )
+                )
+        return Outcome(findings, {"locks": len(found)})
+
+    def check_install(self, job: Job, built: Built) -> Outcome[Built]:
+        return installing.check(job, self._uv(job, Manifest(built.source.project)), built, self._settings.env)
+
+    def run_tests(self, job: Job, built: Built, workplace: Checkout) -> TestRun:
+        settings, manifest = self._settings.tests, Manifest(workplace.project)
+        project = distribution.declared_by(built.archive("wheel"))
+        own_files = workplace.project_files()
+        if settings.command is None:
+            submodules = (
+                path.removeprefix(workplace.prefix)
+                for path in workplace.submodules
+                if path.startswith(workplace.prefix)
+            )
+            command = test_plan.default_command(manifest, own_files, submodules)
+        else:
+            command = words(settings.command)
+        if settings.dependencies is None:
+            needed, place = test_plan.requirements(manifest, project, own_files)
+            job.note(f"Test dependencies were found in: {place}")
+            needed += [] if "unittest" in command else ["pytest"]
+        else:
+            needed = development.spell_out(settings.dependencies, manifest, project)
+            needed += ["pytest"] if "pytest" in command else []
+        needed = [
+            str(each)
+            for each in declared.requirements([*needed, *project.with_extras(())])
+            if not project.is_self(each)
+        ]
+
+        uv = self._uv(job, manifest)
+        venv = uv.create("venv", built.runtime)
+        installing.install_wheel(
+            uv,
+            venv,
+            built,
+            needed,
+            what="The test dependencies",
+            remedy="List them in `dependencies` under [tool.draftgate.tests], or choose another `python`.",
+            constraints=self._pins(job, workplace, manifest, needed),
+        )
+        return testing.run(job, built, workplace, venv, command, settings)
+
+    def check_contents(self, built: Built) -> list[Finding]:
+        return contents.faults(built)
+
+    def production(self, job: Job, checkout: Checkout, built: Built | None) -> Closure:
+        manifest = Manifest(checkout.project)
+        project = _declared(manifest, built)
+        if project is None:
+            raise Blocked(
+                "Only a build can tell this project's dependencies, and there is none.", "Mend the build."
+            )
+
+        def resolve(requirements: list[Requirement]) -> Path:
+            lowest = max(markers.lowest_python(project.requires_python) or (), OLDEST_RESOLVED_PYTHON)
+            python = built.runtime if built else self._python(job, manifest)
+            # With no stated range, only the Python at hand is known to be supported.
+            version = ".".join(map(str, lowest)) if project.requires_python else None
+            return self._uv(job, manifest).resolve([*map(str, requirements)], python, version)
+
+        return production.closure(project, checkout.project, checkout.root, self._settings.audit, resolve)
+
+    def audit(self, job: Job, advisories: Mapping[Release, Sequence[str]]) -> dict[Release, set[str]]:
+        return pip_audit.run(job, advisories)
+
+    def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:
+        return describing.describe(job, self._uv(job, Manifest(built.source.project)), built, closure)
+
+    def _uv(self, job: Job, manifest: Manifest) -> Uv:
+        return Uv(job, self._index, manifest.index_settings)
+
+    def _python(self, job: Job, manifest: Manifest) -> Path:
+        return interpreter.choose(job, self._settings.python, manifest.requires_python)
+
+    def _pins(self, job: Job, checkout: Checkout, manifest: Manifest, wanted: list[str]) -> list[str]:
+        """The lock's versions, but for packages that are asked for in another version."""
+        found = locks.find(checkout.project, checkout.root)
+        path = next(
+            (path for path in found if path.name == self._settings.audit.source), next(iter(found), None)
+        )
+        if path is None:
+            return []
+        job.note(f"Versions come from {path.name}.")
+        return locks.constraints(locks.read(path), manifest.name or "", declared.requirements(wanted))
+
+
+def _declared(manifest: Manifest, built: Built | None) -> Declared | None:
+    return distribution.declared_by(built.archive("wheel")) if built else manifest.declared

@@ -1,0 +1,112 @@
+"""A package's declared dependencies, and which of its extras are for development."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from packaging.markers import Marker
+from packaging.requirements import InvalidRequirement, Requirement
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
+from packaging.utils import canonicalize_name
+
+from draftgate.ecosystems.python import markers
+
+_TEST_WORD = r"(?:unit|py)?test(?:s|ing)?"
+_DEVELOPMENT_WORD = (
+    rf"{_TEST_WORD}|dev(?:el|elop|elopment|elopers?)?|docs?|documentation|lint(?:ing|ers?)?|typing|"
+    r"type-?check(?:s|ing)?|mypy|pyright|cov(?:erage)?|bench(?:marks?|marking)?|ci|qa|pre-?commit|"
+    r"release|maint(?:ainers?|enance)?|contributing|tox|nox|code-?style|flake8|profiling|rtd"
+)
+# Alone these mean development. Beside another word they may not: `type-stubs`, `format-nongpl`.
+_DEVELOPMENT_NAMES = ("build", "check", "checking", "cover", "enabler", "quality", "style", "type", "types")
+
+
+def is_for_tests(name: str) -> bool:
+    return bool(re.fullmatch(rf"(?:unit-)?{_TEST_WORD}(?:-(?:deps|requirements))?", canonicalize_name(name)))
+
+
+def is_for_development(name: str) -> bool:
+    normal = canonicalize_name(name)
+    return normal in _DEVELOPMENT_NAMES or bool(re.search(rf"(?:^|-)(?:{_DEVELOPMENT_WORD})(?:-|$)", normal))
+
+
+def requirements(lines: Iterable[object]) -> list[Requirement]:
+    """The lines that are requirements. The build and the `metadata` check answer for the others."""
+    parsed = []
+    for line in lines:
+        try:
+            parsed.append(Requirement(str(line).strip()))
+        except InvalidRequirement:
+            continue
+    return parsed
+
+
+def specifier(text: str) -> str:
+    """`text` if it is a valid set of version specifiers, else one that admits everything."""
+    try:
+        return str(SpecifierSet(text))
+    except InvalidSpecifier:
+        return ""
+
+
+def under(requirement: Requirement, condition: markers.Condition) -> Requirement:
+    """The requirement with `condition` in place of its marker."""
+    copy = Requirement(str(requirement))
+    copy.marker = None if condition == markers.ALWAYS else Marker(markers.render(condition))
+    return copy
+
+
+class Declared(NamedTuple):
+    name: str
+    requires_python: str
+    dependencies: list[Requirement]
+    extras: dict[str, list[Requirement]]
+
+    @classmethod
+    def from_metadata(
+        cls, name: str, requires_python: str, lines: Iterable[str], extras: Iterable[str]
+    ) -> "Declared":
+        """From `Requires-Dist` lines, which name their extra in their marker."""
+        parsed = [(each, markers.parse(each.marker)) for each in requirements(lines)]
+        names = {canonicalize_name(extra) for extra in extras}.union(
+            *(markers.named_extras(c) for _, c in parsed)
+        )
+
+        def chosen(*selected: str) -> list[Requirement]:
+            return [
+                under(each, left)
+                for each, condition in parsed
+                if (left := markers.selecting(condition, selected))
+                and not (selected and left == markers.selecting(condition, ()))
+            ]
+
+        return cls(
+            name, specifier(requires_python), chosen(), {extra: chosen(extra) for extra in sorted(names)}
+        )
+
+    def feature_extras(self) -> list[str]:
+        return [extra for extra in self.extras if not is_for_development(extra)]
+
+    def is_self(self, requirement: Requirement) -> bool:
+        return canonicalize_name(requirement.name) == canonicalize_name(self.name)
+
+    def with_extras(self, extras: Iterable[str], *, production: bool = False) -> list[Requirement]:
+        """The dependencies and those of `extras`, with references to the package's own extras spelt out.
+
+        For `production`, an extra such as `all` does not bring the development extras along.
+        """
+        found: dict[str, Requirement] = {}
+        waiting = [(each, markers.ALWAYS) for each in self.dependencies]
+        waiting += [(each, markers.ALWAYS) for extra in extras for each in self.extras.get(extra, ())]
+        seen = set()
+        for requirement, inherited in waiting:
+            condition = markers.both(inherited, markers.parse(requirement.marker))
+            if not self.is_self(requirement):
+                conditional = under(requirement, condition)
+                found[str(conditional)] = conditional
+                continue
+            for extra in sorted(map(canonicalize_name, requirement.extras)):
+                if (extra, condition) not in seen and not (production and is_for_development(extra)):
+                    seen.add((extra, condition))
+                    waiting += [(each, condition) for each in self.extras.get(extra, ())]
+        return list(found.values())

@@ -1,0 +1,173 @@
+"""Finds a project's test and development dependencies, wherever it keeps them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from packaging.utils import canonicalize_name
+
+from draftgate.ecosystems.python import declared, poetry, requirements_file
+from draftgate.ecosystems.python.declared import Declared
+from draftgate.ecosystems.python.manifest import Manifest, read_ini, read_toml, table
+from draftgate.errors import Blocked
+
+_REQUIREMENT_FILES = ("*req*.txt", "req*/*.txt", "test*/*req*.txt", "*req*.in", "req*/*.in")
+_FILLER_WORDS = re.compile(r"requirements?|reqs?|\.txt$|\.in$")
+_LOCATION_WITH_EXTRAS = re.compile(r"(?:file:)?(.*?)(?:\[(.*)\])?")
+
+
+class Needs(NamedTuple):
+    """One declared list of dependencies."""
+
+    place: str
+    name: str
+    lines: list[str]
+    """Requirements, folders (`./plugin`, `.[extra]`) and `-r FILE`."""
+
+
+def declared_lists(manifest: Manifest, project: Declared) -> Iterator[Needs]:
+    """Every list that is not for production, the most deliberate kinds first."""
+    tools = table(manifest.pyproject, "tool")
+    for name in table(manifest.pyproject, "dependency-groups"):
+        yield Needs(f"the dependency group `{name}`", name, manifest.group(name))
+    for name in filter(declared.is_for_development, project.extras):
+        yield Needs(f"the extra `{name}`", name, [f".[{name}]"])
+    groups = {name: table(group, "dependencies") for name, group in table(manifest.poetry, "group").items()}
+    for name, group in ({"dev": table(manifest.poetry, "dev-dependencies")} | groups).items():
+        yield Needs(f"the Poetry group `{name}`", name, [*map(str, poetry.requirements(group))])
+    for name, lines in table(tools, "pdm", "dev-dependencies").items():
+        yield Needs(
+            f"the PDM group `{name}`", name, [line.replace("file:///${PROJECT_ROOT}", ".") for line in lines]
+        )
+    yield Needs("uv's dev-dependencies", "dev", table(tools, "uv").get("dev-dependencies", []))
+    environments = table(tools, "hatch", "envs") | table(read_toml(manifest.folder / "hatch.toml"), "envs")
+    for name, environment in environments.items():
+        lines = _listed(
+            manifest, environment, ("dependencies", "extra-dependencies"), "features", "dependency-groups"
+        )
+        yield Needs(
+            f"the Hatch environment `{name}`", {"hatch-test": "test", "default": "dev"}.get(name, name), lines
+        )
+    yield Needs("tox's test environment", "test", _tox(manifest))
+    for path in (path for pattern in _REQUIREMENT_FILES for path in sorted(manifest.folder.glob(pattern))):
+        relative = path.relative_to(manifest.folder).as_posix()
+        name = re.sub(r"[\W_]+", "-", _FILLER_WORDS.sub("", relative.lower())).strip("-")
+        # Beside a package's own metadata, a plain requirements file is for working on it.
+        yield Needs(relative, name or "dev", [f"-r {relative}"])
+    options = table(manifest.setup_cfg, "options") | manifest.setup_arguments
+    yield Needs("`tests_require`", "test", _lines(options.get("tests_require")))
+    pipfile = table(read_toml(manifest.folder / "Pipfile"), "dev-packages")
+    yield Needs("the Pipfile", "dev", [*map(str, poetry.requirements(pipfile))])
+
+
+def _lines(value: object) -> list[str]:
+    items = value.split("\n") if isinstance(value, str) else value if isinstance(value, list | tuple) else ()
+    return [item.strip() for item in items if isinstance(item, str) and item.strip()]
+
+
+def _listed(
+    manifest: Manifest, section: dict[str, Any], keys: Iterable[str], extras: str, groups: str
+) -> list[str]:
+    def unconditional(key: str) -> list[str]:
+        """Lines for some of tox's environments only are left out, unless one of them is for tests."""
+        lines = []
+        for line in _lines(section.get(key)):
+            factors = re.match(r"([\w!,{}. -]+):\s+", line)
+            if not factors or any(
+                declared.is_for_tests(each) or each[0] == "!" for each in factors[1].replace(",", " ").split()
+            ):
+                line = line[factors.end() if factors else 0 :]
+                lines.append(re.sub(r"\{(?:toxinidir|tox_root|root:uri)\}", ".", line).replace("{/}", "/"))
+        return [line for line in lines if "{" not in line]
+
+    lines = [re.sub(r"^-r\s*", "-r ", line) for key in keys for line in unconditional(key)]
+    lines += [f".[{line}]" for line in unconditional(extras)]
+    return lines + [
+        line
+        for names in unconditional(groups)
+        for name in names.split(",")
+        for line in manifest.group(name.strip())
+    ]
+
+
+def _tox(manifest: Manifest) -> list[str]:
+    in_pyproject = table(manifest.pyproject, "tool", "tox")
+    sections = (
+        table(read_ini(manifest.text("tox.ini")), "testenv"),
+        table(read_toml(manifest.folder / "tox.toml"), "env_run_base"),
+        table(in_pyproject, "env_run_base"),
+        table(read_ini(in_pyproject.get("legacy_tox_ini", "")), "testenv"),
+        table(manifest.setup_cfg, "testenv"),
+    )
+    return _listed(manifest, next(filter(None, sections), {}), ("deps",), "extras", "dependency_groups")
+
+
+def spell_out(lines: Iterable[str], manifest: Manifest, project: Declared) -> list[str]:
+    """Plain requirements: files read, folders made absolute, and the project's own extras expanded."""
+    found = []
+    for line in lines:
+        line = line.removeprefix("-e ").strip()
+        if line.startswith("-r "):
+            path = manifest.folder / line[3:].strip()
+            if not path.is_file():
+                raise Blocked(
+                    f"The requirements file {line[3:]} is not in the commit.", "Commit it, or mend its name."
+                )
+            listed = (each for each in requirements_file.read(path) if not each.is_constraint)
+            found += spell_out(
+                (each.text for each in listed if each.requirement or each.is_location), manifest, project
+            )
+        elif line.startswith((".", "file:")):
+            found += _folder(line, manifest, project)
+        else:
+            for requirement in declared.requirements([line]):
+                if project.is_self(requirement):
+                    found += _own_extras(requirement.extras, project)
+                elif (requirement.url or "").startswith("file:") and not (requirement.url or "").startswith(
+                    "file://"
+                ):
+                    found += _folder(str(requirement.url), manifest, project)
+                else:
+                    found.append(_in_repository(requirement.name, manifest) or str(requirement))
+    return list(dict.fromkeys(found))
+
+
+def _own_extras(extras: Iterable[str], project: Declared) -> list[str]:
+    return [str(each) for each in project.with_extras(canonicalize_name(extra.strip()) for extra in extras)]
+
+
+def _folder(line: str, manifest: Manifest, project: Declared) -> list[str]:
+    location = _LOCATION_WITH_EXTRAS.fullmatch(line)
+    path, extras = (
+        ((manifest.folder / location[1]).resolve(), location[2] or "") if location else (Path(), "")
+    )
+    if path == manifest.folder:
+        return _own_extras(extras.split(","), project)
+    name = path.name.partition("-")[0] if path.suffix == ".whl" else Manifest(path).name
+    if not name:
+        raise Blocked(
+            f"The dependency {line} is no package of the commit.", "Name a folder with a pyproject.toml."
+        )
+    return [f"{name}[{extras}] @ {path.as_uri()}"]
+
+
+def _in_repository(name: str, manifest: Manifest) -> str | None:
+    """A package that uv is told to take from a folder, where the index may have a stranger's."""
+    sources = {
+        canonicalize_name(key): value
+        for key, value in table(manifest.pyproject, "tool", "uv", "sources").items()
+    }
+    source = table(sources, canonicalize_name(name))
+    folders = [manifest.folder / source["path"]] if "path" in source else []
+    for root in (manifest.folder, *manifest.folder.parents) if source.get("workspace") else ():
+        members = table(read_toml(root / "pyproject.toml"), "tool", "uv", "workspace").get("members", ())
+        candidates = (
+            (root, *(folder for pattern in members for folder in root.glob(pattern))) if members else ()
+        )
+        folders += [
+            each
+            for each in candidates
+            if canonicalize_name(Manifest(each).name or "") == canonicalize_name(name)
+        ]
+    return f"{name} @ {folders[0].resolve().as_uri()}" if folders else None

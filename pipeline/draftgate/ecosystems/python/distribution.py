@@ -1,0 +1,84 @@
+"""What a built wheel or sdist says about itself."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+
+from packaging.metadata import RawMetadata, parse_email
+
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.python.declared import Declared
+
+MAX_METADATA_BYTES = 16 << 20
+_METADATA = re.compile(r"PKG-INFO|[^/]+\.dist-info/METADATA")
+_LIBRARY_DATA = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
+_MODULE = re.compile(r"(.+?)(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
+_TEST_NAME = re.compile(r"_?(?:unit_?)?tests?|test_\w+|\w+_tests?|conftest|testsuite")
+
+
+def metadata_file(archive: Archive) -> tuple[str, bytes] | None:
+    wanted = (lambda name: name == "PKG-INFO") if archive.role == "sdist" else _METADATA.fullmatch
+    return next(iter(archive.read(wanted, MAX_METADATA_BYTES).items()), None)
+
+
+def metadata(archive: Archive) -> RawMetadata:
+    found = metadata_file(archive)
+    return parse_email(found[1])[0] if found else {}
+
+
+def declared_by(wheel: Archive) -> Declared:
+    fields = metadata(wheel)
+    return Declared.from_metadata(
+        fields.get("name", ""),
+        fields.get("requires_python", ""),
+        fields.get("requires_dist", ()),
+        fields.get("provides_extra", ()),
+    )
+
+
+def installed_path(member: str) -> str | None:
+    """Where a wheel's member lands in site-packages. None for metadata, scripts and other data."""
+    path = _LIBRARY_DATA.sub("", member)
+    return None if path.partition("/")[0].endswith((".dist-info", ".data")) else path
+
+
+def installed_paths(wheel: Archive) -> list[str]:
+    return [path for member in wheel.members if (path := installed_path(member.name))]
+
+
+def modules(paths: Iterable[str]) -> dict[str, str]:
+    """The importable modules among these files: each one's name, with its file."""
+    found = {}
+    for path in sorted(paths):
+        if stem := _MODULE.fullmatch(path):
+            parts = stem[1].removesuffix("/__init__").split("/")
+            if all(part.isidentifier() for part in parts):
+                found[".".join(parts)] = path
+    return found
+
+
+def parents(module: str) -> list[str]:
+    """The packages above a module, nearest first."""
+    return [module.rsplit(".", depth)[0] for depth in range(1, module.count(".") + 1)]
+
+
+def is_test(module: str) -> bool:
+    return any(_TEST_NAME.fullmatch(part) for part in module.split("."))
+
+
+def source_roots(wheel: Archive, tracked: Iterable[str]) -> dict[str, str]:
+    """For each top-level name of the wheel, the folder of the project that holds its source."""
+    by_basename: dict[str, list[str]] = {}
+    for path in tracked:
+        by_basename.setdefault(posixpath.basename(path), []).append(path)
+    votes: dict[str, dict[str, int]] = {}
+    for module, path in modules(installed_paths(wheel)).items():
+        for candidate in by_basename.get(posixpath.basename(path), ()):
+            if f"/{candidate}".endswith(f"/{path}"):
+                tally = votes.setdefault(module.partition(".")[0], {})
+                root = candidate.removesuffix(path)
+                tally[root] = tally.get(root, 0) + 1
+    return {
+        name: max(tally, key=lambda root: (tally[root], not is_test(root.replace("/", ".")), -len(root)))
+        for name, tally in votes.items()
+    }

@@ -1,0 +1,30 @@
+"""Choosing the Python that builds and tests the project."""
+
+import platform
+import sys
+from pathlib import Path
+
+from packaging.specifiers import SpecifierSet
+
+from draftgate.errors import Blocked
+from draftgate.tools.job import Job
+from draftgate.tools.uv import find_python
+
+
+def choose(job: Job, setting: str | None, requires_python: str) -> Path:
+    running = platform.python_version()
+    if setting:
+        is_running = f"{running}.".startswith(f"{setting}.")
+    else:
+        is_running = SpecifierSet(requires_python).contains(running.rstrip("+"), prereleases=True)
+    if is_running:
+        return Path(sys.executable)
+    request = setting or requires_python
+    if found := find_python(job, request):
+        return found
+    asker = "The `python` setting asks for" if setting else "The project requires"
+    raise Blocked(
+        f"{asker} Python {request}, and no such interpreter is installed.",
+        f"Install one, for example with `uv python install '{request}'`, or name another in the `python` "
+        "setting.",
+    )

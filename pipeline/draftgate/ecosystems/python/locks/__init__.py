@@ -1,0 +1,86 @@
+"""Finding and reading a project's lock, whichever tool wrote it."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from draftgate.ecosystems.python import markers
+from draftgate.ecosystems.python.locks import formats
+from draftgate.ecosystems.python.locks.graph import Edge, Lock
+from draftgate.ecosystems.python.manifest import read_toml
+from draftgate.errors import Blocked
+
+
+class Tool(NamedTuple):
+    name: str
+    read: Callable[[Path], Lock]
+    refresh: str
+    upgrade: str
+
+
+UV = Tool("uv", formats.read_uv, "`uv lock`", "`uv lock --upgrade-package {name}`")
+PYLOCK = Tool("pylock", formats.read_pylock, "the command that wrote it", "")
+PIPENV = Tool("Pipenv", formats.read_pipenv, "`pipenv lock`", "`pipenv upgrade {name}`")
+REQUIREMENTS = Tool("requirements", formats.read_requirements, "the command that wrote it", "")
+TOOLS = {
+    "uv.lock": UV,
+    "poetry.lock": Tool("Poetry", formats.read_poetry, "`poetry lock`", "`poetry update --lock {name}`"),
+    "pdm.lock": Tool("PDM", formats.read_pdm, "`pdm lock`", "`pdm update --no-sync {name}`"),
+    "pylock.toml": PYLOCK,
+    "Pipfile.lock": PIPENV,
+}
+
+
+def find(project: Path, repository: Path) -> list[Path]:
+    """The project's own locks, else that of the uv workspace to which it belongs."""
+    if own := [project / name for name in TOOLS if (project / name).is_file()]:
+        return own
+    for folder in (folder for folder in project.parents if folder.is_relative_to(repository)):
+        member = Path(os.path.relpath(project, folder)).as_posix()
+        lock = read_toml(folder / "uv.lock")
+        if "manifest" in lock and any(
+            member in each.get("source", {}).values() for each in lock.get("package", ())
+        ):
+            return [folder / "uv.lock"]
+    return []
+
+
+def tool_of(path: Path) -> Tool:
+    if path.name.startswith("pylock.") and path.suffix == ".toml":
+        return PYLOCK
+    return TOOLS.get(path.name, REQUIREMENTS)
+
+
+def read(path: Path, extras: list[str] | None = None) -> Lock:
+    tool = tool_of(path)
+    try:
+        return formats.read_pylock(path, extras) if tool is PYLOCK else tool.read(path)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        why = f"it lacks the key {error}" if isinstance(error, KeyError) else error
+        raise Blocked(
+            f"{path.name} cannot be read: {why}.", f"Write it again with {tool.refresh}."
+        ) from error
+
+
+def constraints(lock: Lock, own_name: str, wanted: list[Requirement]) -> list[str]:
+    """What holds an installer to the lock's versions, but for packages that are `wanted` in another."""
+    by_name: dict[str, dict[str, markers.Condition]] = {}
+    for package in (*lock.packages, *lock.development):
+        if package.version and not package.unauditable and package.name != canonicalize_name(own_name):
+            by_name.setdefault(package.name, {})[package.version.partition("+")[0]] = package.condition
+    for edge in map(Edge.of, wanted):
+        if not any(map(edge.admits, by_name.get(edge.name, ()))):
+            by_name.pop(edge.name, None)
+    lines = []
+    for name, versions in by_name.items():
+        for version, condition in versions.items():
+            others = (other for key, other in versions.items() if key != version)
+            # Versions that only a choice of extras tells apart are left to the installer.
+            if not any(markers.possible(markers.both(condition, other), "") for other in others):
+                marker = markers.render(condition) if len(versions) > 1 else ""
+                lines.append(f"{name}=={version}" + (f" ; {marker}" if marker else ""))
+    return lines

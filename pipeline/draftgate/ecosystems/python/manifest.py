@@ -1,0 +1,182 @@
+"""What a project declares in pyproject.toml, setup.cfg and setup.py, read without running anything."""
+
+import ast
+import configparser
+import contextlib
+import tomllib
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from draftgate import text
+from draftgate.ecosystems.python import declared, poetry
+from draftgate.ecosystems.python.declared import Declared
+
+
+def table(document: Any, *keys: str) -> dict[str, Any]:
+    """A nested table, or an empty one where the document has something else."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document if isinstance(document, dict) else {}
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text.decode(path.read_bytes()))
+    except (OSError, tomllib.TOMLDecodeError):
+        return {}
+
+
+def read_ini(content: str) -> dict[str, dict[str, str]]:
+    parser = configparser.RawConfigParser(strict=False, inline_comment_prefixes=("#",))
+    with contextlib.suppress(configparser.Error):
+        parser.read_string(content)
+    return {section: dict(parser.items(section)) for section in parser.sections()}
+
+
+def parse_python(source: bytes) -> ast.Module | None:
+    warnings.filterwarnings("ignore", module="<project>")
+    try:
+        return ast.parse(source, "<project>")
+    except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+class Manifest:
+    """Malformed files read as empty: the build reports them in the back end's own words."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.pyproject = read_toml(folder / "pyproject.toml")
+        self.project = table(self.pyproject, "project")
+        self.poetry = table(self.pyproject, "tool", "poetry")
+
+    def text(self, name: str) -> str:
+        path = self.folder / name
+        return text.decode(path.read_bytes()) if path.is_file() else ""
+
+    @cached_property
+    def setup_cfg(self) -> dict[str, dict[str, str]]:
+        return read_ini(self.text("setup.cfg"))
+
+    @cached_property
+    def setup_arguments(self) -> dict[str, Any]:
+        """The arguments of `setup()` that are literals, or names of literals."""
+        module = parse_python(self.text("setup.py").encode())
+        nodes = list(ast.walk(module)) if module else []
+        assigned = {
+            ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)
+        }
+        calls = (
+            node for node in nodes if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("setup")
+        )
+        arguments = {}
+        for keyword in (keyword for call in calls for keyword in call.keywords if keyword.arg):
+            with contextlib.suppress(ValueError, TypeError):
+                arguments[str(keyword.arg)] = ast.literal_eval(
+                    assigned.get(ast.unparse(keyword.value), keyword.value)
+                )
+        return arguments
+
+    @property
+    def name(self) -> str | None:
+        sources = (self.project, self.poetry, table(self.setup_cfg, "metadata"), self.setup_arguments)
+        return next((str(source["name"]) for source in sources if source.get("name")), None)
+
+    @property
+    def requires_python(self) -> str:
+        if "requires-python" in self.project:
+            return declared.specifier(str(self.project["requires-python"]))
+        if "python" in table(self.poetry, "dependencies"):
+            return poetry.specifier(str(self.poetry["dependencies"]["python"]))
+        options = table(self.setup_cfg, "options") | self.setup_arguments
+        return declared.specifier(str(options.get("python_requires", "")))
+
+    @property
+    def declared(self) -> Declared | None:
+        """None where only a build can tell the dependencies."""
+        dynamic = {"dependencies", "optional-dependencies"} & set(self.project.get("dynamic", ()))
+        if (
+            self.project
+            and not dynamic
+            and ("dependencies" in self.project or not self._poetry_dependencies())
+        ):
+            dependencies = declared.requirements(self.project.get("dependencies", ()))
+            extras = {
+                str(canonicalize_name(extra)): declared.requirements(lines)
+                for extra, lines in table(self.project, "optional-dependencies").items()
+            }
+        elif self.poetry and (self._poetry_dependencies() or not dynamic):
+            dependencies = self._poetry_dependencies(optional=False)
+            extras = {
+                str(canonicalize_name(extra)): [
+                    each
+                    for each in self._poetry_dependencies()
+                    if canonicalize_name(each.name) in map(canonicalize_name, names)
+                ]
+                for extra, names in table(self.poetry, "extras").items()
+            }
+        else:
+            return None
+        return Declared(self.name or "", self.requires_python, dependencies, extras)
+
+    def _poetry_dependencies(self, *, optional: bool | None = None) -> list[Requirement]:
+        return poetry.requirements(table(self.poetry, "dependencies"), optional=optional)
+
+    def group(self, name: str, including: tuple[str, ...] = ()) -> list[str]:
+        """A standard dependency group, with the groups that it includes."""
+        groups = {
+            canonicalize_name(key): value for key, value in table(self.pyproject, "dependency-groups").items()
+        }
+        lines = []
+        for entry in groups.get(canonicalize_name(name), ()):
+            if isinstance(entry, str):
+                lines.append(entry)
+            elif (included := entry.get("include-group")) and included not in including:
+                lines += self.group(included, (*including, name))
+        return lines
+
+    @property
+    def index_settings(self) -> dict[str, Any]:
+        """The indexes that the project itself names, and the packages that it ties to them, for uv."""
+        uv = table(self.pyproject, "tool", "uv") | read_toml(self.folder / "uv.toml")
+        indexes = [{**index, "url": self._located(index.get("url", ""))} for index in uv.get("index", ())]
+        indexes += [
+            {"name": source["name"], "url": source["url"], "explicit": source.get("priority") == "explicit"}
+            for source in self.poetry.get("source", ())
+            if "url" in source
+        ]
+        sources = {
+            name: tied
+            for name, value in table(uv, "sources").items()
+            if (
+                tied := [
+                    each
+                    for each in (value if isinstance(value, list) else [value])
+                    if _names_only_an_index(each)
+                ]
+            )
+        }
+        for name, value in table(self.poetry, "dependencies").items():
+            if isinstance(value, dict) and any(
+                value.get("source") == index.get("name", "") for index in indexes
+            ):
+                sources[name] = [{"index": value["source"]}]
+        settings = {
+            key: uv[key]
+            for key in ("index-url", "extra-index-url", "index-strategy", "no-index")
+            if key in uv
+        }
+        links = [self._located(link) for link in uv.get("find-links", ())]
+        return settings | {"index": indexes, "sources": sources} | ({"find-links": links} if links else {})
+
+    def _located(self, address: str) -> str:
+        return address if "://" in address else (self.folder / address).resolve().as_uri()
+
+
+def _names_only_an_index(source: dict[str, Any]) -> bool:
+    return "index" in source and source.keys() <= {"index", "marker"}

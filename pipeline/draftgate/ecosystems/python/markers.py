@@ -1,0 +1,193 @@
+"""Environment markers as conditions that can be joined, and tested for whether any system meets them."""
+
+import functools
+import itertools
+import re
+from collections.abc import Iterable, Iterator
+
+from packaging.markers import InvalidMarker, Marker, UndefinedComparison
+from packaging.specifiers import SpecifierSet
+from packaging.utils import canonicalize_name
+
+Term = frozenset[str]
+Condition = frozenset[Term]
+"""Holds where all the comparisons of any one term hold."""
+
+ALWAYS: Condition = frozenset({frozenset()})
+NEVER: Condition = frozenset()
+MAX_TERMS = 64
+"""A condition that grows past this counts as always true, which audits more and never less."""
+
+_OPERAND = r"""(?:"[^"]*"|'[^']*'|[\w.]+)"""
+_TOKEN = re.compile(rf"[()]|\b(?:and|or)\b|{_OPERAND} (?:[<>=!~]+|not in|in) {_OPERAND}")
+_QUOTED = re.compile(r"""["']([^"']*)["']""")
+_VARIABLE = re.compile(r"^\w+|\w+$")
+_SYSTEMS = [
+    {"sys_platform": platform, "platform_system": system, "os_name": family}
+    for platform, system, family in (
+        ("linux", "Linux", "posix"),
+        ("darwin", "Darwin", "posix"),
+        ("win32", "Windows", "nt"),
+    )
+]
+_IMPLEMENTATIONS = [
+    {"implementation_name": name.lower(), "platform_python_implementation": name}
+    for name in ("CPython", "PyPy")
+]
+_PYTHON_VARIABLES = ("python_version", "python_full_version")
+_SELECTORS = ("extra", "extras", "dependency_groups")
+
+
+def parse(marker: Marker | str | None) -> Condition:
+    """A marker that cannot be read counts as always true."""
+    try:
+        return _parse_text(str(Marker(marker) if isinstance(marker, str) else marker)) if marker else ALWAYS
+    except InvalidMarker:
+        return ALWAYS
+
+
+@functools.cache
+def _parse_text(text: str) -> Condition:
+    return _parse_group(iter(_TOKEN.findall(text)))
+
+
+def _parse_group(tokens: Iterator[str]) -> Condition:
+    finished, current = NEVER, ALWAYS
+    for token in tokens:
+        if token == ")":
+            break
+        if token == "or":
+            finished, current = either(finished, current), ALWAYS
+        elif token != "and":
+            current = both(current, _parse_group(tokens) if token == "(" else frozenset({frozenset({token})}))
+    return either(finished, current)
+
+
+def both(first: Condition, second: Condition) -> Condition:
+    return _simplest(one | other for one in first for other in second)
+
+
+def either(first: Condition, second: Condition) -> Condition:
+    return _simplest(first | second)
+
+
+def _simplest(terms: Iterable[Term]) -> Condition:
+    distinct = set(terms)
+    kept = frozenset(term for term in distinct if not any(other < term for other in distinct))
+    return kept if len(kept) <= MAX_TERMS else ALWAYS
+
+
+def render(condition: Condition) -> str:
+    terms = sorted(" and ".join(sorted(term)) for term in condition)
+    return " or ".join(f"({term})" if len(terms) > 1 and " and " in term else term for term in terms)
+
+
+def selecting(condition: Condition, extras: Iterable[str], groups: Iterable[str] = ()) -> Condition:
+    """What is left of a condition once these extras and dependency groups are chosen."""
+
+    def holds(comparison: str) -> bool:
+        value = canonicalize_name(_value(comparison))
+        # uv names the sides of a conflict as extras. Which side holds is not ours to say.
+        if re.match(r"(?:extra|group)-\d+-", value):
+            return True
+        chosen = groups if _variable(comparison) == "dependency_groups" else extras
+        present = value in map(canonicalize_name, chosen)
+        return present != (" != " in comparison or " not in " in comparison)
+
+    return without_selectors(
+        frozenset(
+            term for term in condition if all(holds(each) for each in term if _variable(each) in _SELECTORS)
+        )
+    )
+
+
+def without_selectors(condition: Condition) -> Condition:
+    """Only what the condition says of the system, whichever extras and groups are chosen."""
+    return _simplest(
+        frozenset(each for each in term if _variable(each) not in _SELECTORS) for term in condition
+    )
+
+
+def named_extras(condition: Condition) -> set[str]:
+    comparisons = (comparison for term in condition for comparison in term)
+    return {canonicalize_name(_value(each)) for each in comparisons if _variable(each) in ("extra", "extras")}
+
+
+def possible(condition: Condition, requires_python: str) -> Condition:
+    """Without the terms that no system and no supported Python can meet."""
+    return frozenset(term for term in condition if _is_possible(term, requires_python))
+
+
+@functools.cache
+def _is_possible(term: Term, requires_python: str) -> bool:
+    by_variable: dict[str, list[str]] = {}
+    for comparison in term:
+        by_variable.setdefault(_variable(comparison), []).append(comparison)
+
+    def met_by_any(candidates: Iterable[dict[str, str]]) -> bool:
+        return any(
+            all(
+                _holds(each, name, value)
+                for name, value in candidate.items()
+                for each in by_variable.get(name, ())
+            )
+            for candidate in candidates
+        )
+
+    def values(name: str) -> list[str]:
+        return [*map(_value, by_variable.get(name, ())), "another"]
+
+    def with_unknown(known: list[dict[str, str]]) -> Iterator[dict[str, str]]:
+        """The known combinations, and any of the values named that belong to none of them."""
+        yield from known
+        free = [
+            [
+                value
+                for value in values(name)
+                if name == "os_name" or all(value != each[name] for each in known)
+            ]
+            for name in known[0]
+        ]
+        yield from (dict(zip(known[0], chosen, strict=True)) for chosen in itertools.product(*free))
+
+    bounds = " ".join(
+        [requires_python, *(each for name in _PYTHON_VARIABLES for each in by_variable.get(name, ()))]
+    )
+    pythons = (
+        {"python_full_version": version, "python_version": version.rpartition(".")[0]}
+        for version in SpecifierSet(requires_python).filter(_versions_near(bounds))
+    )
+    machines = ({"platform_machine": value} for value in values("platform_machine"))
+    return all(map(met_by_any, (pythons, with_unknown(_SYSTEMS), with_unknown(_IMPLEMENTATIONS), machines)))
+
+
+def _versions_near(bounds: str) -> list[str]:
+    micros = {0, 99} | {
+        int(micro) + step for micro in re.findall(r"\d+\.\d+\.(\d+)", bounds) for step in (0, 1)
+    }
+    minors = ["2.7", *(f"3.{minor}" for minor in range(31)), "4.0"]
+    return [f"{minor}.{micro}" for minor in minors for micro in sorted(micros)]
+
+
+def lowest_python(requires_python: str) -> tuple[int, ...] | None:
+    """The oldest Python that a `Requires-Python` admits."""
+    admitted = SpecifierSet(requires_python).filter(_versions_near(requires_python))
+    return next((tuple(map(int, version.split("."))) for version in admitted), None)
+
+
+@functools.cache
+def _holds(comparison: str, name: str, value: str) -> bool:
+    try:
+        return Marker(comparison).evaluate({name: value})
+    except (UndefinedComparison, ValueError):
+        return True
+
+
+def _variable(comparison: str) -> str:
+    found = _VARIABLE.search(comparison)
+    return found[0] if found else ""
+
+
+def _value(comparison: str) -> str:
+    found = _QUOTED.search(comparison)
+    return found[1] if found else ""

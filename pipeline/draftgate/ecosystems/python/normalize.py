@@ -1,0 +1,78 @@
+"""Rewrites an archive without what carries no meaning: times, order, owners, umask, the gzip header."""
+
+import gzip
+import shutil
+import stat
+import tarfile
+import tempfile
+import time
+import zipfile
+from collections.abc import Container
+from pathlib import Path
+
+_ZIP_EPOCH = 315532800
+_UNIX = 3
+
+
+def _mode(mode: int, *, is_folder: bool = False) -> int:
+    return 0o755 if is_folder or mode & stat.S_IXUSR else 0o644
+
+
+def sdist(source: Path, target: Path, timestamp: int, leave_out: Container[str] = ()) -> None:
+    """`leave_out` holds paths below the root folder."""
+    with tempfile.TemporaryFile() as plain:
+        # Read from a plain copy: every step backwards in a gzip stream starts it again.
+        with gzip.open(source) as compressed:
+            shutil.copyfileobj(compressed, plain)
+        plain.seek(0)
+        with (
+            tarfile.open(fileobj=plain, mode="r:", encoding="utf-8") as original,
+            target.open("wb") as file,
+            gzip.GzipFile("", "wb", 9, file, mtime=0) as packed,
+            tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as normal,
+        ):
+            for member in sorted(original, key=lambda member: member.name.split("/")):
+                if member.name.partition("/")[2] not in leave_out:
+                    _copy_member(member, original, normal, timestamp)
+
+
+def _copy_member(
+    member: tarfile.TarInfo, original: tarfile.TarFile, normal: tarfile.TarFile, timestamp: int
+) -> None:
+    entry = tarfile.TarInfo(member.name)
+    entry.mtime, entry.mode = timestamp, _mode(member.mode, is_folder=member.isdir())
+    if member.isreg() or member.islnk():
+        # Whether two files are hard links of each other is an accident of the disk.
+        entry.size = original.getmember(member.linkname).size if member.islnk() else member.size
+        normal.addfile(entry, original.extractfile(member))
+    else:
+        entry.type, entry.linkname = member.type, member.linkname
+        normal.addfile(entry)
+
+
+def wheel(source: Path, target: Path, timestamp: int) -> None:
+    date = time.gmtime(max(timestamp, _ZIP_EPOCH))[:6]
+    with zipfile.ZipFile(source) as original, zipfile.ZipFile(target, "w") as normal:
+        for member in sorted(original.infolist(), key=lambda member: _wheel_order(member.filename)):
+            mode = member.external_attr >> 16
+            entry = zipfile.ZipInfo(member.filename, date)
+            entry.create_system = _UNIX
+            if member.is_dir():
+                entry.external_attr = (stat.S_IFDIR | 0o755) << 16
+                normal.writestr(entry, b"")
+                continue
+            entry.external_attr = ((stat.S_IFMT(mode) or stat.S_IFREG) | _mode(mode)) << 16
+            entry.compress_type, entry.file_size = zipfile.ZIP_DEFLATED, member.file_size
+            with original.open(member) as content, normal.open(entry, "w") as copy:
+                if _wheel_order(member.filename)[1]:
+                    # RECORD lists the files in the order in which the back end met them.
+                    copy.write(b"".join(line + b"\n" for line in sorted(content.read().splitlines()) if line))
+                else:
+                    shutil.copyfileobj(content, copy)
+
+
+def _wheel_order(name: str) -> tuple[bool, bool, str]:
+    """Metadata comes last, and RECORD last of all."""
+    folder, _, rest = name.partition("/")
+    is_metadata = folder.endswith(".dist-info")
+    return is_metadata, is_metadata and rest == "RECORD", name

@@ -1,0 +1,1 @@
+"""Scripts that run in the project's interpreter. They import nothing from draftgate."""

@@ -1,0 +1,188 @@
+"""Starts with every interpreter of the test environment.
+
+It makes the wheel's modules come from the wheel, whatever is done to the import path, and it records
+where they did come from and what unittest reported. PYTEST_DONT_REWRITE
+"""
+
+from __future__ import annotations
+
+import atexit
+import importlib.machinery
+import importlib.util
+import os
+import sys
+from types import ModuleType
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from importlib.machinery import ModuleSpec
+    from typing import Any, Sequence
+
+SITE_PACKAGES = os.path.dirname(os.path.realpath(__file__))
+INSIDE_A_RUN = "DRAFTGATE_INSIDE_A_TEST_RUN"
+OPEN, WRITE, CLOSE, GETPID = os.open, os.write, os.close, os.getpid
+
+checkout = evidence = ""
+source_roots: dict[str, str] = {}
+"""For each top-level name of the wheel, the folder of the checkout that holds its source."""
+
+
+def record(**fields: object) -> None:
+    import json
+
+    # Tests may have replaced `open`, or the whole file system.
+    file = OPEN(os.path.join(evidence, "%d.jsonl" % GETPID()), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    WRITE(file, json.dumps(fields).encode() + b"\n")
+    CLOSE(file)
+
+
+def in_checkout(path: str) -> bool:
+    return (os.path.realpath(path) + os.sep).startswith(checkout + os.sep)
+
+
+def is_test(name: str) -> bool:
+    return any(
+        part.strip("_") in ("test", "tests", "conftest", "testsuite")
+        or part.startswith("test_")
+        or part.endswith(("_test", "_tests"))
+        for part in name.split(".")
+    )
+
+
+class CheckoutFolder(importlib.machinery.FileFinder):
+    """A folder of the checkout, in which the wheel's top-level names are not to be found."""
+
+    def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
+        return None if fullname in source_roots else super().find_spec(fullname, target)
+
+
+def checkout_folder(path: str) -> CheckoutFolder:
+    if not os.path.isdir(path or ".") or not in_checkout(path or "."):
+        raise ImportError(path)
+    machinery = importlib.machinery
+    return CheckoutFolder(
+        path,
+        (machinery.ExtensionFileLoader, machinery.EXTENSION_SUFFIXES),
+        (machinery.SourceFileLoader, machinery.SOURCE_SUFFIXES),
+        (machinery.SourcelessFileLoader, machinery.BYTECODE_SUFFIXES),
+    )
+
+
+class Finder:
+    """Finds tests that live inside the package in the checkout, and watches for unittest's runner."""
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: object = None
+    ) -> ModuleSpec | None:
+        if name == "unittest.runner":
+            return watched(importlib.machinery.PathFinder.find_spec(name, path))
+        parent = name.rpartition(".")[0]
+        root = source_roots.get(name.partition(".")[0])
+        if root and parent and is_test(name) and not is_test(parent):
+            return importlib.machinery.PathFinder.find_spec(name, [os.path.join(root, *parent.split("."))])
+        return None
+
+
+def watched(spec: ModuleSpec | None) -> ModuleSpec | None:
+    loader: Any = spec and spec.loader
+    if loader:
+        execute = loader.exec_module
+
+        def exec_module(module: ModuleType) -> None:
+            execute(module)
+            watch_unittest(module.TextTestRunner)
+
+        loader.exec_module = exec_module
+    return spec
+
+
+def watch_unittest(runner: Any) -> None:
+    original = runner.run
+
+    def run(self: object, test: object) -> object:
+        # A run that a test starts is that test's business.
+        if os.environ.get(INSIDE_A_RUN) == evidence:
+            return original(self, test)
+        os.environ[INSIDE_A_RUN] = evidence
+        record(event="start")
+        try:
+            result = original(self, test)
+        finally:
+            os.environ.pop(INSIDE_A_RUN, None)
+        failed = [case for case, _ in result.failures + result.errors] + result.unexpectedSuccesses
+        left_out = [case for case, _ in result.skipped + result.expectedFailures]
+        # A skipped class or a subtest is listed, but is not counted as run.
+        not_passed = {
+            id(getattr(case, "test_case", case))
+            for case in failed + left_out
+            if hasattr(case, "_testMethodName")
+        }
+        record(
+            event="end",
+            passed=max(result.testsRun - len(not_passed), 0),
+            failed=[case.id() for case in failed],
+            skipped=len(left_out),
+            unfinished="unittest was stopped" if result.shouldStop else "",
+        )
+        return result
+
+    runner.run = run
+
+
+def installed_twin(location: object) -> str | None:
+    """The wheel's copy of a source file of the checkout."""
+    path = os.path.realpath(location) if isinstance(location, (str, os.PathLike)) else ""
+    for name, root in source_roots.items():
+        relative = path[len(root) + 1 :] if root and path.startswith(root + os.sep) else ""
+        module = os.path.splitext(relative)[0].replace(os.sep, ".")
+        if module.partition(".")[0] == name and not is_test(module):
+            twin = os.path.join(SITE_PACKAGES, relative)
+            return twin if os.path.isfile(twin) else None
+    return None
+
+
+def redirect_imports_by_location() -> None:
+    """pytest's importlib mode, for one, imports a package by its file."""
+    original = importlib.util.spec_from_file_location
+
+    def spec_from_file_location(name: str, location: Any = None, **options: Any) -> ModuleSpec | None:
+        twin = installed_twin(location)
+        if twin:
+            options.pop("submodule_search_locations", None)
+            if hasattr(options.get("loader"), "path"):
+                del options["loader"]
+        return original(name, twin or location, **options)
+
+    importlib.util.spec_from_file_location = spec_from_file_location
+
+
+def record_origins() -> None:
+    from_wheel, from_checkout = [], []
+    for name, module in list(sys.modules.items()):
+        # Not `getattr`: that would wake a lazy module.
+        file = (
+            object.__getattribute__(module, "__dict__").get("__file__")
+            if issubclass(type(module), ModuleType)
+            else None
+        )
+        if not isinstance(file, str):
+            continue
+        if file.startswith(SITE_PACKAGES):
+            if name.partition(".")[0] in source_roots:
+                from_wheel.append(name)
+        elif not file.startswith(sys.base_prefix) or name.partition(".")[0] in source_roots:
+            from_checkout.append([name, os.path.realpath(file)])
+    record(event="origins", wheel=from_wheel, elsewhere=from_checkout)
+
+
+def start(checkout_root: str, evidence_folder: str, roots: dict[str, str]) -> None:
+    global checkout, evidence
+    if checkout:
+        return
+    checkout, evidence = checkout_root, evidence_folder
+    source_roots.update(roots)
+    sys.path_hooks.insert(0, checkout_folder)
+    sys.path_importer_cache.clear()
+    sys.meta_path.insert(0, Finder())
+    redirect_imports_by_location()
+    atexit.register(record_origins)

@@ -1,0 +1,68 @@
+"""A pytest plugin that records how the outermost run ended. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import _draftgate_guard as guard  # type: ignore[import-not-found]
+import pytest
+
+INTERRUPTED, INTERNAL_ERROR, USAGE_ERROR = 2, 3, 4
+
+
+class Recorder:
+    def __init__(self) -> None:
+        self.outcomes: dict[str, str] = {}
+        self.finished = 0
+        self.stopped = False
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if not report.passed:
+            self.outcomes[report.nodeid or "collection"] = report.outcome
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        self.finished += report.when == "teardown"
+        # A skipped subtest does not make its test a skipped one.
+        if (report.when == "call" or not report.passed) and self.outcomes.get(report.nodeid) != "failed":
+            self.outcomes[report.nodeid] = report.outcome
+
+    def pytest_keyboard_interrupt(self) -> None:
+        self.stopped = True
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
+        unfinished = ""
+        if self.finished < session.testscollected:
+            unfinished = "pytest ran %d of the %d tests that it collected" % (
+                self.finished,
+                session.testscollected,
+            )
+        elif self.stopped or exitstatus in (INTERRUPTED, INTERNAL_ERROR, USAGE_ERROR):
+            unfinished = "pytest was stopped"
+        outcomes = list(self.outcomes.values())
+        guard.record(
+            event="end",
+            passed=outcomes.count("passed"),
+            failed=[name for name, outcome in self.outcomes.items() if outcome == "failed"],
+            skipped=outcomes.count("skipped"),
+            unfinished=unfinished,
+        )
+        guard.record_origins()
+
+
+def pytest_configure(config: Any) -> None:
+    # Workers, and runs that a test starts, belong to this run.
+    others = [name for name in os.environ.pop("PYTEST_PLUGINS", "").split(",") if name not in ("", __name__)]
+    if others:
+        os.environ["PYTEST_PLUGINS"] = ",".join(others)
+    if os.environ.get(guard.INSIDE_A_RUN) != guard.evidence:
+        os.environ[guard.INSIDE_A_RUN] = guard.evidence
+        guard.record(event="start")
+        config.pluginmanager.register(Recorder())
+        config.add_cleanup(leave)
+
+
+def leave() -> None:
+    os.environ.pop(guard.INSIDE_A_RUN, None)
+    os.environ["PYTEST_PLUGINS"] = ",".join(filter(None, [os.environ.get("PYTEST_PLUGINS"), __name__]))

@@ -1,0 +1,133 @@
+"""What the tests need, and how to start them, for a project that does not say."""
+
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from draftgate import text
+from draftgate.ecosystems.python import declared, development, distribution
+from draftgate.ecosystems.python.declared import Declared
+from draftgate.ecosystems.python.import_names import may_provide
+from draftgate.ecosystems.python.manifest import Manifest, read_ini, read_toml, table
+
+_IMPORT = re.compile(r"""^\s*(?:from|import)\s+([\w.]+)|importorskip\(\s*["']([\w.]+)""", re.MULTILINE)
+_PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
+_NOT_THE_SUITE = (
+    "bench",
+    "benchmark",
+    "benchmarks",
+    "doc",
+    "docs",
+    "example",
+    "examples",
+    "scripts",
+    "third_party",
+    "vendor",
+)
+# Development lists hold these too. They are slow to install, and locked versions often no longer build.
+_NOT_FOR_TESTS = re.compile(
+    r"(?:sphinx|mkdocs|flake8|types-|myst|tox|nox|pylint|jupyter).*|.*-stubs|furo|pre-commit(?:-uv)?|prek|"
+    r"mypy|ruff|black|"
+    r"isort|twine|(?:based)?pyright|ty|pyrefly|codespell|towncrier|bump.*version|pip-tools|ipython|ipdb|"
+    r"bandit|cogapp|zensical"
+)
+_PLUGIN_OPTIONS = {
+    "pytest-cov": r"--cov\b",
+    "pytest-xdist": r"(?:^|\W)-n\W*(?:auto|\d)|--numprocesses",
+    "pytest-timeout": r"--timeout\b|'timeout':",
+    "pytest-asyncio": r"asyncio[_-]mode",
+}
+
+
+def pytest_options(manifest: Manifest) -> dict[str, object]:
+    in_pyproject = table(manifest.pyproject, "tool", "pytest")
+    sections = (
+        table(read_toml(manifest.folder / "pytest.toml"), "pytest"),
+        table(read_ini(manifest.text("pytest.ini")), "pytest"),
+        table(in_pyproject, "ini_options") or in_pyproject,
+        table(read_ini(manifest.text("tox.ini")), "pytest"),
+        table(manifest.setup_cfg, "tool:pytest"),
+    )
+    return dict(next(filter(None, sections), {}))
+
+
+def default_command(manifest: Manifest, own_files: list[str], submodules: Iterable[str]) -> list[str]:
+    """pytest, which runs unittest's tests too. Without `testpaths` it is kept out of samples and docs."""
+    command = ["python", "-m", "pytest"]
+    options = pytest_options(manifest)
+    if "testpaths" in options:
+        return command
+    paths = [PurePosixPath(path) for path in own_files]
+    suites = [
+        path for path in paths if _PYTEST_FILE.fullmatch(path.name) and path.parts[0] not in _NOT_THE_SUITE
+    ]
+    if not suites and "python_files" not in options:
+        # unittest's default pattern is wider than pytest's.
+        return command + [
+            str(path)
+            for path in paths
+            if path.match("test*.py")
+            and (len(path.parts) == 1 or distribution.is_test(path.parts[-2]) or path.stem == "tests")
+        ]
+    aside = {path.parts[0] for path in paths if len(path.parts) > 1} & set(_NOT_THE_SUITE)
+    return command + [f"--ignore={folder}" for folder in sorted({*aside, *submodules})]
+
+
+def requirements(manifest: Manifest, project: Declared, own_files: list[str]) -> tuple[list[str], str]:
+    """The test dependencies, and where they were found."""
+    lists = [needs for needs in development.declared_lists(manifest, project) if needs.lines]
+    source = "\n".join(
+        text.decode((manifest.folder / path).read_bytes())
+        for path in own_files
+        if path.endswith(".py")
+        and (distribution.is_test(path[:-3].replace("/", ".")) or path.startswith("testing/"))
+        and (manifest.folder / path).is_file()
+    )
+    imported = {name or optional for name, optional in _IMPORT.findall(source)}
+
+    def spelt(needs: development.Needs) -> list[Requirement]:
+        return declared.requirements(development.spell_out(needs.lines, manifest, project))
+
+    def is_imported(requirement: Requirement) -> bool:
+        return any(may_provide(requirement.name, module) for module in imported)
+
+    def is_used(requirement: Requirement) -> bool:
+        name = canonicalize_name(requirement.name)
+        return not _NOT_FOR_TESTS.fullmatch(name) or is_imported(requirement) or f'"{name}"' in source
+
+    for_tests = [needs for needs in lists if declared.is_for_tests(needs.name)]
+    general = [needs for needs in lists if re.fullmatch(r"dev(?:el|elop|elopment)?|ci", needs.name)]
+    chosen = next(iter(for_tests or general), None)
+    found = [each for each in (spelt(chosen) if chosen else ()) if for_tests or is_used(each)]
+
+    # What the tests import may be declared elsewhere: in a feature's extra, or in another list.
+    words = {word for module in imported for word in module.split(".")}
+    for extra in project.feature_extras():
+        if extra.replace("-", "_") in words or any(map(is_imported, project.extras[extra])):
+            found += project.with_extras([extra], production=True)
+    for needs in (*for_tests, *general):
+        have = {canonicalize_name(each.name) for each in found}
+        found += [
+            each for each in spelt(needs) if canonicalize_name(each.name) not in have and is_imported(each)
+        ]
+
+    options = str(pytest_options(manifest))
+    plugins = [plugin for plugin, option in _PLUGIN_OPTIONS.items() if re.search(option, options)]
+    return [*dict.fromkeys([*map(str, found), *plugins])], chosen.place if chosen else "nowhere"
+
+
+def tool_requirements(manifest: Manifest, project: Declared) -> list[str]:
+    """The development dependencies: the lists for development, linting, typing and tests."""
+    lists = [needs for needs in development.declared_lists(manifest, project) if needs.lines]
+    # One list of each name, since a project may keep the same one twice with other pins.
+    by_name = {
+        needs.name: needs
+        for needs in reversed(lists)
+        if declared.is_for_development(needs.name) and not re.search("doc|bench|rtd", needs.name)
+    }
+    return development.spell_out(
+        (line for needs in by_name.values() for line in needs.lines), manifest, project
+    )

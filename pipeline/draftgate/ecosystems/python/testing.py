@@ -1,0 +1,127 @@
+"""Runs the project's tests against the installed wheel, under the guard that proves it."""
+
+import filecmp
+import shlex
+import shutil
+from pathlib import Path
+from typing import Any
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems.evidence import TestCounts
+from draftgate.ecosystems.protocol import Built, TestRun
+from draftgate.ecosystems.python import distribution, probing
+from draftgate.model import Finding, Outcome
+from draftgate.policy.settings import TestSettings
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+from draftgate.tools.uv import VirtualEnv
+
+
+def run(
+    job: Job, built: Built, workplace: Checkout, venv: VirtualEnv, command: list[str], settings: TestSettings
+) -> TestRun:
+    wheel = built.archive("wheel")
+    modules = distribution.modules(distribution.installed_paths(wheel))
+    found_roots = distribution.source_roots(wheel, workplace.project_files())
+    names = {module.partition(".")[0] for module in modules if not distribution.is_test(module)} - {
+        "conftest"
+    }
+    roots = {
+        name: str(workplace.project / found_roots[name]) if name in found_roots else ""
+        for name in sorted(names)
+    }
+
+    evidence = job.folder("evidence")
+    for probe in ("_draftgate_guard.py", "_draftgate_pytest.py"):
+        shutil.copyfile(probing.PROBES / probe, venv.site_packages / probe)
+    start = (
+        f"import _draftgate_guard; _draftgate_guard.start(*{(str(workplace.root), str(evidence), roots)!a})\n"
+    )
+    (venv.site_packages / "_draftgate_guard.pth").write_text(start, encoding="ascii")
+
+    env = job.environment(programs=venv.programs, passed=settings.env)
+    env["PYTEST_PLUGINS"] = ",".join(filter(None, [env.get("PYTEST_PLUGINS"), "_draftgate_pytest"]))
+    # pytest finds a test module in the checkout, and may then be handed the wheel's copy.
+    env["PY_IGNORE_IMPORTMISMATCH"] = "1"
+    done = job.run(command, cwd=workplace.project, env=env, timeout=settings.timeout)
+
+    records = [record for path in sorted(evidence.iterdir()) for record in probing.read_answers(path)]
+    origins = [record for record in records if record["event"] == "origins"]
+    provenance = _provenance(origins, roots, workplace, venv.site_packages) if modules else Outcome()
+    return TestRun(shlex.join(command), done, _counts(records), provenance)
+
+
+def _counts(records: list[dict[str, Any]]) -> TestCounts | None:
+    started = sum(record["event"] == "start" for record in records)
+    ends = [record for record in records if record["event"] == "end"]
+    if not started:
+        return None
+    unfinished = [end["unfinished"] for end in ends if end["unfinished"]]
+    if len(ends) < started:
+        unfinished.append("the test runner's process ended before it gave a result")
+    return TestCounts(
+        sum(end["passed"] for end in ends),
+        tuple(name for end in ends for name in end["failed"]),
+        sum(end["skipped"] for end in ends),
+        next(iter(unfinished), ""),
+    )
+
+
+def _provenance(
+    origins: list[dict[str, Any]], roots: dict[str, str], workplace: Checkout, site_packages: Path
+) -> Outcome[None]:
+    from_wheel = {name for record in origins for name in record["wheel"]}
+    elsewhere = {(name, Path(file)) for record in origins for name, file in record["elsewhere"]}
+    strays = sorted(
+        file.relative_to(workplace.root).as_posix()
+        for name, file in elsewhere
+        if file.is_relative_to(workplace.root) and _stands_in_for_the_wheel(name, file, roots, site_packages)
+    )
+    findings: list[Finding] = []
+    limitations = []
+    if strays:
+        findings.append(
+            finding(
+                "tests.source-imported",
+                strays[0],
+                "The tests ran code from the checkout, not from the wheel: "
+                f"{text.some(dict.fromkeys(strays))}.",
+                "If users need it, add it to the wheel. Let the tests import it by its name.",
+            )
+        )
+    elif not origins:
+        findings.append(
+            finding(
+                "tests.no-evidence",
+                "wheel",
+                "No Python of the test environment ran to its end, so nothing shows that the wheel was "
+                "tested.",
+                "Let `tests.command` start the runner itself, not tox, nox or another interpreter.",
+            )
+        )
+    elif not from_wheel:
+        message = "The tests imported no module of the wheel."
+        findings.append(finding("tests.wheel-unused", "wheel", message, "Add a test that uses the package."))
+        limitations.append(message)
+    return Outcome(
+        findings,
+        {"modules_from_wheel": len(from_wheel), "modules_from_checkout": len(set(strays))},
+        limitations=limitations,
+    )
+
+
+def _stands_in_for_the_wheel(name: str, file: Path, roots: dict[str, str], site_packages: Path) -> bool:
+    for top, root in ((top, Path(root)) for top, root in roots.items() if root and file.is_relative_to(root)):
+        relative = file.relative_to(root)
+        module = ".".join(relative.with_suffix("").parts)
+        # All that is in a `src` folder is meant to ship.
+        if (module.partition(".")[0] == top or root.name == "src") and not distribution.is_test(module):
+            twin = site_packages / relative
+            return not (
+                name == "__main__"
+                and twin.is_file()
+                and file.is_file()
+                and filecmp.cmp(file, twin, shallow=False)
+            )
+    return name.partition(".")[0] in roots and not distribution.is_test(name)

@@ -1,0 +1,67 @@
+"""What the user asked for, checked before any work."""
+
+import functools
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from draftgate.codes import CHECKS
+from draftgate.errors import UsageError, suggest
+from draftgate.policy.exceptions import Waiver, check_waivable
+from draftgate.policy.loading import Policy, folder_reader, load_policy
+from draftgate.source.repository import Repository
+
+
+class Request(NamedTuple):
+    project: Path
+    ref: str = "HEAD"
+    policy: Path | None = None
+    out: Path | None = None
+    advisories: str | None = None
+    tag: str | None = None
+    waive: tuple[str, ...] = ()
+    only: tuple[str, ...] = ()
+
+
+class Settled(NamedTuple):
+    repository: Repository
+    commit: str
+    policy: Policy
+    limitations: list[str]
+
+
+def settle(request: Request) -> Settled:
+    for check in request.only:
+        if check not in CHECKS:
+            raise UsageError(f"--only: there is no check `{check}`.", suggest(check, CHECKS))
+    waivers = [_waiver(argument) for argument in request.waive]
+    repository = Repository.open(request.project)
+    # Once, so that a branch that moves during the run changes nothing.
+    commit = repository.resolve(request.ref)
+    if request.tag is not None:
+        repository.check_tag(request.tag, commit)
+    if not repository.names(commit):
+        raise UsageError(
+            f"Commit {commit:.12} has nothing in {repository.prefix or 'it'}.",
+            "Commit the project: only committed files are checked.",
+        )
+
+    limitations = []
+    if request.policy:
+        policy = load_policy(folder_reader(request.policy))
+        limitations.append(f"Settings and exceptions came from outside the commit ({policy.digest}).")
+    else:
+        policy = load_policy(functools.partial(repository.read, commit))
+    exceptions = replace(policy.exceptions, waiver=[*waivers, *policy.exceptions.waiver])
+    return Settled(repository, commit, policy._replace(exceptions=exceptions), limitations)
+
+
+def _waiver(argument: str) -> Waiver:
+    check, _, reason = argument.partition("=")
+    check_waivable(check, "--waive")
+    if not reason.strip():
+        raise UsageError(
+            f"--waive {check} has no reason.", f"Write it as --waive '{check}=why this is safe'."
+        )
+    return Waiver(check=check, reason=reason.strip())

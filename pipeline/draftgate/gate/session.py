@@ -1,0 +1,137 @@
+"""Runs steps, and turns what they found into a report."""
+
+import datetime
+import sys
+import time
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+
+from draftgate import __version__, text
+from draftgate.gate.folder import RunFolder
+from draftgate.model import REPORT_FORMAT, CheckResult, ProjectRecord, Report, SourceRecord
+from draftgate.policy import verdict
+from draftgate.policy.loading import Policy
+from draftgate.report.progress import Progress
+from draftgate.runner import Runner, Step
+from draftgate.scan.redaction import Redactor
+from draftgate.tools.workspace import Workspace
+
+INTERRUPTED = 130
+_PLATFORMS = {"darwin": "macos", "win32": "windows"}
+# Ours, and of a fixed form.
+_NEVER_MASKED = (
+    "code",
+    "commit",
+    "fingerprint",
+    "id",
+    "layer",
+    "level",
+    "log",
+    "severity",
+    "sha256",
+    "status",
+    "verdict",
+)
+
+Record = TypeVar("Record", bound=msgspec.Struct)
+
+
+class Finished(NamedTuple):
+    report: Report
+    stored_report: bytes
+    folder: RunFolder
+    exit_code: int
+
+
+class Session:
+    def __init__(
+        self, command: str, policy: Policy, folder: RunFolder, workspace: Workspace, redactor: Redactor
+    ) -> None:
+        self._command = command
+        self._judge = verdict.Judge(policy, datetime.date.today())
+        self._folder = folder
+        self._workspace = workspace
+        self._redactor = redactor
+        self._started = time.monotonic()
+        self.interrupted = False
+
+    def run(self, steps: Sequence[Step[Any]], progress: Progress) -> None:
+        def finished(step: Step[Any]) -> None:
+            progress.finish(self._judge.check(self._cleaned(step.result)))
+
+        with progress.showing([step.id for step in steps]):
+            self.interrupted = not Runner(self._workspace, progress.start, finished).run(steps)
+
+    def finish(
+        self,
+        steps: Sequence[Step[Any]],
+        project: ProjectRecord,
+        source: SourceRecord,
+        limitations: list[str],
+        *,
+        deciding: set[str] | None = None,
+        **published: Any,
+    ) -> Finished:
+        """Write the logs and the report. `deciding` names the checks that give the exit code, if not all."""
+        checks = self._judge.run([self._cleaned(step.result) for step in steps])
+        limitations = [
+            *limitations,
+            *(each for step in steps for each in step.outcome.limitations),
+            *verdict.limitations(checks),
+        ]
+        decided = verdict.verdict(checks, bool(limitations))
+        # A waiver is for a check that could not run, not for one that was cut off or left out.
+        if decided != "FAILED" and (self.interrupted or deciding is not None):
+            decided = "INCOMPLETE"
+        report = Report(
+            format=REPORT_FORMAT,
+            verdict=decided,
+            command=self._command,
+            draftgate=__version__,
+            created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+            platform=_PLATFORMS.get(sys.platform, sys.platform),
+            seconds=round(time.monotonic() - self._started, 2),
+            project=project,
+            source=source,
+            limitations=list(dict.fromkeys(limitations)),
+            notices=[each for step in steps for each in step.outcome.notices],
+            checks=checks,
+            **{"artifacts": [], **published},
+        )
+        report = self._cleaned(report)
+        # Only now: a log may quote a value that the scan found after that check had ended.
+        for step, check in zip(steps, report.checks, strict=True):
+            if check.log:
+                self._folder.write_log(check.log, [*map(self._clean, step.log), *_summary(check)])
+        if deciding is not None:
+            decided = verdict.verdict([check for check in checks if check.id in deciding], limited=False)
+        exit_code = INTERRUPTED if self.interrupted else verdict.EXIT_CODES[decided]
+        return Finished(report, self._folder.write_report(report), self._folder, exit_code)
+
+    def _clean(self, words: str) -> str:
+        """Without secrets, control characters, or the names of folders that will be gone."""
+        shortened = words.replace(str(self._workspace.root), "<work>").replace(
+            str(self._folder.path), "<run>"
+        )
+        return text.printable(self._redactor(text.without_styles(shortened)))
+
+    def _cleaned(self, record: Record) -> Record:
+        def clean(value: Any) -> Any:
+            if isinstance(value, msgspec.Struct):
+                fields = (name for name in value.__struct_fields__ if name not in _NEVER_MASKED)
+                return msgspec.structs.replace(
+                    value, **{name: clean(getattr(value, name)) for name in fields}
+                )
+            if isinstance(value, list | tuple):
+                return type(value)(map(clean, value))
+            return self._clean(value) if isinstance(value, str) else value
+
+        cleaned: Record = clean(record)
+        return cleaned
+
+
+def _summary(check: CheckResult) -> list[str]:
+    findings = [f"{found.level} {found.code} at {found.place}: {found.message}" for found in check.findings]
+    return [*findings, f"{check.status}: {check.reason}"]

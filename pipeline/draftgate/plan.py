@@ -1,0 +1,111 @@
+"""The whole order of the gate."""
+
+import threading
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from draftgate.advisories.source import Source
+from draftgate.checks import audit, build, checkout, commands, files, history, sbom, secrets, tests, version
+from draftgate.drafts.local import NOTES, SBOM
+from draftgate.ecosystems.protocol import Built, Closure, Ecosystem
+from draftgate.policy.loading import Policy
+from draftgate.runner import Step
+from draftgate.scan.redaction import Redactor
+from draftgate.source.checkout import Checkout
+from draftgate.source.repository import Repository
+from draftgate.tools.job import Job
+
+
+class Subject(NamedTuple):
+    """What a run is about. All of it is settled before any work starts."""
+
+    repository: Repository
+    commit: str
+    tag: str | None
+    policy: Policy
+    ecosystem: Ecosystem
+    advisories: Source
+
+
+class Plan:
+    def __init__(self, subject: Subject, artifacts: Path, redactor: Redactor) -> None:
+        repository, commit, tag, policy, ecosystem, advisories = subject
+        settings = policy.settings
+        self._ecosystem = ecosystem
+        self._closure: Closure | None = None
+        self._closure_lock = threading.Lock()
+
+        source: Step[Checkout] = Step("checkout", lambda job: checkout.run(job, repository, commit, tag))
+        built: Step[Built] = Step(
+            "build",
+            lambda job: build.run(job, ecosystem, settings, source.product, tag, artifacts),
+            needs=[source],
+        )
+        notes = Step(
+            "version", lambda _: version.run(ecosystem, source.product, built.product, tag), needs=[built]
+        )
+        installed = Step(
+            "install",
+            lambda job: ecosystem.check_install(job, built.product),
+            needs=[built],
+            layer="deterministic",
+        )
+        bill = Step(
+            "sbom", lambda job: sbom.run(job, ecosystem, built.product, self._production(job)), needs=[built]
+        )
+        self.checkout, self.build, self.notes, self.sbom = source, built, notes, bill
+        self.steps: list[Step[Any]] = [
+            source,
+            built,
+            notes,
+            Step("metadata", lambda job: ecosystem.check_metadata(job, built.product), needs=[built]),
+            Step(
+                "commands",
+                lambda job: commands.run(job, ecosystem, settings, source.product, installed.outcome.product),
+                needs=[source],
+                uses=[installed] if settings.commands else [],
+            ),
+            installed,
+            Step(
+                "tests",
+                lambda job: tests.run(job, ecosystem, settings.tests, built.product),
+                needs=[built],
+                layer="deterministic",
+            ),
+            Step(
+                "audit",
+                lambda job: audit.run(job, ecosystem, settings.audit, self._production(job), advisories),
+                needs=[source],
+                uses=[built],
+            ),
+            Step(
+                "secrets",
+                lambda job: secrets.of_release(
+                    job, source.product, built.outcome.product, self.documents(), settings.scan, redactor
+                ),
+                needs=[source],
+                uses=[built],
+                after=[notes, bill],
+            ),
+            Step(
+                "history",
+                lambda job: history.run(job, source.product, settings.scan, redactor),
+                needs=[source],
+            ),
+            Step("files", lambda _: files.run(ecosystem, built.product, policy.file_list), needs=[built]),
+            bill,
+        ]
+
+    def documents(self) -> dict[str, str]:
+        """What goes into the draft beside the archives."""
+        written = {NOTES: self.notes.outcome.product, SBOM: self.sbom.outcome.product}
+        return {name: content for name, content in written.items() if content is not None}
+
+    def _production(self, job: Job) -> Closure:
+        """Found once, so that the SBOM lists exactly what was audited."""
+        with self._closure_lock:
+            if self._closure is None:
+                self._closure = self._ecosystem.production(
+                    job, self.checkout.product, self.build.outcome.product
+                )
+            return self._closure

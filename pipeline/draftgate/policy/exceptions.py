@@ -1,0 +1,172 @@
+"""release/exceptions.toml: what the maintainer has accepted, and why."""
+
+import datetime
+import re
+from typing import Any
+
+from msgspec import Struct
+from packaging.utils import canonicalize_name
+
+from draftgate import text
+from draftgate.codes import ALL_RULES, CHECKS
+from draftgate.errors import UsageError, suggest
+from draftgate.model import Finding
+from draftgate.policy.reading import convert
+
+FILE = "release/exceptions.toml"
+PLACEHOLDER_REASON = "WHY THIS IS SAFE"
+NEVER_WAIVED = ("checkout", "build")
+_SUGGESTED_DAYS = 90
+_EMPTY_REASONS = (PLACEHOLDER_REASON.lower(), "", "todo", "tbd", "reason")
+
+
+class _Entry(Struct, frozen=True, kw_only=True):
+    reason: str
+    expires: datetime.date | None = None
+
+    def expired(self, today: datetime.date) -> bool:
+        """An entry still holds on the day that it names."""
+        return self.expires is not None and self.expires < today
+
+
+class AdvisoryException(_Entry, frozen=True, kw_only=True):
+    id: str
+    package: str
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return ("audit",)
+
+    def __str__(self) -> str:
+        return f"[[advisory]] {self.id} for {self.package}"
+
+    def covers(self, finding: Finding) -> bool:
+        return (
+            finding.code == "audit.vulnerable"
+            and canonicalize_name(self.package.strip()) == canonicalize_name(finding.package or "")
+            and self.id.strip().upper() in map(str.upper, finding.ids or ())
+        )
+
+
+class SecretException(_Entry, frozen=True, kw_only=True):
+    fingerprint: str
+    path: str | None = None
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return ("secrets", "history")
+
+    def __str__(self) -> str:
+        return f"[[secret]] {self.fingerprint:.19}"
+
+    def covers(self, finding: Finding) -> bool:
+        if finding.fingerprint != self.fingerprint.strip().lower():
+            return False
+        # The same file is `tests/a.zip!key` in the commit and `sdist!tests/a.zip!key` in an archive.
+        steps = finding.where.split("!")
+        places = ("!".join(steps[start:end]) for start in (0, 1) for end in range(start + 1, len(steps) + 1))
+        return self.path is None or any(text.matches(self.path, place) for place in places)
+
+
+class FindingException(_Entry, frozen=True, kw_only=True):
+    code: str
+    where: str = "*"
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return (self.code.partition(".")[0],)
+
+    def __str__(self) -> str:
+        return f"[[finding]] {self.code} at {self.where}"
+
+    def covers(self, finding: Finding) -> bool:
+        return (
+            finding.code == self.code
+            and ALL_RULES[self.code].exceptable
+            and text.matches(self.where, finding.where)
+        )
+
+
+class Waiver(_Entry, frozen=True, kw_only=True):
+    check: str
+
+    @property
+    def checks(self) -> tuple[str, ...]:
+        return (self.check,)
+
+    def __str__(self) -> str:
+        return f"[[waiver]] for {self.check}"
+
+
+Cover = AdvisoryException | SecretException | FindingException
+
+
+class Exceptions(Struct, frozen=True):
+    advisory: list[AdvisoryException] = []
+    secret: list[SecretException] = []
+    finding: list[FindingException] = []
+    waiver: list[Waiver] = []
+
+    @property
+    def covers(self) -> list[Cover]:
+        return [*self.advisory, *self.secret, *self.finding]
+
+
+def load_exceptions(table: dict[str, Any]) -> Exceptions:
+    exceptions = convert(table, Exceptions, FILE)
+    entries: list[Cover | Waiver] = [*exceptions.covers, *exceptions.waiver]
+    for entry in entries:
+        if entry.reason.strip(" .…<>\n\t").lower() in _EMPTY_REASONS:
+            raise UsageError(
+                f"{FILE}: {entry} has no reason.", "Say in `reason` why this is safe to release."
+            )
+        if isinstance(entry, AdvisoryException | Waiver) and entry.expires is None:
+            raise UsageError(f"{FILE}: {entry} has no expiry.", f"Add `expires = {_suggested_expiry()}`.")
+    for secret in exceptions.secret:
+        if not re.fullmatch(r"sha256:[0-9a-f]{64}", secret.fingerprint.strip().lower()):
+            # Not echoed: it may be the secret itself.
+            raise UsageError(
+                f"{FILE}: a [[secret]] entry's fingerprint is not `sha256:` and 64 hexadecimal digits.",
+                "Copy the entry that the finding prints.",
+            )
+    for accepted in exceptions.finding:
+        if accepted.code not in ALL_RULES:
+            raise UsageError(
+                f"{FILE}: unknown finding code `{accepted.code}`.",
+                suggest(accepted.code, ALL_RULES, "Use a code as the report prints it."),
+            )
+    for waiver in exceptions.waiver:
+        check_waivable(waiver.check, FILE)
+    return exceptions
+
+
+def check_waivable(check: str, source: str) -> None:
+    if check not in CHECKS:
+        raise UsageError(f"{source}: there is no check `{check}` to waive.", suggest(check, CHECKS))
+    if check in NEVER_WAIVED:
+        raise UsageError(
+            f"{source}: `{check}` cannot be waived, because every other check rests on it.",
+            "Remove the waiver, and mend what the check reports.",
+        )
+
+
+def entry_to_paste(finding: Finding) -> str | None:
+    """The entry that would cover `finding`, or None if no exception can."""
+    if finding.code == "audit.vulnerable" and finding.ids:
+        table, keys = "advisory", {"id": finding.ids[0], "package": finding.package or ""}
+    elif finding.fingerprint:
+        table, keys = "secret", {"fingerprint": finding.fingerprint}
+    elif ALL_RULES[finding.code].exceptable:
+        table, keys = "finding", {"code": finding.code, "where": finding.where}
+    else:
+        return None
+    lines = [
+        f"{key} = {text.toml_string(value)}" for key, value in (keys | {"reason": PLACEHOLDER_REASON}).items()
+    ]
+    if table == "advisory":
+        lines.append(f"expires = {_suggested_expiry()}")
+    return "\n".join([f"[[{table}]]", *lines])
+
+
+def _suggested_expiry() -> datetime.date:
+    return datetime.date.today() + datetime.timedelta(days=_SUGGESTED_DAYS)

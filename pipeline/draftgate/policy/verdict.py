@@ -1,0 +1,131 @@
+"""From findings and exceptions to statuses and a verdict. No other code decides these."""
+
+import datetime
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from draftgate import text
+from draftgate.codes import ALL_RULES, finding
+from draftgate.model import CheckResult, Finding, Status, Verdict
+from draftgate.policy.exceptions import FILE, Cover, FindingException, Waiver, entry_to_paste
+from draftgate.policy.loading import Policy
+
+EXIT_CODES: dict[Verdict, int] = {
+    "VALIDATED": 0,
+    "VALIDATED_WITH_LIMITATIONS": 0,
+    "FAILED": 1,
+    "INCOMPLETE": 3,
+}
+
+
+class Judge(NamedTuple):
+    policy: Policy
+    today: datetime.date
+
+    def check(self, result: CheckResult) -> CheckResult:
+        """One check's findings with their levels and exceptions applied, and its status."""
+        findings = [self._finding(found) for found in result.findings]
+        status = result.status if result.status == "NOT_RUN" else _status(findings)
+        reason = result.reason
+        if status in ("FAIL", "BLOCKED"):
+            level = "error" if status == "FAIL" else "gap"
+            causes = [found for found in findings if found.stops_draft and found.level == level]
+            more = f" (and {len(causes) - 1} more)" if len(causes) > 1 else ""
+            reason = causes[0].message.partition("\n")[0] + more
+        waiver = self._waiver(result.id) if status in ("BLOCKED", "NOT_RUN") else None
+        return replace(
+            result, findings=findings, status=status, reason=reason, waiver=waiver.reason if waiver else None
+        )
+
+    def run(self, results: Sequence[CheckResult]) -> list[CheckResult]:
+        """Every check judged, with warnings about the exceptions that covered nothing."""
+        judged = {result.id: self.check(result) for result in results}
+        stale: dict[str, list[Finding]] = {result.id: [] for result in results}
+        entries: list[Cover | Waiver] = [*self.policy.exceptions.covers, *self.policy.exceptions.waiver]
+        for entry in entries:
+            if warning := self._stale(entry, judged):
+                stale[entry.checks[0]].append(warning)
+        return [
+            self.check(replace(result, findings=result.findings + stale[result.id])) for result in results
+        ]
+
+    def _finding(self, found: Finding) -> Finding:
+        if found.level == "warning" and found.code in self.policy.settings.levels:
+            found = replace(found, level="error")
+        for entry in self.policy.exceptions.covers:
+            if entry.covers(found) and not entry.expired(self.today):
+                return replace(found, excepted=True, exception=entry.reason)
+        if found.stops_draft and (entry_text := entry_to_paste(found)):
+            return replace(found, remedy=f"{found.remedy}\nTo accept it, add to {FILE}:\n{entry_text}")
+        return found
+
+    def _waiver(self, check: str) -> Waiver | None:
+        waivers = (waiver for waiver in self.policy.exceptions.waiver if not waiver.expired(self.today))
+        return next((waiver for waiver in waivers if waiver.check == check), None)
+
+    def _stale(self, entry: Cover | Waiver, judged: dict[str, CheckResult]) -> Finding | None:
+        check = entry.checks[0]
+        if check not in judged or judged[check].status == "NOT_RUN":
+            return None
+        if entry.expired(self.today):
+            return finding(
+                f"{check}.exception-expired",
+                FILE,
+                f"{entry} expired on {entry.expires}, so it covers nothing.",
+                "Remove it, or look again and give it a new date.",
+            )
+        if isinstance(entry, Waiver):
+            used = judged[check].waiver is not None
+        else:
+            # A check that did not see everything may have missed what the entry is for.
+            used = any(
+                entry.covers(found) for result in judged.values() for found in result.findings
+            ) or not all(name in judged and _saw_everything(judged[name]) for name in entry.checks)
+        if used:
+            return None
+        why = ""
+        if isinstance(entry, FindingException) and not ALL_RULES[entry.code].exceptable:
+            why = f" No [[finding]] entry can cover {entry.code}."
+        elif isinstance(entry, Waiver) and judged[check].status == "FAIL":
+            why = " A waiver never covers a failure."
+        return finding(f"{check}.exception-unused", FILE, f"{entry} covers nothing.{why}", "Remove it.")
+
+
+def _saw_everything(result: CheckResult) -> bool:
+    return result.status != "NOT_RUN" and not any(
+        found.code.endswith(".incomplete") for found in result.findings
+    )
+
+
+def _status(findings: Iterable[Finding]) -> Status:
+    levels = {found.level for found in findings if found.stops_draft}
+    return "FAIL" if "error" in levels else "BLOCKED" if "gap" in levels else "PASS"
+
+
+def limitations(checks: Iterable[CheckResult]) -> list[str]:
+    """What waivers, exceptions and unfinished optional checks leave unestablished."""
+    found = []
+    for check in checks:
+        if check.waiver is not None:
+            found.append(f"`{check.id}` is {check.status} and was waived: {check.waiver}")
+        elif not check.required and check.status in ("BLOCKED", "NOT_RUN"):
+            found.append(f"The optional check `{check.id}` did not complete.")
+        excepted = [item for item in check.findings if item.excepted]
+        found += [
+            f"{item.ids[0]} in {item.package} {item.version} is accepted: {item.exception}"
+            for item in excepted
+            if item.ids
+        ]
+        if gaps := [item.where for item in excepted if item.level == "gap"]:
+            found.append(f"By exception, `{check.id}` did not examine {text.some(gaps)}.")
+    return found
+
+
+def verdict(checks: Sequence[CheckResult], limited: bool) -> Verdict:
+    if any(check.status == "FAIL" for check in checks):
+        return "FAILED"
+    if any(check.required and check.status != "PASS" and check.waiver is None for check in checks):
+        return "INCOMPLETE"
+    return "VALIDATED_WITH_LIMITATIONS" if limited else "VALIDATED"

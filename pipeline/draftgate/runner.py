@@ -1,0 +1,142 @@
+"""Runs a plan's steps, as far in parallel as their inputs allow."""
+
+import threading
+import time
+import traceback
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, Generic, TypeVar
+
+from draftgate.codes import finding
+from draftgate.errors import Blocked, Interrupted
+from draftgate.model import CheckResult, Layer, Outcome
+from draftgate.tools import process
+from draftgate.tools.job import Job
+from draftgate.tools.workspace import Workspace
+
+Product = TypeVar("Product", covariant=True)
+
+
+class Step(Generic[Product]):
+    """One check.
+
+    It cannot start without the products of its `needs`. It brings its `uses` into a run and waits for
+    them, but starts even if they fail. It waits for those that it comes `after` only if they run anyway.
+    """
+
+    def __init__(
+        self,
+        id: str,
+        work: Callable[[Job], Outcome[Product]],
+        *,
+        needs: Sequence["Step[Any]"] = (),
+        uses: Sequence["Step[Any]"] = (),
+        after: Sequence["Step[Any]"] = (),
+        layer: Layer = "static",
+    ) -> None:
+        self.id = id
+        self.work = work
+        self.needs = needs
+        self.uses = uses
+        self.after = after
+        self.outcome: Outcome[Product] = Outcome()
+        self.result = CheckResult(id, layer, required=True, status="NOT_RUN", reason="It was not selected.")
+        self.log: list[str] = []
+        self.finished = threading.Event()
+
+    @property
+    def product(self) -> Product:
+        """For a step that `needs` this one."""
+        assert self.outcome.product is not None
+        return self.outcome.product
+
+
+def with_inputs(steps: Iterable[Step[Any]], *, needed_only: bool = False) -> set[Step[Any]]:
+    found = set(steps)
+    inputs = [other for step in found for other in (*step.needs, *(() if needed_only else step.uses))]
+    return found | (with_inputs(inputs, needed_only=needed_only) if inputs else set())
+
+
+class Runner:
+    def __init__(
+        self, workspace: Workspace, on_start: Callable[[str], None], on_finish: Callable[[Step[Any]], None]
+    ) -> None:
+        self._workspace = workspace
+        self._on_start = on_start
+        self._on_finish = on_finish
+        self._epoch = time.monotonic()
+
+    def run(self, steps: Sequence[Step[Any]]) -> bool:
+        """Returns False if the run was interrupted. Either way, nothing is left running."""
+        threads = [threading.Thread(target=self._step, args=(step, steps), daemon=True) for step in steps]
+        try:
+            for thread in threads:
+                thread.start()
+            for step in steps:
+                # With a timeout, because on Windows a plain wait cannot be interrupted.
+                while not step.finished.wait(0.5):
+                    pass
+        except KeyboardInterrupt:
+            with process.stopping():
+                for thread, step in zip(threads, steps, strict=True):
+                    if thread.ident:
+                        step.finished.wait(10)
+            return False
+        return True
+
+    def _step(self, step: Step[Any], selected: Sequence[Step[Any]]) -> None:
+        try:
+            for other in (*step.needs, *step.uses, *(other for other in step.after if other in selected)):
+                other.finished.wait()
+            step.result = self._result(step)
+            self._on_finish(step)
+        finally:
+            step.finished.set()
+
+    def _result(self, step: Step[Any]) -> CheckResult:
+        layer = step.result.layer
+        if lacking := [other.id for other in step.needs if other.outcome.product is None]:
+            return CheckResult(
+                step.id, layer, True, "NOT_RUN", f"It needs `{lacking[0]}`, which did not succeed."
+            )
+        job, started = Job(step.id, self._workspace), time.monotonic()
+        step.log = job.log
+        try:
+            process.raise_if_stopping()
+        except Interrupted:
+            return CheckResult(step.id, layer, True, "NOT_RUN", "The run was interrupted.")
+        self._on_start(step.id)
+        step.outcome = _attempt(step, job)
+        return CheckResult(
+            step.id,
+            layer,
+            required=True,
+            status="PASS",
+            reason=step.outcome.summary,
+            examined=step.outcome.examined,
+            commands=job.commands,
+            started=round(started - self._epoch, 2),
+            seconds=round(time.monotonic() - started, 2),
+            log=f"logs/{step.id}.log",
+            findings=step.outcome.findings,
+        )
+
+
+def _attempt(step: Step[Product], job: Job) -> Outcome[Product]:
+    """Whatever goes wrong in a check becomes a gap, so that it is neither a pass nor a crash."""
+    try:
+        return step.work(job)
+    except Blocked as error:
+        message, remedy = error.message, error.remedy
+    except Interrupted:
+        message, remedy = "The run was interrupted.", "Run it again."
+    except OSError as error:
+        message, remedy = (
+            f"The system refused an operation: {error}.",
+            "Free disk space, or mend the permissions.",
+        )
+    except Exception as error:
+        job.note(traceback.format_exc())
+        message = f"draftgate itself failed: {type(error).__name__}: {error}"
+        remedy = f"Report this to draftgate's maintainers, with logs/{step.id}.log."
+    message, _, detail = message.partition("\n")
+    return Outcome([finding(f"{step.id}.incomplete", f"logs/{step.id}.log", message, remedy, detail=detail)])

@@ -1,0 +1,1 @@
+"""The secret scan: sources feed containers, and containers feed the detector."""

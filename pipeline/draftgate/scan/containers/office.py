@@ -1,0 +1,33 @@
+"""The XML inside Office and OpenDocument files, where formatting splits a word into runs."""
+
+import html
+import re
+from collections.abc import Iterator
+
+from draftgate.scan.blob import CHUNK_BYTES, Blob
+from draftgate.scan.containers.parts import Part
+
+_NAMESPACES = (b"schemas.openxmlformats.org/", b"purl.oclc.org/ooxml/", b"urn:oasis:names:tc:opendocument:")
+_BREAK = re.compile(rb"</(?:\w{1,20}:)?(?:p|h|si|c|tc|comment)>|<(?:\w{1,20}:)?(?:br|cr|line-break)\b[^<>]*>")
+_SPACE = re.compile(rb"<(?:\w{1,20}:)?(?:tab|s)\b[^<>]*/>")
+_TAG = re.compile(rb"<[^<>]*>")
+
+
+def is_office_xml(head: bytes) -> bool:
+    start = head.removeprefix(b"\xef\xbb\xbf").lstrip()
+    return start.startswith(b"<") and any(namespace in head for namespace in _NAMESPACES)
+
+
+def parts(blob: Blob) -> Iterator[Part]:
+    yield Part("", blob, plain=True)
+    yield Part("", _joined_text(blob), blob.size, plain=True)
+
+
+def _joined_text(blob: Blob) -> Iterator[bytes]:
+    held = b""
+    for chunk in blob.chunks():
+        markup = held + chunk
+        cut = markup.rfind(b">", -CHUNK_BYTES) + 1 or len(markup)
+        markup, held = markup[:cut], markup[cut:]
+        joined = _TAG.sub(b"", _SPACE.sub(b" ", _BREAK.sub(b"\n", markup)))
+        yield html.unescape(joined.decode("utf-8", "replace")).encode()

@@ -1,0 +1,171 @@
+"""detect-secrets' plugins as rules.
+
+Only their patterns and judgement are used. Their filters, baselines and network checks never run.
+"""
+
+import base64
+import functools
+import importlib
+import re
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from draftgate.scan.rules.plausibility import could_be_password, is_placeholder, looks_random
+from draftgate.scan.rules.rule import Match, Rule
+
+_TOKEN_CHARACTERS = re.compile(r"[A-Za-z0-9_-]{0,200}")
+_LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]{0,200}")
+_ESCAPE_BEFORE = re.compile(r"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4})$")
+
+
+@functools.cache
+def plugin(name: str) -> Any:
+    """Loaded on first use: importing detect-secrets takes longer than scanning a small project."""
+    module, _, class_name = name.partition(".")
+    return getattr(importlib.import_module(f"detect_secrets.plugins.{module}"), class_name)()
+
+
+def starts_a_word(text: str, start: int) -> bool:
+    before = text[max(start - 6, 0) : start]
+    return not (before[-1:].isascii() and before[-1:].isalnum()) or bool(_ESCAPE_BEFORE.search(before))
+
+
+def _tokens(
+    name: str,
+    *,
+    patterns: slice = slice(None),
+    group: int = 0,
+    rest: re.Pattern[str] | None = None,
+    alone: bool = False,
+    certain: Callable[[str], bool | None] = lambda _: True,
+) -> Callable[[str], Iterator[Match]]:
+    """`rest` completes a token that the plugin cuts short. `certain` gives None for what is no token."""
+
+    def find(text: str) -> Iterator[Match]:
+        for pattern in plugin(name).denylist[patterns]:
+            for found in pattern.finditer(text):
+                start, end = found.span(group)
+                if rest and (more := rest.match(text, end)):
+                    end = more.end()
+                if alone and (not starts_a_word(text, start) or re.match("[A-Za-z0-9]", text[end : end + 1])):
+                    continue
+                token = text[start:end]
+                if not is_placeholder(token) and (verdict := certain(token)) is not None:
+                    yield Match(start, end, verdict)
+
+    return find
+
+
+def _if(test: Callable[[str], object]) -> Callable[[str], bool | None]:
+    return lambda token: True if test(token) else None
+
+
+def _names_a_discord_user(token: str) -> bool:
+    return base64.urlsafe_b64decode(token[:24]).isdigit()
+
+
+_ASSIGNED = r"""["'\]]{0,2}[ \t]{0,8}(?:=|:|:=|=>)[ \t]{0,8}"""
+_KEYWORDS = (
+    r"(?:(?:api|auth|service|account|db|database|priv|private|client)_?key|"
+    r"(?:db|database|key)_?pass|passw(?:or)?d|pwd|secret)"
+)
+_KEYWORD_LINE = re.compile(
+    rf"""(?i){_KEYWORDS}\w{{0,20}}{_ASSIGNED}(["'`]?)([^\s"'`]{{8,120}})\1(?=[\s,;)}}]|$)"""
+)
+_TOKEN_WORDS = r"(?:token|key|auth|credentials?)"
+_TOKEN_LINE = re.compile(rf"""(?i){_TOKEN_WORDS}{_ASSIGNED}["']([A-Za-z0-9+/_=-]{{24,120}})["']""")
+_ABOUT_A_DIGEST = re.compile(
+    r"(?i)(?:hash|sha\d|md5|digest|checksum|commit|public|pub_?|cache|integrity)\w*$"
+)
+
+
+def _keywords(text: str) -> Iterator[Match]:
+    # The plugin backtracks on long input, so it is shown one short assignment at a time.
+    for found in _KEYWORD_LINE.finditer(text):
+        value = found[2]
+        is_literal = found[1] or not re.fullmatch(r"[A-Za-z_]\w*[,;]?", value) or looks_random(value)
+        if not is_literal or not could_be_password(value) or _is_about_a_digest(text, found):
+            continue
+        assignment = f'{found[0][: found.start(1) - found.start()]}"{value}"'
+        if any(plugin("keyword.KeywordDetector").analyze_string(assignment)):
+            yield Match(*found.span(2), False)
+
+
+def _entropy(text: str) -> Iterator[Match]:
+    # Random text is only suspect where it is assigned to something that sounds like a credential.
+    for found in _TOKEN_LINE.finditer(text):
+        value = found[1]
+        alphabet = "Hex" if re.fullmatch("[0-9a-fA-F]+", value) else "Base64"
+        if looks_random(value) and not _is_about_a_digest(text, found):
+            detector = plugin(f"high_entropy_strings.{alphabet}HighEntropyString")
+            if detector.calculate_shannon_entropy(value) > detector.entropy_limit:
+                yield Match(*found.span(1), False)
+
+
+def _is_about_a_digest(text: str, found: re.Match[str]) -> bool:
+    name = text[max(found.start() - 20, 0) : found.start()] + re.split(r"\W", found[0])[0]
+    return bool(_ABOUT_A_DIGEST.search(name))
+
+
+def _url_passwords(text: str) -> Iterator[Match]:
+    for found in plugin("basic_auth.BasicAuthDetector").denylist[0].finditer(text):
+        if could_be_password(found[1]):
+            yield Match(found.start(1), found.end(1), looks_random(found[1]))
+
+
+RULES = [
+    Rule(
+        "AWS access key",
+        "(?:A3T[A-Z0-9]|ABIA|ACCA|AKIA|ASIA)[0-9A-Z]{16}",
+        _tokens(
+            "aws.AWSKeyDetector", patterns=slice(1), alone=True, certain=_if(lambda key: len(set(key)) > 7)
+        ),
+    ),
+    Rule(
+        "AWS secret key",
+        "(?i)aws.{0,20}(?:key|pw|pass|token)",
+        _tokens(
+            "aws.AWSKeyDetector", patterns=slice(1, 2), group=1, certain=_if(lambda key: key.lower() != key)
+        ),
+    ),
+    Rule("Azure storage key", "AccountKey=", _tokens("azure_storage_key.AzureStorageKeyDetector")),
+    Rule(
+        "Discord bot token",
+        r"[MNO][a-zA-Z0-9_-]{23,25}\.[a-zA-Z0-9_-]{6}\.[a-zA-Z0-9_-]{27}",
+        _tokens(
+            "discord.DiscordBotTokenDetector", rest=_TOKEN_CHARACTERS, certain=_if(_names_a_discord_user)
+        ),
+    ),
+    Rule("GitHub token", "gh[pousr]_[A-Za-z0-9_]{36}", _tokens("github_token.GitHubTokenDetector")),
+    Rule(
+        "GitLab token",
+        "gl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|agent|oas)-|GR1348941",
+        _tokens("gitlab_token.GitLabTokenDetector"),
+        1100,
+    ),
+    Rule("Mailchimp key", "[0-9a-z]{32}-us[0-9]", _tokens("mailchimp.MailchimpDetector", alone=True)),
+    Rule("npm token", "/:_authToken=", _tokens("npm.NpmDetector", group=1)),
+    Rule("OpenAI key", "T3BlbkFJ", _tokens("openai.OpenAIDetector", rest=_TOKEN_CHARACTERS)),
+    Rule("PyPI token", "pypi-AgE", _tokens("pypi_token.PypiTokenDetector"), 2000),
+    Rule("SendGrid key", r"SG\.[a-zA-Z0-9_-]{22}\.", _tokens("sendgrid.SendGridDetector")),
+    Rule("Slack token", r"(?i)xox[abposr]-[0-9]|hooks\.slack\.com/services/", _tokens("slack.SlackDetector")),
+    Rule("Square secret", "sq0csp-", _tokens("square_oauth.SquareOAuthDetector")),
+    Rule("Stripe key", "[rs]k_live_", _tokens("stripe.StripeDetector", rest=_LETTERS_AND_DIGITS)),
+    Rule(
+        "Telegram bot token",
+        "[0-9]{8}:AA",
+        _tokens(
+            "telegram_token.TelegramBotTokenDetector", alone=True, certain=_if(lambda token: ":AA" in token)
+        ),
+    ),
+    Rule("password in a URL", r"://[^\s:/@]{1,100}:[^\s:/@]{8,200}@", _url_passwords),
+    Rule(
+        "password or key",
+        rf"""(?i){_KEYWORDS}\w{{0,20}}{_ASSIGNED}["'`]?[^\s"'`]{{8}}""",
+        _keywords,
+        guess=True,
+    ),
+    Rule(
+        "random text", rf"""(?i){_TOKEN_WORDS}{_ASSIGNED}["'][A-Za-z0-9+/_=-]{{24}}""", _entropy, guess=True
+    ),
+]

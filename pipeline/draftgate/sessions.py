@@ -1,0 +1,26 @@
+"""Nox sessions. Each is one `draftgate` command, run in Nox's own process.
+
+The gate is a single session because `requires` is no gate: Nox runs a session whose prerequisite was skipped.
+"""
+
+import nox
+
+_SESSIONS = {
+    "release_check": ("check", "Run the release gate on one commit, and end in a local draft."),
+}
+
+
+def register(prefix: str) -> None:
+    for name, (command, summary) in _SESSIONS.items():
+        _register(f"{prefix}{name}", command, summary)
+
+
+def _register(name: str, command: str, summary: str) -> None:
+    def run(session: nox.Session) -> None:
+        from draftgate.cli import main
+
+        if exit_code := main([command, *session.posargs], launcher=f"nox -s {name} --"):
+            session.error(f"draftgate {command} exited with status {exit_code}")
+
+    run.__doc__ = summary
+    nox.session(name=name, venv_backend="none", default=False)(run)

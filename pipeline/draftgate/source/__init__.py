@@ -1,0 +1,1 @@
+"""The user's repository, and the fresh clone of one commit."""

@@ -1,0 +1,81 @@
+"""The checked-out commit, as the checks see it."""
+
+import filecmp
+import os
+import shutil
+import stat
+from pathlib import Path
+from typing import NamedTuple
+
+from draftgate.source.clone import TreeEntry
+from draftgate.tools.git import Git
+
+
+class Checkout(NamedTuple):
+    """Nothing runs in the original. A check that runs the project's code takes a `copy`."""
+
+    root: Path
+    prefix: str
+    commit: str
+    commit_time: int
+    tags: tuple[str, ...]
+    """The tags on this commit."""
+    files: tuple[TreeEntry, ...]
+    """Every tracked file, those of submodules included, by its path from `root`."""
+    submodules: tuple[str, ...]
+    whole_history: bool
+
+    @property
+    def project(self) -> Path:
+        return self.root / self.prefix
+
+    @property
+    def git(self) -> Git:
+        return Git.unconfigured(self.root)
+
+    def project_files(self) -> list[str]:
+        """The project's own tracked files, from its folder. Submodules are other people's."""
+        foreign = tuple(f"{path}/" for path in self.submodules)
+        return [
+            entry.path.removeprefix(self.prefix)
+            for entry in self.files
+            if entry.path.startswith(self.prefix) and not entry.path.startswith(foreign)
+        ]
+
+    def copy(self, folder: Path) -> "Checkout":
+        """A copy in `folder`, always under one name, so that no build depends on the user's."""
+        root = folder / "project"
+        shutil.copytree(self.root, root, symlinks=True, copy_function=_copy_or_link)
+        copy = self._replace(root=root)
+        # Git would otherwise take every copied file for a changed one.
+        for path in ("", *self.submodules):
+            Git.unconfigured(root / path)("update-index", "-q", "--refresh", ok=(0, 1))
+        return copy
+
+    def differences(self, original: "Checkout") -> list[str]:
+        """Tracked files that are no longer as they are in `original`."""
+        return [
+            entry.path
+            for entry in self.files
+            if not _same(original.root / entry.path, self.root / entry.path)
+        ]
+
+
+def _copy_or_link(source: str, target: str) -> None:
+    # Packs are large, and git never writes to one.
+    if source.endswith(".pack") and "/.git/objects/pack/" in Path(source).as_posix():
+        try:
+            os.link(source, target)
+        except OSError:
+            shutil.copy2(source, target)
+    else:
+        shutil.copy2(source, target)
+
+
+def _same(before: Path, after: Path) -> bool:
+    if not os.path.lexists(before) or not os.path.lexists(after):
+        return os.path.lexists(before) == os.path.lexists(after)
+    if before.is_symlink() or after.is_symlink():
+        return before.is_symlink() and after.is_symlink() and before.readlink() == after.readlink()
+    executable_changed = (before.stat().st_mode ^ after.stat().st_mode) & stat.S_IXUSR
+    return not executable_changed and filecmp.cmp(before, after, shallow=False)

@@ -1,0 +1,90 @@
+"""A fresh clone: the objects that the commit, the tags and the branches reach, and nothing else."""
+
+import os
+import shutil
+from pathlib import Path
+from typing import NamedTuple
+
+from draftgate.tools.git import Git
+
+SUBMODULE_MODE = "160000"
+LINK_MODE = "120000"
+
+
+class TreeEntry(NamedTuple):
+    path: str
+    mode: str
+    object_id: str
+    size: int
+
+
+def create(folder: Path, commit: str) -> Git:
+    """An empty repository that can hold `commit`, with no hooks and no inherited configuration."""
+    folder.mkdir(parents=True, exist_ok=True)
+    clone = Git.unconfigured(folder)
+    clone("init", "--quiet", "--template=", f"--object-format={'sha256' if len(commit) == 64 else 'sha1'}")
+    # The bytes in the working tree must not depend on the system that checks them out.
+    with (folder / ".git/config").open("a", encoding="utf-8") as config:
+        config.write("[core]\n\tautocrlf = false\n\teol = lf\n\tlongpaths = true\n[gc]\n\tauto = 0\n")
+    return clone
+
+
+def copy_history(origin: Git, clone: Git, commit: str) -> bool:
+    """Copy refs and objects. Returns False if `origin` lacks some, as a shallow or partial clone does.
+
+    `git clone` would drop remote-tracking branches, and either copy stashes and staged files along or
+    index every object again. Here git only reads the origin's object folder.
+    """
+    listed = origin.lines(
+        "for-each-ref",
+        "--format=%(objectname) %(refname) %(symref)",
+        "refs/heads",
+        "refs/remotes",
+        "refs/tags",
+    )
+    refs = [(fields[0], fields[1]) for fields in (line.split(" ") for line in listed) if not fields[2]]
+    shallow = origin.path("shallow")
+    if is_shallow := shallow.is_file():
+        shutil.copyfile(shallow, clone.folder / ".git/shallow")
+    is_partial = bool(
+        origin("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$", ok=(0, 1))
+    )
+
+    borrower = clone.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(origin.path("objects")))
+    tips = "".join(f"{tip}\n" for tip in {commit, *(tip for tip, _ in refs)}).encode()
+    missing = ["--missing=allow-any"] if is_partial else []
+    pack = ["pack-objects", "--quiet", "--revs", "--window=0", "--delta-base-offset", *missing]
+    borrower(*pack, ".git/objects/pack/pack", stdin=tips)
+    # One file for all refs: thousands of loose ones are slow to write and to copy.
+    packed = "".join(f"{tip} {name}\n" for tip, name in refs)
+    (clone.folder / ".git/packed-refs").write_bytes(os.fsencode(packed))
+    if is_partial and not is_shallow:
+        objects = clone.raw("rev-list", "--objects", "--quiet", "--missing=print", "--stdin", stdin=tips)
+        return not objects
+    return not is_shallow
+
+
+def check_out(clone: Git, commit: str) -> list[TreeEntry]:
+    clone("update-ref", "--no-deref", "HEAD", commit)
+    clone("read-tree", "--reset", "-u", "HEAD")
+    entries = []
+    for record in clone.records("ls-tree", "-r", "-z", "--long", commit):
+        description, _, path = record.partition("\t")
+        mode, _, object_id, size = description.split()
+        entries.append(TreeEntry(path, mode, object_id, int(size) if size.isdigit() else 0))
+    return entries
+
+
+def add_tag(clone: Git, tag: str, commit: str) -> None:
+    # Annotated, because `git describe` passes over other tags by default.
+    date = clone("show", "--no-patch", "--format=%cI", commit)
+    identity = ("-c", "user.name=draftgate", "-c", "user.email=draftgate@example.invalid")
+    clone.with_env(GIT_COMMITTER_DATE=date)(
+        *identity, "tag", "--annotate", "--message", tag, "--", tag, commit
+    )
+
+
+def _quoted(path: Path) -> str:
+    """A path as git reads it in a list of folders, where a bare colon would split it."""
+    escaped = str(path).replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
+    return f'"{escaped}"'

@@ -1,0 +1,90 @@
+"""Git LFS content: taken from the user's repository where it is there, else from the LFS server."""
+
+import contextlib
+import hashlib
+import os
+import re
+import shutil
+from pathlib import Path
+
+from draftgate.source.clone import LINK_MODE, TreeEntry
+from draftgate.source.submodules import FETCH_TIMEOUT_SECONDS, Origin
+from draftgate.tools.git import Git, GitError
+
+MAX_POINTER_BYTES = 1024
+_POINTER = re.compile(
+    rb"version https://(?:git-lfs|hawser)\.github\.com/spec/v1\r?\n"
+    rb"(?:ext-.*\n)*oid sha256:([0-9a-f]{64})\r?\nsize \d+"
+)
+
+
+def pointer_target(content: bytes) -> str | None:
+    """The SHA-256 that an LFS pointer stands for, or None if `content` is no pointer."""
+    match = _POINTER.match(content) if len(content) <= MAX_POINTER_BYTES else None
+    return match[1].decode() if match else None
+
+
+def fill(clone: Git, origin: Origin, entries: list[TreeEntry]) -> tuple[list[str], list[str]]:
+    """Replace pointers with their content. Returns the paths that were filled, and those that were not."""
+    pointers = _pointers(clone, entries)
+    if not pointers:
+        return [], []
+    stores = [_store(origin.local)] if origin.local else []
+    missing = {
+        path: digest for path, digest in pointers.items() if not _copy(stores, digest, clone.folder / path)
+    }
+    if missing and _download(clone, origin):
+        stores = [clone.folder / ".git/lfs/objects"]
+        missing = {
+            path: digest for path, digest in missing.items() if not _copy(stores, digest, clone.folder / path)
+        }
+    filled = [path for path in pointers if path not in missing]
+    # Without the LFS filter git would call these changed, and a version taken from git would be dirty.
+    clone("update-index", "--assume-unchanged", "-z", "--stdin", stdin=_joined(filled))
+    return filled, list(missing)
+
+
+def _pointers(clone: Git, entries: list[TreeEntry]) -> dict[str, str]:
+    if not any(entry.path.endswith(".gitattributes") for entry in entries):
+        return {}
+    small = [
+        entry.path for entry in entries if entry.mode != LINK_MODE and 0 < entry.size <= MAX_POINTER_BYTES
+    ]
+    answers = clone.records("check-attr", "-z", "--stdin", "filter", stdin=_joined(small))
+    tracked = (path for path, value in zip(answers[::3], answers[2::3], strict=True) if value == "lfs")
+    return {
+        path: digest for path in tracked if (digest := pointer_target((clone.folder / path).read_bytes()))
+    }
+
+
+def _joined(paths: list[str]) -> bytes:
+    return b"".join(os.fsencode(path) + b"\0" for path in paths)
+
+
+def _store(repository: Git) -> Path:
+    common = Path(repository("rev-parse", "--path-format=absolute", "--git-common-dir"))
+    return common / (repository.config("lfs.storage") or "lfs") / "objects"
+
+
+def _copy(stores: list[Path], digest: str, target: Path) -> bool:
+    for store in stores:
+        stored = store / digest[:2] / digest[2:4] / digest
+        with contextlib.suppress(FileNotFoundError), stored.open("rb") as content:
+            if hashlib.file_digest(content, "sha256").hexdigest() == digest:
+                shutil.copyfile(stored, target)
+                return True
+    return False
+
+
+def _download(clone: Git, origin: Origin) -> bool:
+    if not origin.url:
+        return False
+    settings = {"remote.origin.url": origin.url, "lfs.storage": "lfs", "core.hooksPath": ".git/lfs/hooks"}
+    settings |= {"lfs.fetchinclude": "", "lfs.fetchexclude": "", "lfs.transfer.maxretries": "1"}
+    if origin.local and (server := origin.local.config("lfs.url")):
+        settings["lfs.url"] = server
+    options = [word for key, value in settings.items() for word in ("-c", f"{key}={value}")]
+    # A fetch that failed part of the way still leaves the objects that it got.
+    with contextlib.suppress(GitError):
+        Git(clone.folder).raw(*options, "lfs", "fetch", "origin", "HEAD", timeout=FETCH_TIMEOUT_SECONDS)
+    return True

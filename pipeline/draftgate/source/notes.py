@@ -1,0 +1,139 @@
+"""Release notes: the changelog's entry for the version, else the commits since the last release."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from packaging.version import InvalidVersion, Version
+
+from draftgate import text
+from draftgate.source import tags
+from draftgate.source.checkout import Checkout
+
+MAX_COMMITS = 200
+_CHANGELOG_NAMES = (
+    "changelog",
+    "changes",
+    "history",
+    "news",
+    "releasenotes",
+    "releases",
+    "whatsnew",
+    "versions",
+)
+_CHANGELOG_SUFFIXES = ("", ".md", ".markdown", ".rst", ".txt")
+_VERSION = re.compile(
+    r"(?<![\w.])[vV]?(\d+(?:\.\d+)+(?:[-.]?(?:a|b|c|rc|alpha|beta|dev|post)\.?\d*)*)(?![\w])"
+)
+_UNDERLINE = re.compile(r"""([-=~^"'`+*#])\1{2,}\s*""")
+_MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]<>&@!|~])")
+
+
+class Notes(NamedTuple):
+    markdown: str
+    changelog: str | None
+    """The project's changelog, if it has one."""
+    from_changelog: bool
+
+
+class _Heading(NamedTuple):
+    first_line: int
+    body_line: int
+    rank: int
+    version: Version | None
+
+
+def release_notes(checkout: Checkout, name: str, version: Version, tag: str | None) -> Notes:
+    changelogs = _changelogs(checkout, name)
+    for path in changelogs:
+        if entry := changelog_entry(text.decode((checkout.root / path).read_bytes()), version):
+            return Notes(f"{entry}\n", path, from_changelog=True)
+    return Notes(
+        _from_commits(checkout, name, version, tag), next(iter(changelogs), None), from_changelog=False
+    )
+
+
+def changelog_entry(changelog: str, version: Version) -> str | None:
+    lines = changelog.split("\n")
+    headings = list(_headings(lines))
+    for position, heading in enumerate(headings):
+        if heading.version == version:
+            following = (
+                later.first_line
+                for later in headings[position + 1 :]
+                if later.rank <= heading.rank and (later.version or heading.rank < _PLAIN_RANK)
+            )
+            return "\n".join(lines[heading.body_line : next(following, None)]).strip("\n").rstrip() or None
+    return None
+
+
+_PLAIN_RANK = 99
+
+
+def _headings(lines: list[str]) -> Iterator[_Heading]:
+    """Markdown and reStructuredText headings, and unindented lines that start with a version."""
+    styles: list[tuple[str, bool]] = []
+    fenced = False
+    for number, line in enumerate(lines):
+        below = lines[number + 1] if number + 1 < len(lines) else ""
+        above = lines[number - 1] if number else ""
+        if line.startswith("```") and (fenced or not above.strip() or not _UNDERLINE.fullmatch(line)):
+            fenced = not fenced
+        if fenced or not line.strip() or _UNDERLINE.fullmatch(line):
+            continue
+        if hashes := re.match(r"(#{1,6})\s", line):
+            yield _Heading(number, number + 1, len(hashes[1]), _version_in(line))
+        elif _UNDERLINE.fullmatch(below) and below.strip() != "```":
+            style = (below[0], above.strip() == below.strip())
+            if style not in styles:
+                styles.append(style)
+            yield _Heading(number - style[1], number + 2, styles.index(style) + 1, _version_in(line))
+        elif not above.strip() and re.match(r"(?:\*\*|\[)?(?:Version |Release )?v?\d+\.\d", line):
+            yield _Heading(number, number + 1, _PLAIN_RANK, _version_in(line))
+
+
+def _version_in(title: str) -> Version | None:
+    try:
+        return Version(found[1]) if (found := _VERSION.search(title)) else None
+    except InvalidVersion:
+        return None
+
+
+def _changelogs(checkout: Checkout, name: str) -> list[str]:
+    """Likeliest first: beside the project, in its docs, or named after it in the repository's docs."""
+    found = []
+    for entry in checkout.files:
+        path = PurePosixPath(entry.path.removeprefix(checkout.prefix).lower())
+        if path.suffix not in _CHANGELOG_SUFFIXES or not (checkout.root / entry.path).is_file():
+            continue
+        stem, folder = re.sub(r"[-_]", "", path.stem), str(path.parent)
+        beside = entry.path.startswith(checkout.prefix) and folder in (".", "doc", "docs", "docs/source")
+        named = path.stem == name.lower() and path.parent.name in _CHANGELOG_NAMES
+        inside = (checkout.root / entry.path).resolve().is_relative_to(checkout.root)
+        if inside and (named or (beside and stem in _CHANGELOG_NAMES)):
+            found.append(entry.path)
+    return sorted(found, key=lambda path: (path.count("/"), path.lower()))
+
+
+def _from_commits(checkout: Checkout, name: str, version: Version, tag: str | None) -> str:
+    reached = checkout.git.lines("tag", "--merged", checkout.commit)
+    earlier = [
+        parsed.name
+        for parsed in map(tags.parse, reached)
+        if parsed and parsed.version < version and parsed.name != tag and parsed.name not in checkout.tags
+    ]
+    previous = tags.choose(earlier, reached, name, checkout.prefix, None)
+    span = f"refs/tags/{previous}..{checkout.commit}" if previous else checkout.commit
+    log = checkout.git.raw(
+        "log", "-z", "--no-merges", "--format=%s (%h)", span, "--", f":(literal)./{checkout.prefix}"
+    )
+    subjects = log.decode("utf-8", "replace").split("\0")[:-1]
+    lines = [f"- {_escape(subject)}" for subject in subjects[:MAX_COMMITS]]
+    if len(subjects) > MAX_COMMITS:
+        lines.append(f"- and {text.count(len(subjects) - MAX_COMMITS, 'earlier commit')}")
+    return "\n".join([f"Commits since {_escape(previous)}:" if previous else "Commits:", "", *lines, ""])
+
+
+def _escape(line: str) -> str:
+    return _MARKDOWN_SPECIAL.sub(r"\\\1", text.one_line(line))

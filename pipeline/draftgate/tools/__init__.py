@@ -1,0 +1,1 @@
+"""Adapters for outside programs, and the folders and variables that they run with."""

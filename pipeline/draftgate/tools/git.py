@@ -1,0 +1,150 @@
+"""Git, through GitPython's command interface. Its object API misreads several kinds of repository."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import IO
+
+from draftgate import text
+from draftgate.errors import Blocked, UsageError
+from draftgate.tools import process
+
+TIMEOUT_SECONDS = 900
+
+# These say how to reach git, a server or the user's configuration. Every other GIT_* variable can
+# point a command at another repository or change its output.
+_HARMLESS_VARIABLES = (
+    "GIT_ALLOW_PROTOCOL",
+    "GIT_ASKPASS",
+    "GIT_CONFIG_",
+    "GIT_EXEC_PATH",
+    "GIT_HTTP_",
+    "GIT_PROXY_",
+    "GIT_SSH",
+    "GIT_SSL_",
+)
+_ALWAYS = {
+    "GIT_NO_LAZY_FETCH": "1",
+    "GIT_NO_REPLACE_OBJECTS": "1",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "GIT_TERMINAL_PROMPT": "0",
+}
+NO_CONFIGURATION = {
+    "GIT_ATTR_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_PARAMETERS": "",
+    # The default global ignore and attributes files are read even without a configuration.
+    "HOME": os.devnull,
+    "XDG_CONFIG_HOME": os.devnull,
+}
+
+
+class GitError(Blocked):
+    def __init__(self, arguments: tuple[str, ...], said: str) -> None:
+        command = next(word for word in arguments if word[0] != "-" and "=" not in word)
+        super().__init__(
+            f"`git {command}` failed: {said}", "Run `git fsck` in the repository, and mend what it reports."
+        )
+        self.said = said
+
+
+@contextlib.contextmanager
+def inherited_variables_hidden() -> Iterator[None]:
+    """Hide GIT_DIR and its like. GitPython always starts from this process's environment."""
+    hidden = {
+        name: os.environ.pop(name)
+        for name in list(os.environ)
+        if name.startswith("GIT_") and not name.startswith(_HARMLESS_VARIABLES)
+    }
+    try:
+        yield
+    finally:
+        os.environ.update(hidden)
+
+
+def require_git() -> None:
+    if shutil.which("git") is None:
+        raise UsageError("git was not found on PATH.", "Install git 2.32 or later.")
+
+
+class Git:
+    """Runs git in one folder, with the user's configuration unless `env` says otherwise."""
+
+    def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
+        self.folder = folder
+        self._env = {**_ALWAYS, **(env or {})}
+
+    @classmethod
+    def unconfigured(cls, folder: Path) -> "Git":
+        return cls(folder, NO_CONFIGURATION)
+
+    def with_env(self, **variables: str) -> "Git":
+        return Git(self.folder, self._env | variables)
+
+    @contextlib.contextmanager
+    def stream(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        ok: tuple[int, ...] = (0,),
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> Iterator[IO[bytes]]:
+        """The command's output as it comes. Read it to the end: a failure is raised on leaving."""
+        import git
+
+        process.raise_if_stopping()
+        with tempfile.TemporaryFile() as feed:
+            feed.write(stdin)
+            feed.seek(0)
+            # With -C, because GitPython expands `$NAME` in a folder's name.
+            started = git.Git(os.curdir).execute(
+                ["git", "-C", str(self.folder), "-c", "core.fsmonitor=false", *arguments],
+                istream=feed,
+                as_process=True,
+                env=self._env,
+                **process.own_group(),
+            )
+        child = started.proc
+        with ThreadPoolExecutor(1) as background, process.Watch(child, timeout) as watch:
+            errors = background.submit(child.stderr.read)
+            yield child.stdout
+            child.wait()
+        if watch.ended_because or child.returncode not in ok:
+            raise GitError(arguments, watch.ended_because or text.decode(errors.result()).strip())
+
+    def raw(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        ok: tuple[int, ...] = (0,),
+        timeout: float = TIMEOUT_SECONDS,
+    ) -> bytes:
+        with self.stream(*arguments, stdin=stdin, ok=ok, timeout=timeout) as output:
+            return output.read()
+
+    def __call__(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
+        return os.fsdecode(self.raw(*arguments, stdin=stdin, ok=ok)).removesuffix("\n")
+
+    def lines(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> list[str]:
+        return [line for line in self(*arguments, ok=ok).split("\n") if line]
+
+    def records(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
+        """The output of a command that was given `-z`."""
+        return os.fsdecode(self.raw(*arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
+
+    def config(self, key: str) -> str:
+        return self("config", "--get", key, ok=(0, 1))
+
+    def path(self, name: str) -> Path:
+        """Where this repository keeps `name`, such as `objects`."""
+        return Path(self("rev-parse", "--path-format=absolute", "--git-path", name))
+
+    def commit_of(self, ref: str) -> str | None:
+        peeled = f"{ref}^{{commit}}"
+        return self("rev-parse", "--verify", "--quiet", "--end-of-options", peeled, ok=(0, 1)) or None

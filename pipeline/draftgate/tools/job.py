@@ -1,0 +1,58 @@
+"""What one check works with: its own folder, and a way to run programs that keeps a log."""
+
+import os
+import shlex
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+from draftgate.model import CommandRecord
+from draftgate.tools import process
+from draftgate.tools.workspace import Workspace, inherited
+
+TOOL_TIMEOUT_SECONDS = 900
+
+
+class Job:
+    def __init__(self, name: str, workspace: Workspace) -> None:
+        self.name = name
+        self.workspace = workspace
+        self.commands: list[CommandRecord] = []
+        self.log: list[str] = []
+        """Not yet redacted: only the run folder writes it."""
+
+    def folder(self, *parts: str) -> Path:
+        return self.workspace.folder(self.name, *parts)
+
+    def environment(self, *, programs: Path | None = None, passed: Iterable[str] = ()) -> dict[str, str]:
+        return self.workspace.environment(self.name, programs=programs, passed=passed)
+
+    def note(self, line: str) -> None:
+        self.log.append(line)
+
+    def run(
+        self,
+        argv: Sequence[str | Path],
+        *,
+        cwd: Path | None = None,
+        env: Mapping[str, str],
+        timeout: float = TOOL_TIMEOUT_SECONDS,
+    ) -> process.Completed:
+        words = [str(word) for word in argv]
+        shown = shlex.join([Path(words[0]).name if Path(words[0]).is_absolute() else words[0], *words[1:]])
+        self.note(f"$ {shown}")
+        done = process.run(words, cwd=cwd or self.folder(), env=env, timeout=timeout)
+        self.note(f"{done.output}[{done.describe()} after {done.seconds:.1f} s]\n")
+        self.commands.append(CommandRecord(shown, done.exit_code, round(done.seconds, 2)))
+        return done
+
+    def run_module(self, module: str, *arguments: str | Path) -> process.Completed:
+        """Run one of draftgate's own dependencies, untouched by the user's settings for it."""
+        env = self.environment() | inherited("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
+        # With another HOME, Python would lose packages that were installed for the user.
+        env["PYTHONPATH"] = os.pathsep.join(entry for entry in sys.path if _is_library(entry))
+        return self.run([sys.executable, "-P", "-m", module, *arguments], env=env)
+
+
+def _is_library(entry: str) -> bool:
+    return Path(entry).name in ("site-packages", "dist-packages")

@@ -1,0 +1,199 @@
+"""Child processes. Each has a deadline, and everything that it started ends with it."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import psutil
+
+from draftgate.errors import Blocked, Interrupted
+
+KEPT_OUTPUT_BYTES = 2 << 20
+MAX_OUTPUT_BYTES = 1 << 30
+_POLL_SECONDS = 0.25
+_MARKER = "DRAFTGATE_PROCESS_TREE"
+
+_stopping = threading.Event()
+
+
+class Completed(NamedTuple):
+    exit_code: int | None
+    """None if the process was ended, for the reason in `ended_because`."""
+    output: str
+    seconds: float
+    ended_because: str = ""
+
+    @property
+    def ok(self) -> bool:
+        return self.exit_code == 0
+
+    def tail(self, lines: int = 12) -> str:
+        return "\n".join([line for line in self.output.splitlines() if line.strip()][-lines:])
+
+    def describe(self) -> str:
+        if self.exit_code is None:
+            return f"was ended because {self.ended_because}"
+        if self.exit_code < 0:
+            return f"was killed by signal {-self.exit_code}"
+        return f"exited with status {self.exit_code}"
+
+
+def own_group() -> dict[str, Any]:
+    """Popen arguments that give a child its own process group, and no terminal to prompt on."""
+    if sys.platform == "win32":
+        return {}
+    return {"start_new_session": True}
+
+
+@contextlib.contextmanager
+def stopping() -> Iterator[None]:
+    """While inside, every running child is ended and its caller gets `Interrupted`."""
+    _stopping.set()
+    try:
+        yield
+    finally:
+        _stopping.clear()
+
+
+def raise_if_stopping() -> None:
+    if _stopping.is_set():
+        raise Interrupted
+
+
+class Watch:
+    """Supervises a started process. On exit, the process and its descendants are gone."""
+
+    def __init__(
+        self,
+        process: "subprocess.Popen[bytes]",
+        timeout: float,
+        *,
+        marker: str | None = None,
+        output: IO[bytes] | None = None,
+    ) -> None:
+        self.ended_because = ""
+        self._process = process
+        self._timeout = timeout
+        self._marker = marker
+        self._output = output
+        self._descendants: set[psutil.Process] = set()
+        self._done = threading.Event()
+        self._thread = threading.Thread(target=self._supervise, daemon=True)
+
+    def __enter__(self) -> "Watch":
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._done.set()
+        self._thread.join()
+        self._end_tree()
+        self._process.wait()
+        raise_if_stopping()
+
+    def _supervise(self) -> None:
+        deadline = time.monotonic() + self._timeout
+        while not self._done.wait(_POLL_SECONDS):
+            self._remember_descendants()
+            if _stopping.is_set():
+                self.ended_because = "the run was interrupted"
+            elif time.monotonic() > deadline:
+                self.ended_because = f"it passed its deadline of {self._timeout:g} seconds"
+            elif self._output and os.fstat(self._output.fileno()).st_size > MAX_OUTPUT_BYTES:
+                self.ended_because = f"it printed more than {MAX_OUTPUT_BYTES >> 20} MiB"
+            if self.ended_because:
+                self._end_tree()
+                return
+
+    def _remember_descendants(self) -> None:
+        # Once a parent exits, its children can no longer be found through it.
+        if self._process.returncode is None:
+            with contextlib.suppress(psutil.Error):
+                self._descendants.update(psutil.Process(self._process.pid).children(recursive=True))
+
+    def _end_tree(self) -> None:
+        self._remember_descendants()
+        if sys.platform != "win32":
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self._process.pid, signal.SIGKILL)
+        self._process.kill()
+        for descendant in self._descendants | self._marked():
+            with contextlib.suppress(psutil.Error):
+                descendant.kill()
+
+    def _marked(self) -> set[psutil.Process]:
+        """Descendants that left the process group: they still carry the inherited marker."""
+        found = set()
+        for pid in psutil.pids() if self._marker else ():
+            with contextlib.suppress(psutil.Error, OSError):
+                candidate = psutil.Process(pid)
+                if candidate.environ().get(_MARKER) == self._marker:
+                    found.add(candidate)
+        return found
+
+
+def run(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
+    """Run a program without a shell or input. Its two output streams come back as one."""
+    raise_if_stopping()
+    marker = os.urandom(16).hex()
+    started = time.monotonic()
+    # A file, not a pipe: a child that outlives its parent cannot keep us waiting for the end.
+    with tempfile.TemporaryFile() as output:
+        try:
+            process = subprocess.Popen(
+                [_locate(argv[0], cwd, env), *argv[1:]],
+                cwd=cwd,
+                env={**env, _MARKER: marker},
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                umask=-1 if sys.platform == "win32" else 0o022,
+                **own_group(),
+            )
+        except OSError as error:
+            raise Blocked(
+                f"`{argv[0]}` could not be started: {error.strerror}.",
+                "Make it executable and commit that, or name its interpreter in the command.",
+            ) from error
+        with Watch(process, timeout, marker=marker, output=output) as watch:
+            process.wait()
+        exit_code = None if watch.ended_because else process.returncode
+        return Completed(exit_code, _read_ends(output), time.monotonic() - started, watch.ended_because)
+
+
+def _locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
+    if Path(program).name != program:
+        found = str(cwd / program) if (cwd / program).is_file() else None
+    else:
+        found = shutil.which(program, path=env.get("PATH", os.defpath))
+    if found is None:
+        raise Blocked(
+            f"The program `{program}` was not found.",
+            "Add its package to the `tools` setting (for tests: `tests.dependencies`), or install it on "
+            "this machine. Commands run without a shell, in a clone that has only committed files.",
+        )
+    return found
+
+
+def _read_ends(output: IO[bytes]) -> str:
+    size = output.seek(0, os.SEEK_END)
+    output.seek(0)
+    if size <= KEPT_OUTPUT_BYTES:
+        data = output.read()
+    else:
+        # Whole lines only: half a secret would get past the redactor.
+        half = KEPT_OUTPUT_BYTES // 2
+        head = output.read(half).rpartition(b"\n")[0]
+        output.seek(size - half)
+        tail = output.read(half).partition(b"\n")[2]
+        data = b"%s\n[%d bytes left out]\n%s" % (head, size - len(head) - len(tail), tail)
+    return data.decode("utf-8", "replace").replace("\r\n", "\n")

@@ -1,0 +1,146 @@
+"""uv: interpreters, environments, installs and resolutions."""
+
+import os
+import re
+import sys
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import tomli_w
+import uv
+
+from draftgate.errors import Blocked
+from draftgate.tools.index import IndexSettings
+from draftgate.tools.job import Job
+from draftgate.tools.process import Completed
+
+_ABOUT_THE_NETWORK = re.compile(
+    r"network was disabled|could not be queried|lack of valid authentication|\b40[13]\b", re.IGNORECASE
+)
+
+
+class InstallFailed(Blocked):
+    def __init__(self, what: str, done: Completed, remedy: str) -> None:
+        said = done.tail(8) if done.exit_code else f"uv {done.describe()}."
+        self.unsatisfiable = "No solution found" in done.output and not _ABOUT_THE_NETWORK.search(done.output)
+        """The requirements are at fault, not the index or the network."""
+        if not self.unsatisfiable:
+            remedy = f"If the index cannot be reached, mend your uv or pip settings. Otherwise: {remedy}"
+        super().__init__(f"{what} could not be installed.\n{said}", remedy)
+        self.said = said
+
+
+class VirtualEnv(NamedTuple):
+    root: Path
+
+    @property
+    def programs(self) -> Path:
+        return self.root / ("Scripts" if sys.platform == "win32" else "bin")
+
+    @property
+    def python(self) -> Path:
+        return self.programs / ("python.exe" if sys.platform == "win32" else "python")
+
+    @property
+    def site_packages(self) -> Path:
+        return next(self.root.glob("Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"))
+
+
+class Uv:
+    """uv with the user's indexes and the project's own, and no other configuration."""
+
+    def __init__(self, job: Job, index: IndexSettings, project_settings: Mapping[str, Any]) -> None:
+        self._job = job
+        self._index = index
+        self._project_settings = project_settings
+
+    def create(self, name: str, python: Path) -> VirtualEnv:
+        root = self._job.folder() / name
+        done = self._run("venv", "--quiet", "--no-project", "--python", python, root)
+        if not done.ok:
+            raise Blocked(
+                f"No environment could be made with {python}.\n{done.tail(4)}",
+                "Choose another interpreter with the `python` setting.",
+            )
+        return VirtualEnv(root)
+
+    def install(
+        self,
+        environment: VirtualEnv,
+        requirements: Sequence[str],
+        *,
+        what: str,
+        remedy: str,
+        constraints: Iterable[str] = (),
+        overrides: Iterable[str] = (),
+        options: Sequence[str] = (),
+    ) -> None:
+        if not requirements:
+            return
+        project = self._write_project(requirements, constraints, overrides)
+        done = self._pip("install", "--python", environment.python, "--requirements", project, *options)
+        if not done.ok:
+            raise InstallFailed(what, done, remedy)
+
+    def resolve(self, requirements: Sequence[str], python: Path, lowest_python: str | None) -> Path:
+        """Pins for every platform and every Python from the lowest on, annotated with `# via`."""
+        project = self._write_project(requirements, (), ())
+        pins = self._job.folder() / "resolved.txt"
+        pins.unlink(missing_ok=True)
+        done = self._pip(
+            "compile",
+            *("--universal", "--no-header", "--quiet", "--python", python),
+            *(("--python-version", lowest_python) if lowest_python else ()),
+            *("--output-file", pins, project),
+        )
+        if not done.ok:
+            raise Blocked(
+                f"The production dependencies could not be resolved.\n{done.tail(8)}",
+                "If the index cannot be reached, mend your uv or pip settings. Otherwise mend the "
+                "requirements, commit a lock, or name the extras to audit in `audit.extras`.",
+            )
+        return pins
+
+    def _write_project(
+        self, requirements: Sequence[str], constraints: Iterable[str], overrides: Iterable[str]
+    ) -> Path:
+        # Only a pyproject.toml can tie a package to one index, as the project's own may do.
+        settings = {"constraint-dependencies": [*constraints], "override-dependencies": [*overrides]}
+        document = {
+            "project": {"name": "draftgate-request", "version": "0", "dependencies": [*requirements]},
+            "tool": {"uv": {**self._project_settings, **settings}},
+        }
+        path = self._job.folder("request") / "pyproject.toml"
+        path.write_text(tomli_w.dumps(document), encoding="utf-8")
+        self._job.note(f"requested: {', '.join(requirements)}")
+        return path
+
+    def _pip(self, command: str, *arguments: str | Path) -> Completed:
+        return self._run("pip", command, *arguments, *(["--no-index"] if self._index.no_index else []))
+
+    def _run(self, *arguments: str | Path) -> Completed:
+        env = self._job.workspace.environment(f"{self._job.name}/installer")
+        env |= self._index.network | self._index.installer | toolchains()
+        env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1", "NO_COLOR": "1"}
+        env["UV_NO_SYSTEM_CONFIG"] = "1"
+        return self._job.run([uv.find_uv_bin(), *arguments], cwd=self._job.folder("request"), env=env)
+
+
+def toolchains() -> dict[str, str]:
+    """Where compilers that live in the user's home are, for a build that has another home."""
+    rustup = Path(os.environ.get("RUSTUP_HOME") or Path.home() / ".rustup")
+    return {"RUSTUP_HOME": str(rustup)} if rustup.is_dir() else {}
+
+
+def find_python(job: Job, request: str) -> Path | None:
+    """An installed interpreter that satisfies `request`. Nothing is downloaded."""
+    # pyenv's shims answer only for the versions that are switched on.
+    pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
+    folders = [*os.get_exec_path(), *map(str, sorted(pyenv.glob("versions/*/bin"), reverse=True))]
+    path = os.pathsep.join(folder for folder in folders if Path(folder) != pyenv / "shims")
+    done = job.run(
+        [uv.find_uv_bin(), "python", "find", "--no-config", "--no-project", "--system", "--", request],
+        env={**os.environ, "PATH": path, "UV_PYTHON_DOWNLOADS": "never"},
+    )
+    return Path(done.tail(1)) if done.ok else None
