@@ -91,7 +91,7 @@ RULES = {
     "secrets.unreadable": _gap("A file or container could not be read in full."),
     "history.found": _fatal("A provider's token or a private key is in the history."),
     "history.unreadable": _gap("An object of the history could not be read in full."),
-    "history.truncated": _gap("The clone is shallow or partial, so part of the history is absent."),
+    "history.truncated": _gap("The clone is shallow, partial or damaged, so part of the history is absent."),
     "files.denied": _error("A credentials, bytecode, git or personal settings file would be published."),
     "files.tool-settings": _warning("Shared editor or agent settings would be published."),
     "files.source-map": _warning("A source map that embeds its sources would be published."),

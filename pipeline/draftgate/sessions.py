@@ -3,6 +3,8 @@
 The gate is a single session because `requires` is no gate: Nox runs a session whose prerequisite was skipped.
 """
 
+import logging
+
 import nox
 
 _SESSIONS = {
@@ -19,7 +21,13 @@ def _register(name: str, command: str, summary: str) -> None:
     def run(session: nox.Session) -> None:
         from draftgate.cli import main
 
-        if exit_code := main([command, *session.posargs], launcher=f"nox -s {name} --"):
+        # Nox prints every library's debug messages, and those are not redacted.
+        logging.disable(logging.WARNING)
+        try:
+            exit_code = main([command, *session.posargs], launcher=f"nox -s {name} --")
+        finally:
+            logging.disable(logging.NOTSET)
+        if exit_code:
             session.error(f"draftgate {command} exited with status {exit_code}")
 
     run.__doc__ = summary

@@ -18,6 +18,10 @@ def run(job: Job, checkout: Checkout, limits: ScanSettings, redactor: Redactor) 
     redactor.learn(secret.value for past in history.objects for _, secret in past.reading.secrets)
 
     findings = [] if checkout.whole_history else [_truncated()]
+    if history.missing and checkout.whole_history:
+        lacking = f"{text.count(len(history.missing), 'object')} of its history"
+        message = f"The repository lacks {lacking}: {text.some(history.missing, 2)}."
+        findings.append(finding("history.truncated", ".git", message, "Run `git fsck`, or clone it again."))
     # Stable, so each secret is still told by its oldest commit, and by a shared one if it has one.
     objects = sorted(history.objects, key=lambda past: not past.shared)
     findings += _secrets(objects, {entry.object_id for entry in checkout.files})

@@ -11,7 +11,7 @@ import platformdirs
 
 from draftgate.errors import UsageError
 from draftgate.model import Report
-from draftgate.report import page
+from draftgate.report import page, terminal
 
 
 def runs_folder() -> Path:
@@ -42,7 +42,7 @@ class RunFolder:
         self.artifacts.mkdir()
         (self.path / "logs").mkdir()
 
-    def write_log(self, name: str, lines: Iterable[str]) -> None:
+    def write_lines(self, name: str, lines: Iterable[str]) -> None:
         (self.path / name).write_bytes("".join(f"{line}\n" for line in lines).encode())
 
     def write_report(self, report: Report) -> bytes:
@@ -52,4 +52,6 @@ class RunFolder:
             partial = self.path / f".{name}.partial"
             partial.write_bytes(content)
             partial.replace(self.path / name)
+        if entries := terminal.proposed_exceptions(report):
+            self.write_lines(terminal.PROPOSALS, (f"{entry}\n" for entry in entries))
         return stored

@@ -104,7 +104,7 @@ class Session:
         # Only now: a log may quote a value that the scan found after that check had ended.
         for step, check in zip(steps, report.checks, strict=True):
             if check.log:
-                self._folder.write_log(check.log, [*map(self._clean, step.log), *_summary(check)])
+                self._folder.write_lines(check.log, [*map(self._clean, step.log), *_summary(check)])
         if deciding is not None:
             decided = verdict.verdict([check for check in checks if check.id in deciding], limited=False)
         exit_code = INTERRUPTED if self.interrupted else verdict.EXIT_CODES[decided]

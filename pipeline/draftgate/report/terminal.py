@@ -2,7 +2,7 @@
 
 import itertools
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from rich.console import Console
@@ -13,7 +13,10 @@ from draftgate import text
 from draftgate.errors import GateError
 from draftgate.model import CheckResult, Finding, Report
 
-MOST_WARNINGS_OF_A_CODE = 3
+PROPOSALS = "proposed-exceptions.toml"
+MOST_IN_FULL = 3
+MOST_PLACES = 10
+MOST_ENTRIES = 4
 MOST_DETAIL_LINES = 8
 _STYLES = {
     "PASS": "green",
@@ -59,6 +62,7 @@ def show(console: Console, report: Report, folder: Path, *, again: str) -> None:
     for indent, line in (
         *_checks(report),
         *_findings(report),
+        *_proposals(report, folder),
         *_caveats(report),
         *_ending(report, folder, again),
     ):
@@ -79,22 +83,21 @@ def _checks(report: Report) -> Iterator[Line]:
 
 def _findings(report: Report) -> Iterator[Line]:
     findings = [found for check in report.checks for found in check.findings]
-    open_ones = [found for found in findings if not found.excepted]
     for level in ("error", "gap", "warning"):
         alike: dict[tuple[str, ...], list[Finding]] = {}
-        for found in (found for found in open_ones if found.level == level):
+        for found in (found for found in findings if found.level == level and not found.excepted):
             # One secret, or one kind of stray file, is told once with all its places.
             key = (found.fingerprint,) if found.fingerprint else (found.code, found.message, found.detail)
             alike.setdefault(key, []).append(found)
         for code, same_code in itertools.groupby(alike.values(), key=lambda group: group[0].code):
             groups = list(same_code)
-            shown = (
-                groups[:MOST_WARNINGS_OF_A_CODE] if level == "warning" and not groups[0][0].ids else groups
-            )
-            for group in shown:
+            in_full = len(groups) if groups[0][0].ids else MOST_IN_FULL
+            for group in groups[:in_full]:
                 yield from _finding(group)
-            if len(groups) > len(shown):
-                yield 2, Text(f"... and {len(groups) - len(shown)} more {code} in the report", "dim")
+            if rest := groups[in_full:]:
+                yield 0, Text()
+                yield 0, Text(f"{len(rest)} more {code}, in full in the report:", _STYLES[level])
+                yield from _places(group[0] for group in rest)
     if excepted := [found for found in findings if found.excepted]:
         yield 0, Text()
         yield 0, Text("Accepted by an exception", "bold")
@@ -112,32 +115,46 @@ def _findings(report: Report) -> Iterator[Line]:
 
 def _finding(group: list[Finding]) -> Iterator[Line]:
     first = group[0]
+    level = (f"{first.level} ", f"bold {_STYLES[first.level]}")
     yield 0, Text()
-    yield (
-        0,
-        Text.assemble(
-            (f"{first.level} ", f"bold {_STYLES[first.level]}"),
-            (first.code, "bold"),
-            f"  {text.one_line(first.place)}",
-        ),
-    )
+    yield 0, Text.assemble(level, (first.code, "bold"), f"  {text.one_line(first.place)}")
     yield from ((2, Text(line)) for line in first.message.split("\n"))
-    for other in group[1 : None if first.stops_draft else MOST_WARNINGS_OF_A_CODE]:
+    yield from _places((other for other in group if other.place != first.place), "also ")
+    if first.detail and first.stops_draft:
+        yield from (
+            (4, Text(f"| {line:.300}", "dim")) for line in first.detail.split("\n")[-MOST_DETAIL_LINES:]
+        )
+    yield 2, Text(first.remedy.partition("\n")[0], "cyan")
+
+
+def _places(findings: Iterable[Finding], lead: str = "") -> Iterator[Line]:
+    places = list(dict.fromkeys(found.place for found in findings))
+    yield from ((2, Text(lead + text.one_line(place))) for place in places[:MOST_PLACES])
+    if len(places) > MOST_PLACES:
+        yield 2, Text(f"and {len(places) - MOST_PLACES:,} more")
+
+
+def _proposals(report: Report, folder: Path) -> Iterator[Line]:
+    entries = proposed_exceptions(report)
+    if entries:
+        yield 0, Text()
         yield (
-            2,
+            0,
             Text(
-                f"also {text.one_line(other.place)}"
-                + (f" ({other.code})" if other.code != first.code else "")
+                "To accept a finding instead, add its entry to release/exceptions.toml, with a reason", "bold"
             ),
         )
-    detail = first.detail.split("\n") if first.detail else []
-    most = MOST_DETAIL_LINES if first.stops_draft else 0
-    yield from ((4, Text(f"| {line:.300}", "dim")) for line in (detail[-most:] if most else ()))
-    advice, *entry = first.remedy.split("\n")
-    yield 2, Text(advice, "cyan")
-    yield from ((2, Text(line, "dim")) for line in entry[:1])
-    # Never wrapped, so that it can be pasted.
-    yield from ((0, Text(f"    {line}")) for line in entry[1:])
+    # Never wrapped, so that they can be pasted.
+    for entry in entries[:MOST_ENTRIES]:
+        yield from ((0, Text(f"  {line}")) for line in entry.split("\n"))
+    if len(entries) > MOST_ENTRIES:
+        yield 0, Text(text.one_line(f"  # All {len(entries)} entries are in {folder / PROPOSALS}"))
+
+
+def proposed_exceptions(report: Report) -> list[str]:
+    """The entries that the remedies end in."""
+    remedies = (found.remedy for check in report.checks for found in check.findings if found.stops_draft)
+    return list(dict.fromkeys(remedy[remedy.index("\n[[") + 1 :] for remedy in remedies if "\n[[" in remedy))
 
 
 def _caveats(report: Report) -> Iterator[Line]:

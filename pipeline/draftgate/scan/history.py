@@ -24,22 +24,26 @@ class PastObject(NamedTuple):
 
 class History(NamedTuple):
     refs: list[str]
+    missing: list[str]
+    """Objects that the repository should have, but has not."""
     objects: list[PastObject]
     """Oldest first."""
     examined: dict[str, int]
 
 
 def scan_history(git: Git, commit: str, limits: ScanSettings) -> History:
-    listing = ("rev-list", "--objects", "--no-object-names", "--missing=allow-any")
-    shared = git.raw(*listing, commit, "--tags", "--remotes")
-    local = git.raw(*listing, "--branches", "--not", commit, "--tags", "--remotes")
+    listing = ("rev-list", "--objects", "--no-object-names", "--missing=print")
+    shared = git.lines(*listing, commit, "--tags", "--remotes")
+    local = git.lines(*listing, "--branches", "--not", commit, "--tags", "--remotes")
     # `--not` only prunes at the boundary, so some shared objects are listed again.
-    local_only = set(local.split()).difference(shared.split()) if local else set()
+    local_only = set(local).difference(shared)
+    every = [*shared, *sorted(local_only)]
+    missing = [name[1:] for name in every if name[0] == "?"]
 
     detector = Detector(guesses=False)
     examined = {"commits": 0, "tags": 0, "trees": 0, "blobs": 0, "bytes": 0}
     notable = {}
-    wanted = shared + b"".join(name + b"\n" for name in sorted(local_only))
+    wanted = "".join(f"{name}\n" for name in every if name[0] != "?").encode()
     with git.stream("cat-file", "--batch", "--buffer", stdin=wanted) as stream:
         for object_id, kind, blob in _objects(stream):
             examined[f"{kind}s"] += 1
@@ -50,12 +54,12 @@ def scan_history(git: Git, commit: str, limits: ScanSettings) -> History:
 
     refs = git.lines("for-each-ref", "--format=%(refname)")
     objects = [
-        PastObject(object_id, where, first, object_id.encode() not in local_only, notable[object_id][1])
+        PastObject(object_id, where, first, object_id not in local_only, notable[object_id][1])
         for object_id, where, first in _places(
             git, commit, {name: kind for name, (kind, _) in notable.items()}
         )
     ]
-    return History(refs, objects, examined | {"refs": len(refs)})
+    return History(refs, missing, objects, examined | {"refs": len(refs)})
 
 
 def _objects(stream: IO[bytes]) -> Iterator[tuple[str, str, Blob]]:

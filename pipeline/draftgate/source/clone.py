@@ -30,7 +30,7 @@ def create(folder: Path, commit: str) -> Git:
 
 
 def copy_history(origin: Git, clone: Git, commit: str) -> bool:
-    """Copy refs and objects. Returns False if `origin` lacks some, as a shallow or partial clone does.
+    """Copy refs and objects. Returns False if `origin` is a shallow or partial clone.
 
     `git clone` would drop remote-tracking branches, and either copy stashes and staged files along or
     index every object again. Here git only reads the origin's object folder.
@@ -52,16 +52,13 @@ def copy_history(origin: Git, clone: Git, commit: str) -> bool:
 
     borrower = clone.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(origin.path("objects")))
     tips = "".join(f"{tip}\n" for tip in {commit, *(tip for tip, _ in refs)}).encode()
-    missing = ["--missing=allow-any"] if is_partial else []
-    pack = ["pack-objects", "--quiet", "--revs", "--window=0", "--delta-base-offset", *missing]
+    # What is missing is for the history scan to report. The commit itself may still be whole.
+    pack = ["pack-objects", "--quiet", "--revs", "--window=0", "--delta-base-offset", "--missing=allow-any"]
     borrower(*pack, ".git/objects/pack/pack", stdin=tips)
     # One file for all refs: thousands of loose ones are slow to write and to copy.
     packed = "".join(f"{tip} {name}\n" for tip, name in refs)
     (clone.folder / ".git/packed-refs").write_bytes(os.fsencode(packed))
-    if is_partial and not is_shallow:
-        objects = clone.raw("rev-list", "--objects", "--quiet", "--missing=print", "--stdin", stdin=tips)
-        return not objects
-    return not is_shallow
+    return not (is_shallow or is_partial)
 
 
 def check_out(clone: Git, commit: str) -> list[TreeEntry]:

@@ -95,7 +95,7 @@ def _headings(lines: list[str]) -> Iterator[_Heading]:
 
 def _version_in(title: str) -> Version | None:
     try:
-        return Version(found[1]) if (found := _VERSION.search(title)) else None
+        return Version(found[1]) if (found := _VERSION.search(re.sub(r"\w+://\S+", "", title))) else None
     except InvalidVersion:
         return None
 
@@ -125,9 +125,8 @@ def _from_commits(checkout: Checkout, name: str, version: Version, tag: str | No
     ]
     previous = tags.choose(earlier, reached, name, checkout.prefix, None)
     span = f"refs/tags/{previous}..{checkout.commit}" if previous else checkout.commit
-    log = checkout.git.raw(
-        "log", "-z", "--no-merges", "--format=%s (%h)", span, "--", f":(literal)./{checkout.prefix}"
-    )
+    scope = [f":(literal){checkout.prefix}"] if checkout.prefix else []
+    log = checkout.git.raw("log", "-z", "--no-merges", "--format=%s (%h)", span, "--", *scope)
     subjects = log.decode("utf-8", "replace").split("\0")[:-1]
     lines = [f"- {_escape(subject)}" for subject in subjects[:MAX_COMMITS]]
     if len(subjects) > MAX_COMMITS:

@@ -58,7 +58,11 @@ def _resolve(url: str, origin: Origin) -> str:
     """A relative address is relative to the parent's own."""
     if not url.startswith(("./", "../")):
         return url
-    base = (origin.url or (origin.local.folder.as_posix() if origin.local else "")).rstrip("/")
+    base = (
+        (origin.url or (origin.local.folder.as_posix() if origin.local else ""))
+        .removesuffix("/.")
+        .rstrip("/")
+    )
     url = posixpath.normpath(url)
     separator = "/"
     while url.startswith("../"):

@@ -33,6 +33,9 @@ _INDEX_PLATFORMS = re.compile(
     r"any|win32|win_(?:amd64|arm64|ia64)|linux_armv[67]l|(?:many|musl)linux.+|(?:macosx|ios|android|"
     r"pyemscripten)_.+"
 )
+_NO_NETWORK = re.compile(
+    r"urlopen error|NameResolutionError|ConnectTimeout|ProxyError|Could(?: not|n't) resolve host"
+)
 _DECLARES_EXTENSION = re.compile(r"\bext[-_]modules\b")
 _REMEDIES = {
     "sdist": "Mend the fault that the back end reports. Only committed files are there: if the build needs "
@@ -98,7 +101,7 @@ class Builder:
         target = into / raw.name
         try:
             if role == "sdist":
-                normalize.sdist(raw, target, self._workplace.commit_time, self._submodule_pointers())
+                normalize.sdist(raw, target, self._workplace.commit_time, self._submodule_stores())
             else:
                 parse_wheel_filename(raw.name)
                 normalize.wheel(raw, target, self._workplace.commit_time)
@@ -116,9 +119,11 @@ class Builder:
             raise _Failed(f"The {role} has no metadata with a name and a version.", "")
         return archive
 
-    def _submodule_pointers(self) -> set[str]:
-        """The `.git` files that our own clone put into submodules. They are no part of the commit."""
-        return {f"{path.removeprefix(self._workplace.prefix)}/.git" for path in self._workplace.submodules}
+    def _submodule_stores(self) -> tuple[str, ...]:
+        """The `.git` folders that our own clone put into submodules. They are no part of the commit."""
+        return tuple(
+            f"{path.removeprefix(self._workplace.prefix)}/.git/" for path in self._workplace.submodules
+        )
 
     def _call_back_end(self, role: str, folder: Path) -> Path:
         system = table(Manifest(folder).pyproject, "build-system")
@@ -166,6 +171,11 @@ class Builder:
         if done.exit_code is None:
             raise Blocked(
                 f"The build {done.describe()}.", "Find what it waits for, or raise the `timeout` setting."
+            )
+        if not done.ok and _NO_NETWORK.search(done.tail(6)):
+            raise Blocked(
+                f"The back end needs the network, and cannot reach it.\n{done.tail(2)}",
+                "Mend the connection or the proxy settings.",
             )
         if not done.ok:
             raise _Failed(f"the back end {done.describe()}", done.tail(6))

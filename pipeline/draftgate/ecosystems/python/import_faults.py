@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive
-from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python import distribution, written_imports
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.import_names import likely_provider, may_provide
 from draftgate.model import Finding
@@ -78,6 +78,11 @@ class Judge:
         self._site_packages = site_packages
         self._paths = set(distribution.installed_paths(wheel))
         self._modules = distribution.modules(self._paths)
+        self._written = written_imports.read(wheel)
+        tried = {each.name for each in self._written if each.when == "if present"}
+        self._tolerated = tried | {name.partition(".")[0] for name in tried} - {
+            name.partition(".")[0] for name in self._modules
+        }
         # What is declared, yet may be absent here: an extra's, or another system's.
         conditional = [each for each in project.dependencies if each.marker]
         self._declared = [
@@ -96,6 +101,19 @@ class Judge:
             else:
                 self._job.note(f"{failure.target.reference} is not for this system: {failure.error}")
         return list(by_cause.values())
+
+    def imported_on_a_call(self) -> dict[str, written_imports.Import]:
+        """Other packages that a function imports come what may, each with its first place."""
+        own = {name.partition(".")[0] for name in self._modules}
+        found = {
+            each.name.partition(".")[0]: each for each in reversed(self._written) if each.when == "on a call"
+        }
+        return {
+            name: each
+            for name, each in sorted(found.items())
+            if name not in {*own, *self._tolerated, *sys.stdlib_module_names, *_SYSTEM_MODULES, ""}
+            and not any(may_provide(declared, name) for declared in self._declared)
+        }
 
     def _finding(self, failure: Failure) -> Finding | None:
         target, missing = failure.target, failure.missing
@@ -119,6 +137,8 @@ class Judge:
             if any(may_provide(name, missing) for name in self._declared) or _is_host(missing, target, path):
                 return None
             is_optional = target.in_data_folder or failure.rephrased or _is_optional(module, missing)
+            # Elsewhere the package allows for the absence of this module, or of what it needs.
+            is_optional |= bool({module, missing.partition(".")[0]} & self._tolerated)
             return finding(
                 "install.optional-import"
                 if is_optional and not is_essential

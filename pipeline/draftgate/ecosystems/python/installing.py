@@ -11,7 +11,7 @@ from draftgate.ecosystems.python import distribution, probing
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.import_faults import Failure, Judge, Target
 from draftgate.errors import Blocked
-from draftgate.model import Outcome
+from draftgate.model import Finding, Outcome
 from draftgate.tools.job import Job
 from draftgate.tools.uv import InstallFailed, Uv, VirtualEnv
 
@@ -67,9 +67,29 @@ def check(job: Job, uv: Uv, built: Built, passed: list[str]) -> Outcome[Built]:
 
     examined = {"modules": len(modules), "entry_points": len(entry_points), "needing_extras": needing_extras}
     summary = f"{text.count(len(modules), 'module')} and {text.count(len(entry_points), 'entry point')}"
-    return Outcome(
-        Judge(job, wheel, project, venv.site_packages).findings(failures), examined, summary, product=built
-    )
+    judge = Judge(job, wheel, project, venv.site_packages)
+    findings = [*judge.findings(failures), *_lazy_imports(job, venv, wheel, judge, env)]
+    return Outcome(findings, examined, summary, product=built)
+
+
+def _lazy_imports(
+    job: Job, venv: VirtualEnv, wheel: Archive, judge: Judge, env: dict[str, str]
+) -> Iterator[Finding]:
+    """A warning only: importing inside a function is also how optional features are written."""
+    places = judge.imported_on_a_call()
+    failures = _load(job, venv, [Target(name, each.path) for name, each in places.items()], env)
+    if absent := [
+        places[failure.missing] for failure in failures if failure.missing == failure.target.reference
+    ]:
+        names = text.some(each.name.partition(".")[0] for each in absent)
+        yield finding(
+            "install.optional-import",
+            wheel.where(absent[0].path),
+            f"Functions import what no production dependency or extra brings: {names}.",
+            "Declare what users need as a dependency, and what only some need in an extra.",
+            line=absent[0].line,
+            detail="\n".join(f"{each.path}:{each.line}" for each in absent),
+        )
 
 
 def _install(uv: Uv, venv: VirtualEnv, built: Built, project: Declared, extras: list[str]) -> None:

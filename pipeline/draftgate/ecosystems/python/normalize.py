@@ -7,7 +7,6 @@ import tarfile
 import tempfile
 import time
 import zipfile
-from collections.abc import Container
 from pathlib import Path
 
 _ZIP_EPOCH = 315532800
@@ -18,8 +17,8 @@ def _mode(mode: int, *, is_folder: bool = False) -> int:
     return 0o755 if is_folder or mode & stat.S_IXUSR else 0o644
 
 
-def sdist(source: Path, target: Path, timestamp: int, leave_out: Container[str] = ()) -> None:
-    """`leave_out` holds paths below the root folder."""
+def sdist(source: Path, target: Path, timestamp: int, leave_out: tuple[str, ...] = ()) -> None:
+    """`leave_out` holds folders below the root folder, each ending in a slash."""
     with tempfile.TemporaryFile() as plain:
         # Read from a plain copy: every step backwards in a gzip stream starts it again.
         with gzip.open(source) as compressed:
@@ -32,7 +31,7 @@ def sdist(source: Path, target: Path, timestamp: int, leave_out: Container[str] 
             tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as normal,
         ):
             for member in sorted(original, key=lambda member: member.name.split("/")):
-                if member.name.partition("/")[2] not in leave_out:
+                if not f"{member.name.partition('/')[2]}/".startswith(leave_out):
                     _copy_member(member, original, normal, timestamp)
 
 

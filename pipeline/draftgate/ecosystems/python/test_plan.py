@@ -13,7 +13,7 @@ from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.import_names import may_provide
 from draftgate.ecosystems.python.manifest import Manifest, read_ini, read_toml, table
 
-_IMPORT = re.compile(r"""^\s*(?:from|import)\s+([\w.]+)|importorskip\(\s*["']([\w.]+)""", re.MULTILINE)
+_IMPORT = re.compile(r"""(?m)(?:^[ \t]*(?:from|import) +|importorskip\(\s*["'])([\w.]+(?:, *[\w.]+)*)""")
 _PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _NOT_THE_SUITE = (
     "bench",
@@ -86,7 +86,7 @@ def requirements(manifest: Manifest, project: Declared, own_files: list[str]) ->
         and (distribution.is_test(path[:-3].replace("/", ".")) or path.startswith("testing/"))
         and (manifest.folder / path).is_file()
     )
-    imported = {name or optional for name, optional in _IMPORT.findall(source)}
+    imported = {name.strip() for names in _IMPORT.findall(source) for name in names.split(",")}
 
     def spelt(needs: development.Needs) -> list[Requirement]:
         return declared.requirements(development.spell_out(needs.lines, manifest, project))

@@ -115,8 +115,10 @@ def _stands_in_for_the_wheel(name: str, file: Path, roots: dict[str, str], site_
     for top, root in ((top, Path(root)) for top, root in roots.items() if root and file.is_relative_to(root)):
         relative = file.relative_to(root)
         module = ".".join(relative.with_suffix("").parts)
-        # All that is in a `src` folder is meant to ship.
-        if (module.partition(".")[0] == top or root.name == "src") and not distribution.is_test(module):
+        # Every package in a `src` folder is meant to ship.
+        if (
+            module.partition(".")[0] == top or (root.name == "src" and "." in module)
+        ) and not distribution.is_test(module):
             twin = site_packages / relative
             return not (
                 name == "__main__"

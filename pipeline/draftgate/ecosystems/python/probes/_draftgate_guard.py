@@ -50,10 +50,12 @@ def is_test(name: str) -> bool:
 
 
 class CheckoutFolder(importlib.machinery.FileFinder):
-    """A folder of the checkout, in which the wheel's top-level names are not to be found."""
+    """A folder of the checkout, in which the wheel's modules are not to be found."""
 
     def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
-        return None if fullname in source_roots else super().find_spec(fullname, target)
+        spec = None if fullname in source_roots else super().find_spec(fullname, target)
+        is_shipped = spec and fullname.partition(".")[0] in source_roots and installed_twin(spec.origin)
+        return None if is_shipped else spec
 
 
 def checkout_folder(path: str) -> CheckoutFolder:
@@ -135,10 +137,17 @@ def installed_twin(location: object) -> str | None:
     for name, root in source_roots.items():
         relative = path[len(root) + 1 :] if root and path.startswith(root + os.sep) else ""
         module = os.path.splitext(relative)[0].replace(os.sep, ".")
-        if module.partition(".")[0] == name and not is_test(module):
+        if relative.endswith(".py") and module.partition(".")[0] == name and not is_test(module):
             twin = os.path.join(SITE_PACKAGES, relative)
             return twin if os.path.isfile(twin) else None
     return None
+
+
+class TwinLoader(importlib.machinery.SourceFileLoader):
+    """Loads the wheel's file for a spec that names the checkout's, as pytest insists that it does."""
+
+    def create_module(self, spec: ModuleSpec) -> None:
+        spec.origin = self.path
 
 
 def redirect_imports_by_location() -> None:
@@ -147,11 +156,14 @@ def redirect_imports_by_location() -> None:
 
     def spec_from_file_location(name: str, location: Any = None, **options: Any) -> ModuleSpec | None:
         twin = installed_twin(location)
-        if twin:
-            options.pop("submodule_search_locations", None)
-            if hasattr(options.get("loader"), "path"):
-                del options["loader"]
-        return original(name, twin or location, **options)
+        spec = (
+            original(name, twin, loader=TwinLoader(name, twin))
+            if twin
+            else original(name, location, **options)
+        )
+        if twin and spec:
+            spec.origin = os.fspath(location)
+        return spec
 
     importlib.util.spec_from_file_location = spec_from_file_location
 

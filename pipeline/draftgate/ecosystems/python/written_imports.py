@@ -1,0 +1,61 @@
+"""The imports that a wheel's source spells out, for what importing its modules cannot show."""
+
+import ast
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python.manifest import parse_python
+
+When = Literal["always", "on a call", "under a condition", "if present"]
+
+_CATCHES_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError", "Exception", "BaseException")
+
+
+class Import(NamedTuple):
+    name: str
+    when: When
+    path: str
+    line: int
+
+
+def read(wheel: Archive) -> list[Import]:
+    found = []
+    for member, source in wheel.read(lambda name: name.endswith(".py")).items():
+        for module, path in distribution.modules([distribution.installed_path(member) or ""]).items():
+            tree = None if distribution.is_test(module) else parse_python(source)
+            package = module if path.endswith("/__init__.py") else module.rpartition(".")[0]
+            for statement, when in _statements(tree, "always") if tree else ():
+                found += [Import(name, when, path, statement.lineno) for name in _names(statement, package)]
+    return found
+
+
+def _statements(node: ast.AST, when: When) -> Iterator[tuple[ast.Import | ast.ImportFrom, When]]:
+    if isinstance(node, ast.Import | ast.ImportFrom):
+        yield node, when
+    elif _tolerates_absence(node):
+        when = "if present"
+    elif isinstance(node, ast.If | ast.Match) and when != "if present":
+        when = "under a condition"
+    elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and when == "always":
+        when = "on a call"
+    for child in ast.iter_child_nodes(node):
+        if not isinstance(child, ast.expr):
+            yield from _statements(child, when)
+
+
+def _tolerates_absence(node: ast.AST) -> bool:
+    if isinstance(node, ast.Try):
+        caught = [ast.unparse(handler.type) if handler.type else "Exception" for handler in node.handlers]
+    else:
+        caught = [ast.unparse(item) for item in node.items] if isinstance(node, ast.With) else []
+    return any(name in each for each in caught for name in _CATCHES_IMPORT_ERRORS)
+
+
+def _names(statement: ast.Import | ast.ImportFrom, package: str) -> list[str]:
+    if isinstance(statement, ast.Import):
+        return [alias.name for alias in statement.names]
+    above = [package.rsplit(".", statement.level - 1)[0]] if statement.level else []
+    base = ".".join(filter(None, [*above, statement.module]))
+    return [base, *(f"{base}.{alias.name}" for alias in statement.names)]

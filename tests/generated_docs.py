@@ -1,0 +1,30 @@
+"""The tables of the manual that come from the code. `make docs` writes them, and a test compares them."""
+
+from pathlib import Path
+
+from draftgate.codes import GENERAL_RULES, RULES
+
+DOCS = Path(__file__).parents[1] / "docs"
+START, END = "<!-- Written by `make docs`. -->\n", "<!-- End of what `make docs` writes. -->\n"
+
+
+def findings_table():
+    rules = RULES | {f"CHECK.{name}": rule for name, rule in GENERAL_RULES.items()}
+    rows = [
+        f"| `{code}` | {rule.level} | {'yes' if rule.exceptable else 'no'} | {rule.meaning} |"
+        for code, rule in rules.items()
+    ]
+    return "\n".join(["| Code | Level | `[[finding]]` | Meaning |", "|---|---|---|---|", *rows, ""])
+
+
+TABLES = {"findings.md": findings_table}
+
+
+def current(name):
+    before, _, rest = (DOCS / name).read_text(encoding="utf-8").partition(START)
+    return f"{before}{START}{TABLES[name]()}{END}{rest.partition(END)[2]}"
+
+
+if __name__ == "__main__":
+    for page in TABLES:
+        (DOCS / page).write_text(current(page), encoding="utf-8")

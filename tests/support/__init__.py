@@ -1,0 +1,1 @@
+"""What the tests and the demo share: generated projects, packages, advisories and secrets."""

@@ -1,0 +1,64 @@
+"""A folder of wheels, so that real builds and installs need no index."""
+
+import base64
+import hashlib
+import zipfile
+from importlib import metadata
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+INSTALLER_FILES = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
+
+
+def write_wheel(folder, name, version, files, tag="py3-none-any"):
+    stem = f"{canonicalize_name(name).replace('-', '_')}-{version}"
+    info = next(
+        path.partition("/")[0]
+        for path in files
+        if path.endswith(".dist-info/METADATA") and path.count("/") == 1
+    )
+    files = {f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n".encode(), **files}
+    record = "".join(
+        f'"{path}",sha256={_digest(content)},{len(content)}\n' for path, content in files.items()
+    )
+    path = folder / f"{stem}-{tag}.whl"
+    with zipfile.ZipFile(path, "w") as wheel:
+        for member, content in {**files, f"{info}/RECORD": f"{record}{info}/RECORD,,\n"}.items():
+            wheel.writestr(member, content)
+    return path
+
+
+def _digest(content):
+    return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
+
+
+def add_package(folder, name, version, requires=(), extras=()):
+    """A made-up package of one module, which knows its version."""
+    module = name.replace("-", "_")
+    fields = ["Metadata-Version: 2.4", f"Name: {name}", f"Version: {version}", "License-Expression: MIT"]
+    fields += [f"Requires-Dist: {requirement}" for requirement in requires]
+    fields += [f"Provides-Extra: {extra}" for extra in extras]
+    files = {
+        f"{module}.py": f"VERSION = {version!r}\n".encode(),
+        f"{module}-{version}.dist-info/METADATA": "\n".join([*fields, ""]).encode(),
+    }
+    return write_wheel(folder, name, version, files)
+
+
+def add_installed(folder, *names):
+    """Packs installed pure-Python packages, and those that they need, as wheels again."""
+    waiting, done = list(names), set()
+    for name in waiting:
+        if canonicalize_name(name) in done:
+            continue
+        done.add(canonicalize_name(name))
+        package = metadata.distribution(name)
+        files = {
+            path.as_posix(): path.read_binary()
+            for path in package.files
+            if path.parts[0] != ".." and path.suffix != ".pyc" and path.name not in INSTALLER_FILES
+        }
+        write_wheel(folder, package.name, package.version, files)
+        needed = map(Requirement, package.requires or ())
+        waiting += [each.name for each in needed if not each.marker or each.marker.evaluate({"extra": ""})]

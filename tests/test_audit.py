@@ -1,0 +1,122 @@
+"""audit and sbom, through the whole gate."""
+
+import json
+import subprocess
+
+import pytest
+import uv
+from cyclonedx.schema import SchemaVersion
+
+from draftgate.ecosystems import cyclonedx
+from support.advisories import record, write_records
+from support.servers import serving
+
+EXTRAS = (
+    '[project.optional-dependencies]\nfancy = ["optional"]\ndev = ["helper"]\nall = ["acme[fancy,dev]"]\n'
+)
+EXCEPTION = (
+    '[[advisory]]\nid = "CVE-0000-0001"\npackage = "leaf"\nreason = "Not reachable"\nexpires = 2099-01-01\n'
+)
+
+
+def test_a_vulnerable_dependency_and_its_exception(project, check):
+    repository = project(dependencies=["branch"])
+    run = check(repository, only="audit")
+    [found] = run.findings()
+    assert run.exit_code == 1
+    assert {
+        key: found[key] for key in ("code", "package", "version", "ids", "severity", "fixed_in", "via")
+    } == {
+        "code": "audit.vulnerable",
+        "package": "leaf",
+        "version": "1.0",
+        "ids": ["CVE-0000-0001", "TEST-1"],
+        "severity": "high",
+        "fixed_in": ["2.0"],
+        "via": ["branch", "leaf"],
+    }
+    assert any("pip_audit" in each["command"] for each in run.check("audit")["commands"])
+
+    repository.commit({"release/exceptions.toml": EXCEPTION})
+    run = check(repository, only="audit")
+    assert (run.exit_code, [found["excepted"] for found in run.findings()]) == (0, [True])
+    assert "CVE-0000-0001 in leaf 1.0 (high): Not reachable" in run.stdout
+
+
+def test_the_threshold_and_what_is_left_out(project, check, tmp_path):
+    records = [
+        record("TEST-LOW", "optional", label="MODERATE"),
+        record("TEST-WINDOWS", "windows-only", label=None),
+        record("MAL-1", "leaf", label="LOW"),
+        record("TEST-DEV", "helper"),
+        record("TEST-OURS", "pip-audit"),
+    ]
+    repository = project(dependencies=["leaf", "windows-only; sys_platform == 'win32'"], tables=EXTRAS)
+    run = check(repository, "--advisories", write_records(tmp_path / "records", *records), only="audit")
+    assert {(found["package"], found["code"], found["level"]) for found in run.findings()} == {
+        ("optional", "audit.vulnerable", "warning"),
+        ("windows-only", "audit.vulnerable", "error"),
+        ("leaf", "audit.malicious", "error"),
+    }
+
+
+def test_what_cannot_be_audited_is_named(project, check, tmp_path):
+    folder = write_records(tmp_path / "records", record("TEST-OTHER", "other"))
+    (folder / "cut.json").write_text(json.dumps(record("TEST-CUT", "leaf"))[:-30])
+    run = check(
+        project(dependencies=["leaf", "tool @ git+https://example.invalid/tool"]),
+        "--advisories",
+        folder,
+        only="audit",
+    )
+    assert run.exit_code == 3
+    assert {(found["code"], found["where"]) for found in run.findings()} == {
+        ("audit.unauditable", "pyproject.toml!tool"),
+        ("audit.unreadable-record", "cut.json"),
+    }
+
+
+@pytest.mark.parametrize(
+    ("reply", "exit_code"),
+    [((200, {"vulns": [record("TEST-1", "leaf")]}), 1), ((200, {}), 0), ((500, {}), 3)],
+)
+def test_an_osv_server(project, check, reply, exit_code):
+    with serving(lambda *_: reply) as address:
+        assert (
+            check(project(dependencies=["leaf"]), "--advisories", address, only="audit").exit_code
+            == exit_code
+        )
+
+
+def test_the_sbom_lists_the_locked_production_set(project, check, env):
+    repository = project(dependencies=["branch", "windows-only; sys_platform == 'win32'"], tables=EXTRAS)
+    subprocess.run(
+        [uv.find_uv_bin(), "lock", "-q", "--no-index", "-f", env["PIP_FIND_LINKS"]],
+        cwd=repository.path,
+        env=env,
+        check=True,
+    )
+    repository.commit({"release/exceptions.toml": EXCEPTION})
+    run = check(repository)
+    written = (run.folder / "draft/sbom.cdx.json").read_text()
+    document = json.loads(written)
+
+    assert (document["specVersion"], cyclonedx.fault(written)) == (SchemaVersion.V1_6.to_version(), None)
+    assert cyclonedx.fault(written.replace('"library"', '"book"'))
+    components = {each["name"]: each for each in document["components"]}
+    assert list(components) == ["branch", "leaf", "optional", "windows-only"]
+    assert run.check("audit")["examined"]["packages"] == len(components)
+    assert (components["leaf"]["purl"], "MIT" in str(components["leaf"]["licenses"])) == (
+        "pkg:pypi/leaf@1.0",
+        True,
+    )
+    assert components["windows-only"]["properties"][0]["value"] == 'sys_platform == "win32"'
+    assert {"ref": "branch@1.0", "dependsOn": ["leaf@1.0"]} in document["dependencies"]
+    assert "cyclonedx-py" in str(document["metadata"]["tools"])
+    assert "file:" not in written
+
+
+def test_an_sbom_without_licences_says_so(project, check):
+    lock = 'lock-version = "1.0"\n[[packages]]\nname = "leaf"\nversion = "0.1"\n'
+    run = check(project({"pylock.toml": lock}, dependencies=["leaf"]), only="sbom")
+    assert (run.exit_code, run.status("sbom"), len(run.findings("sbom.no-licenses"))) == (0, "PASS", 1)
