@@ -4,12 +4,12 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/.ready
 NOX := $(BIN)/python -m nox -s
 
-.PHONY: test demo lint release-check docs lock
+.PHONY: test demo lint release-check docs lock benchmark
 
 test: $(READY)
 	$(NOX) tests -- $(ARGS)
 
-demo lint docs lock: $(READY)
+demo lint docs lock benchmark: $(READY)
 	$(NOX) $@ -- $(ARGS)
 
 release-check: $(READY)

@@ -36,6 +36,14 @@ def demo(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def benchmark(session: nox.Session) -> None:
+    """Run a benchmark: `-- NAME FOLDER`, where the folder keeps its inputs."""
+    if len(session.posargs) != 2:
+        session.error('Name a benchmark and a folder, as in: make benchmark ARGS="scan ../inputs"')
+    python(session, f"benchmarks/{session.posargs[0]}.py", session.posargs[1])
+
+
+@nox.session(default=False)
 def docs(session: nox.Session) -> None:
     """Write the tables of the manual that come from the code."""
     python(session, "tests/generated_docs.py")

@@ -1,8 +1,10 @@
 """The tables of the manual that come from the code. `make docs` writes them, and a test compares them."""
 
+import textwrap
 from pathlib import Path
 
 from draftgate.codes import GENERAL_RULES, RULES
+from draftgate.scan.rules import RULES as SCAN_RULES
 
 DOCS = Path(__file__).parents[1] / "docs"
 START, END = "<!-- Written by `make docs`. -->\n", "<!-- End of what `make docs` writes. -->\n"
@@ -17,7 +19,15 @@ def findings_table():
     return "\n".join(["| Code | Level | `[[finding]]` | Meaning |", "|---|---|---|---|", *rows, ""])
 
 
-TABLES = {"findings.md": findings_table}
+def rules_list():
+    kinds = sorted((rule.kind for rule in SCAN_RULES), key=str.lower)
+    return (
+        textwrap.fill(f"There are {len(kinds)} rules: {', '.join(kinds)}.", 116, break_on_hyphens=False)
+        + "\n"
+    )
+
+
+TABLES = {"findings.md": findings_table, "secrets.md": rules_list}
 
 
 def current(name):

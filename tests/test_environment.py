@@ -129,7 +129,12 @@ def test_an_interrupt_ends_the_children_and_keeps_a_report(project, env, tmp_pat
     repository = project({"wait.py": script}, tables='[tool.draftgate]\nprepare = ["python wait.py"]')
     command = command_line("check", "--project", repository.path, "--out", tmp_path / "run")
     with subprocess.Popen(
-        command, env=env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+        command,
+        env=env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),
     ) as gate:
         while gate.poll() is None and not (witness.exists() and witness.read_text()):
             time.sleep(0.05)

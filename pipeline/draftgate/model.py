@@ -56,6 +56,7 @@ class Outcome(Struct, Generic[Product], frozen=True):
     limitations: list[str] = []
     notices: list[str] = []
     product: Product | None = None
+    refs: list[str] = []
 
 
 class CommandRecord(Struct, frozen=True):
@@ -79,12 +80,14 @@ class CheckResult(Struct, frozen=True):
     log: str | None = None
     findings: list[Finding] = []
     waiver: str | None = None
+    refs: list[str] = []
+    """The git refs whose history was read."""
 
 
 class ProjectRecord(Struct, frozen=True):
     name: str
     version: str | None
-    ecosystem: str
+    ecosystem: str | None
 
 
 class SourceRecord(Struct, frozen=True):

@@ -31,6 +31,7 @@ class Plan:
     def __init__(self, subject: Subject, artifacts: Path, redactor: Redactor) -> None:
         repository, commit, tag, policy, ecosystem, advisories = subject
         settings = policy.settings
+        scanner = secrets.Scanner(settings.scan, redactor)
         self._ecosystem = ecosystem
         self._closure: Closure | None = None
         self._closure_lock = threading.Lock()
@@ -80,9 +81,7 @@ class Plan:
             ),
             Step(
                 "secrets",
-                lambda job: secrets.of_release(
-                    job, source.product, built.outcome.product, self.documents(), settings.scan, redactor
-                ),
+                lambda job: scanner.release(job, source.product, built.outcome.product, self.documents()),
                 needs=[source],
                 uses=[built],
                 after=[notes, bill],

@@ -118,6 +118,7 @@ class Runner:
             seconds=round(time.monotonic() - started, 2),
             log=f"logs/{step.id}.log",
             findings=step.outcome.findings,
+            refs=step.outcome.refs,
         )
 
 

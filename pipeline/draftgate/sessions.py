@@ -9,6 +9,7 @@ import nox
 
 _SESSIONS = {
     "release_check": ("check", "Run the release gate on one commit, and end in a local draft."),
+    "secret_scan": ("scan", "Scan the commit and its history, or the given paths, for secrets."),
 }
 
 

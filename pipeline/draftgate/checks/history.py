@@ -13,7 +13,7 @@ from draftgate.tools.job import Job
 
 
 def run(job: Job, checkout: Checkout, limits: ScanSettings, redactor: Redactor) -> Outcome[None]:
-    history = scan_history(checkout.git, checkout.commit, limits)
+    history = scan_history(job, checkout.git, checkout.commit, limits)
     job.note("\n".join(["Read from these refs:", checkout.commit, *history.refs]))
     redactor.learn(secret.value for past in history.objects for _, secret in past.reading.secrets)
 
@@ -28,7 +28,7 @@ def run(job: Job, checkout: Checkout, limits: ScanSettings, redactor: Redactor) 
     findings += _gaps(objects)
     examined = history.examined
     summary = f"{text.count(examined['commits'], 'commit')} from {text.count(examined['refs'], 'ref')}"
-    return Outcome(findings, examined, summary)
+    return Outcome(findings, examined, summary, refs=history.refs)
 
 
 def _truncated() -> Finding:

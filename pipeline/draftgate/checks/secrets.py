@@ -1,81 +1,104 @@
 """secrets: no token or private key in the commit, the archives, or anything else in the draft."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import stable_name
-from draftgate.ecosystems.protocol import Built
-from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import ScanSettings
+from draftgate.scan import baseline
+from draftgate.scan.baseline import Baseline
 from draftgate.scan.detector import Secret
 from draftgate.scan.redaction import Redactor
-from draftgate.scan.sources import Source, scan_files
+from draftgate.scan.sources import Listing, Source, scan_files
 from draftgate.source.checkout import Checkout
 from draftgate.tools.job import Job
+
+if TYPE_CHECKING:
+    from draftgate.ecosystems.protocol import Built
 
 MOST_GUESS_FINDINGS = 5
 
 
-def of_release(
-    job: Job,
-    checkout: Checkout,
-    built: Built | None,
-    documents: Mapping[str, str],
-    limits: ScanSettings,
-    redactor: Redactor,
-) -> Outcome[None]:
-    sources = [Source(entry.path, checkout.root / entry.path) for entry in checkout.files]
-    sources += [
-        Source(each.role, each.path, partial(stable_name, each.role))
-        for each in (built.archives if built else ())
-    ]
-    for name, content in documents.items():
-        (job.folder() / name).write_bytes(content.encode())
-        sources.append(Source(f"draft!{name}", job.folder() / name))
-    outcome = of_files(sources, limits, redactor)
-    if built is None:
-        outcome.findings.append(
-            finding(
-                "secrets.incomplete",
-                "artifacts/",
-                "The commit was scanned, but no archives were built to scan.",
-                "Mend the build.",
+class Scanner(NamedTuple):
+    limits: ScanSettings
+    redactor: Redactor
+
+    def release(
+        self, job: Job, checkout: Checkout, built: "Built | None", documents: Mapping[str, str]
+    ) -> Outcome[None]:
+        # An archive is several times its size when it is expanded.
+        more = [
+            Source(each.role, str(each.path), 4 * each.asset.size, partial(stable_name, each.role))
+            for each in (built.archives if built else ())
+        ]
+        for name, content in documents.items():
+            (job.folder() / name).write_bytes(content.encode())
+            more.append(Source(f"draft!{name}", str(job.folder() / name), len(content)))
+        outcome = self.commit(job, checkout, more)
+        if built is None:
+            message = "The commit was scanned, but no archives were built to scan."
+            outcome.findings.append(finding("secrets.incomplete", "artifacts/", message, "Mend the build."))
+        return outcome
+
+    def commit(self, job: Job, checkout: Checkout, more: Iterable[Source] = ()) -> Outcome[None]:
+        sources = [
+            Source(entry.path, f"{checkout.root}/{entry.path}", entry.size) for entry in checkout.files
+        ]
+        return self.files(job, Listing([*sources, *more], [], []), [checkout.project, checkout.root])
+
+    def files(self, job: Job, listing: Listing, baseline_folders: Iterable[Path]) -> Outcome[None]:
+        if not listing.sources and not listing.gaps:
+            return Outcome(
+                [
+                    finding(
+                        "secrets.incomplete",
+                        ".",
+                        "There is no file to scan.",
+                        "Name a folder that holds files.",
+                    )
+                ]
             )
+        results = scan_files(job, listing.sources, self.limits)
+        self.redactor.learn(secret.value for _, secret in results.secrets)
+        paths = (folder / baseline.FILE for folder in baseline_folders)
+        quiet = Baseline(next((path.read_bytes() for path in paths if path.is_file()), None))
+
+        findings = [_found(where, secret) for where, secret in results.secrets if secret.fingerprint]
+        findings += [_unreadable(where, why) for where, why in (*listing.gaps, *results.gaps)]
+        findings += _guesses(
+            [each for each in results.secrets if not each[1].fingerprint and not quiet.quiets(each[1])]
         )
-    return outcome
+        examined = results.examined
+        summary = (
+            f"{text.count(examined['files'], 'file')}, with {text.count(examined['members'], 'member')} "
+            "inside"
+        )
+        limitations = [
+            f"The history in {folder} was not read. `draftgate scan` without a path reads a "
+            "repository's history."
+            for folder in listing.repositories
+        ]
+        links = text.count(examined["links"], "symbolic link")
+        job.note(f"{links}: their targets' names were scanned, and none was followed.")
+        return Outcome(findings, examined, summary, limitations)
 
 
-def of_files(sources: Sequence[Source], limits: ScanSettings, redactor: Redactor) -> Outcome[None]:
-    if not sources:
-        raise Blocked("There is no file to scan.", "Check the folder or the commit that you named.")
-    results = scan_files(sources, limits)
-    redactor.learn(secret.value for _, secret in results.secrets)
-    findings = [_found(where, secret) for where, secret in results.secrets if secret.fingerprint]
-    findings += [
-        finding(
-            "secrets.unreadable",
-            where,
-            f"It was not scanned in full, because {why}.",
-            "Mend or remove the file, or raise the limit if one is named.",
-        )
-        for where, why in results.gaps
-    ]
-    findings += _guesses([(where, secret) for where, secret in results.secrets if not secret.fingerprint])
-    examined = results.examined
-    summary = (
-        f"{text.count(examined['files'], 'file')}, with {text.count(examined['members'], 'member')} inside"
-    )
-    return Outcome(findings, examined, summary)
+def _unreadable(where: str, why: str) -> Finding:
+    remedy = "Raise that limit, or remove the file." if "`scan." in why else "Mend or remove the file."
+    return finding("secrets.unreadable", where, f"It was not scanned in full, because {why}.", remedy)
 
 
 def _found(where: str, secret: Secret) -> Finding:
+    encoded = f", as {secret.encoding}" if secret.encoding else ""
     return finding(
         "secrets.found",
         where,
-        f"{text.article(secret.kind)} is in this {'file' if secret.line else 'name'}.",
+        f"{text.article(secret.kind)} is in this {'file' if secret.line else 'name'}{encoded}.",
         f"{secret.revoke}, then take it out of the project.",
         line=secret.line or None,
         fingerprint=secret.fingerprint,

@@ -62,6 +62,9 @@ def _termination_as_interrupt() -> Iterator[None]:
         for each in signals
         if signal.getsignal(each) is signal.SIG_DFL
     }
+    # A shell's `&` makes us ignore SIGINT. So does this handler, but the tests do not inherit it.
+    if signals and signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        previous[signal.SIGINT] = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         yield
     finally:

@@ -86,6 +86,14 @@ def _check_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _scan_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "paths", nargs="*", type=Path, metavar="PATH", help="default: the commit and its history"
+    )
+    _run_options(parser)
+
+
 _COMMANDS = {
     "check": ("run the whole gate on one commit, and end in a local draft", _check_options),
+    "scan": ("scan for secrets, and do nothing else", _scan_options),
 }

@@ -60,4 +60,15 @@ def _check(arguments: argparse.Namespace, progress: Progress) -> Finished:
     return check.run(request, progress)
 
 
-_COMMANDS = {"check": _check}
+def _scan(arguments: argparse.Namespace, progress: Progress) -> Finished:
+    from draftgate.gate import scan
+
+    request = Request(arguments.project, arguments.ref, arguments.policy, arguments.out)
+    return (
+        scan.of_paths(request, arguments.paths, progress)
+        if arguments.paths
+        else scan.of_commit(request, progress)
+    )
+
+
+_COMMANDS = {"check": _check, "scan": _scan}

@@ -29,8 +29,7 @@ def run(request: Request, progress: Progress) -> Finished:
     index = read_index_settings()
     ecosystem = detection.ecosystem_of(repository, commit, policy.settings, index)
     subject = Subject(repository, commit, request.tag, policy, ecosystem, open_source(request.advisories))
-    label = (repository.git.folder / repository.prefix).name
-    folder = RunFolder(request.out, label)
+    folder = RunFolder(request.out, repository.label)
     redactor = Redactor([*index.passwords(), *_passed_credentials(policy.settings)])
 
     with open_workspace(hidden=[repository.git.folder]) as workspace:
@@ -46,13 +45,13 @@ def run(request: Request, progress: Progress) -> Finished:
             plan.build.result = replace(
                 plan.build.result, findings=plan.build.result.findings + build.alterations(built)
             )
-        name = built.name if built else (checkout and ecosystem.declared_name(checkout)) or label
+        name = built.name if built else (checkout and ecosystem.declared_name(checkout)) or repository.label
         project = ProjectRecord(name, built.version if built else None, ecosystem.name)
         tag = version.release_tag(checkout, name, project.version, request.tag) if checkout else request.tag
         finished = session.finish(
             plan.steps,
             project,
-            SourceRecord(commit, tag, repository.prefix.rstrip("/") or "."),
+            SourceRecord(commit, tag, repository.folder),
             limitations,
             deciding={step.id for step in with_inputs(chosen, needed_only=True)} if request.only else None,
             artifacts=[archive.asset for archive in archives],

@@ -47,14 +47,20 @@ def settle(request: Request) -> Settled:
             "Commit the project: only committed files are checked.",
         )
 
-    limitations = []
     if request.policy:
-        policy = load_policy(folder_reader(request.policy))
-        limitations.append(f"Settings and exceptions came from outside the commit ({policy.digest}).")
+        policy, limitations = folder_policy(request)
     else:
-        policy = load_policy(functools.partial(repository.read, commit))
+        policy, limitations = load_policy(functools.partial(repository.read, commit)), []
     exceptions = replace(policy.exceptions, waiver=[*waivers, *policy.exceptions.waiver])
     return Settled(repository, commit, policy._replace(exceptions=exceptions), limitations)
+
+
+def folder_policy(request: Request) -> tuple[Policy, list[str]]:
+    """The policy as it is on disk, with the limitation if it is not the project's own."""
+    policy = load_policy(folder_reader(request.policy or request.project))
+    return policy, [
+        f"Settings and exceptions came from outside the commit ({policy.digest})."
+    ] if request.policy else []
 
 
 def _waiver(argument: str) -> Waiver:

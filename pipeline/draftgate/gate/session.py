@@ -47,10 +47,17 @@ class Finished(NamedTuple):
 
 class Session:
     def __init__(
-        self, command: str, policy: Policy, folder: RunFolder, workspace: Workspace, redactor: Redactor
+        self,
+        command: str,
+        policy: Policy,
+        folder: RunFolder,
+        workspace: Workspace,
+        redactor: Redactor,
+        *,
+        sees_everything: bool = True,
     ) -> None:
         self._command = command
-        self._judge = verdict.Judge(policy, datetime.date.today())
+        self._judge = verdict.Judge(policy, datetime.date.today(), sees_everything)
         self._folder = folder
         self._workspace = workspace
         self._redactor = redactor

@@ -16,6 +16,8 @@ from draftgate.policy.reading import convert
 FILE = "release/exceptions.toml"
 PLACEHOLDER_REASON = "WHY THIS IS SAFE"
 NEVER_WAIVED = ("checkout", "build")
+# A fixture that is accepted in the commit is accepted in the history too.
+_UNREADABLE = ("secrets.unreadable", "history.unreadable")
 _SUGGESTED_DAYS = 90
 _EMPTY_REASONS = (PLACEHOLDER_REASON.lower(), "", "todo", "tbd", "reason")
 
@@ -74,14 +76,14 @@ class FindingException(_Entry, frozen=True, kw_only=True):
 
     @property
     def checks(self) -> tuple[str, ...]:
-        return (self.code.partition(".")[0],)
+        return ("secrets", "history") if self.code in _UNREADABLE else (self.code.partition(".")[0],)
 
     def __str__(self) -> str:
         return f"[[finding]] {self.code} at {self.where}"
 
     def covers(self, finding: Finding) -> bool:
         return (
-            finding.code == self.code
+            (finding.code == self.code or (self.code, finding.code) == _UNREADABLE)
             and ALL_RULES[self.code].exceptable
             and text.matches(self.where, finding.where)
         )

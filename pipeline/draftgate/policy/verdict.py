@@ -23,6 +23,8 @@ EXIT_CODES: dict[Verdict, int] = {
 class Judge(NamedTuple):
     policy: Policy
     today: datetime.date
+    sees_everything: bool = True
+    """False for a run over a part of the project, where an entry may be for another part."""
 
     def check(self, result: CheckResult) -> CheckResult:
         """One check's findings with their levels and exceptions applied, and its status."""
@@ -83,7 +85,7 @@ class Judge(NamedTuple):
             used = any(
                 entry.covers(found) for result in judged.values() for found in result.findings
             ) or not all(name in judged and _saw_everything(judged[name]) for name in entry.checks)
-        if used:
+        if used or not self.sees_everything:
             return None
         why = ""
         if isinstance(entry, FindingException) and not ALL_RULES[entry.code].exceptable:

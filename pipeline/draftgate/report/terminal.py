@@ -201,6 +201,14 @@ def _ending(report: Report, folder: Path, again: str) -> Iterator[Line]:
             ),
         )
     elif any(found.stops_draft for check in report.checks for found in check.findings):
-        yield 0, Text(text.one_line(f"Next: mend what is listed above, commit, and run: {again}"))
+        yield (
+            0,
+            Text(
+                text.one_line(
+                    f"Next: mend what is listed above, {'commit, ' if report.source.commit else ''}and "
+                    f"run: {again}"
+                )
+            ),
+        )
     elif not report.validated:
         yield 0, Text(text.one_line(f"Next: for a draft, let every check run: {again}"))

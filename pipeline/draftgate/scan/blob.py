@@ -34,6 +34,15 @@ class Blob:
     def chunks(self) -> Iterator[bytes]:
         return (self.read(offset, CHUNK_BYTES) for offset in range(0, self.size, CHUNK_BYTES))
 
+    def find(self, needle: bytes, start: int = 0) -> int:
+        """The first offset of `needle` from `start` on, or -1."""
+        step = 4096
+        while start < self.size:
+            if (found := self.read(start, step + len(needle)).find(needle)) >= 0:
+                return start + found
+            start, step = start + step, min(2 * step, CHUNK_BYTES)
+        return -1
+
     def open(self) -> IO[bytes]:
         return io.BufferedReader(_Cursor(self))
 

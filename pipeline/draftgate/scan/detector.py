@@ -1,15 +1,23 @@
-"""Applies the rules to bytes."""
+"""Applies the rules to bytes, and points out where something encoded or packed may start."""
 
+import functools
 import hashlib
+import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
 from draftgate.scan import prefilter
 from draftgate.scan.blob import CHUNK_BYTES, Blob
+from draftgate.scan.embedded import KINDS
 from draftgate.scan.rules import RULES
+from draftgate.scan.rules.documented import is_documented_example
 from draftgate.scan.rules.rule import Match, Rule
 
+TRIGGERS = [*(rule.trigger for rule in RULES), *(kind.trigger for kind in KINDS)]
 _OVERLAP = 2 * max(rule.reach for rule in RULES)
+_LINE_REACH = 400
+_PRAGMA = re.compile(rb"pragma: ?(?:allow|white)list[ -]secret")
+_NEXT_LINE_PRAGMA = re.compile(rb"pragma: ?allowlist[ -]nextline[ -]secret")
 
 
 class Secret(NamedTuple):
@@ -20,6 +28,17 @@ class Secret(NamedTuple):
     line: int
     value: str
     """For the redactor alone."""
+    encoding: str = ""
+
+
+class Lead(NamedTuple):
+    """A match of the trigger of `KINDS[kind]`, which ends at the event's offset."""
+
+    kind: int
+    line: int
+
+
+Event = tuple[int, Secret | Lead]
 
 
 class Detector:
@@ -30,40 +49,49 @@ class Detector:
         make_prefilter: Callable[[Sequence[str]], prefilter.Prefilter] = prefilter.fastest,
     ) -> None:
         self._guesses = guesses
-        self._prefilter = make_prefilter([rule.trigger for rule in RULES])
+        self._prefilter = make_prefilter(TRIGGERS)
 
     def secrets(self, blob: Blob) -> Iterator[Secret]:
-        """Chunks overlap, and a match belongs to the chunk in which it starts."""
+        """Without opening anything."""
+        return (event for _, event in self.events(blob) if isinstance(event, Secret))
+
+    def events(self, blob: Blob) -> Iterator[Event]:
+        """In order of position. Chunks overlap, and an event belongs to the chunk that has its offset."""
         line = 1
         for offset in range(0, blob.size, CHUNK_BYTES):
             lead = min(offset, _OVERLAP)
             data = blob.read(offset - lead, lead + CHUNK_BYTES + _OVERLAP)
-            counted = lead
-            for rule, match in self.matches(data):
-                if lead <= match.start < lead + CHUNK_BYTES:
-                    line += data.count(b"\n", counted, match.start)
-                    counted = match.start
-                    value = data[match.start : match.end]
-                    digest = hashlib.sha256(match.identity or value).hexdigest()
-                    fingerprint = f"sha256:{digest}" if match.certain else None
-                    yield Secret(rule.kind, rule.revoke, fingerprint, line, value.decode("utf-8", "replace"))
-            if offset + CHUNK_BYTES < blob.size:
+            counted, is_last = lead, offset + CHUNK_BYTES >= blob.size
+            if places := self._prefilter.places(data):
+                found: list[tuple[int, tuple[Rule, Match] | int]] = [*_leads(places)]
+                found += [(each[1].start, each) for each in self._matches(data, places)]
+                for position, what in sorted(found, key=lambda each: each[0]):
+                    if position < lead or (position >= lead + CHUNK_BYTES and not is_last):
+                        continue
+                    line += data.count(b"\n", counted, position)
+                    counted = position
+                    if event := Lead(what, line) if isinstance(what, int) else _secret(data, *what, line):
+                        yield offset - lead + position, event
+            if not is_last:
                 line += data.count(b"\n", counted, lead + CHUNK_BYTES)
 
     def matches(self, data: bytes) -> list[tuple[Rule, Match]]:
+        return self._matches(data, self._prefilter.places(data))
+
+    def _matches(self, data: bytes, places: prefilter.Places) -> list[tuple[Rule, Match]]:
         """In order of position. Of matches that overlap, a certain one wins, then the earlier rule."""
         found = []
-        for index, ends in self._prefilter.places(data).items():
-            rule = RULES[index]
-            if rule.guess and not self._guesses:
+        for index, ends in places.items():
+            if index >= len(RULES) or (RULES[index].guess and not self._guesses):
                 continue
-            for start, end in _windows(ends, rule.reach):
-                for match in rule.find(data[start:end].decode("latin-1")):
+            for start, end in _windows(ends, RULES[index].reach):
+                window = data[start:end]
+                for match in (_find_cached if len(window) <= 4096 else _find)(index, window):
                     if match.certain or self._guesses:
                         found.append(
                             (index, match._replace(start=start + match.start, end=start + match.end))
                         )
-        found.sort(key=lambda item: item[1].start)
+        found.sort(key=lambda item: (item[1].start, item[0]))
         kept: list[tuple[int, Match]] = []
         for index, match in found:
             if not kept or match.start >= kept[-1][1].end:
@@ -71,6 +99,14 @@ class Detector:
             elif (not match.certain, index) < (not kept[-1][1].certain, kept[-1][0]):
                 kept[-1] = (index, match)
         return [(RULES[index], match) for index, match in kept]
+
+
+def _find(rule: int, window: bytes) -> list[Match]:
+    return list(RULES[rule].find(window.decode("latin-1")))
+
+
+# A history holds the same lines in every version of a file.
+_find_cached = functools.lru_cache(2048)(_find)
 
 
 def _windows(ends: list[int], reach: int) -> Iterator[tuple[int, int]]:
@@ -82,3 +118,27 @@ def _windows(ends: list[int], reach: int) -> Iterator[tuple[int, int]]:
             start = position - reach
         end = position + reach
     yield start, end
+
+
+def _leads(places: prefilter.Places) -> Iterator[tuple[int, int]]:
+    """The first match of each streak. Base64 matches again every group or two."""
+    for index, ends in places.items():
+        if index >= len(RULES):
+            for before, end in zip([-9, *ends], ends, strict=False):
+                if end - before > 8:
+                    yield end, index - len(RULES)
+
+
+def _secret(data: bytes, rule: Rule, match: Match, line: int) -> Secret | None:
+    value = data[match.start : match.end]
+    digest = hashlib.sha256(match.identity or value).hexdigest()
+    if is_documented_example(digest) or (not match.certain and _has_pragma(data, match)):
+        return None
+    fingerprint = f"sha256:{digest}" if match.certain else None
+    return Secret(match.kind or rule.kind, rule.revoke, fingerprint, line, value.decode("utf-8", "replace"))
+
+
+def _has_pragma(data: bytes, match: Match) -> bool:
+    above = data[max(match.start - _LINE_REACH, 0) : match.start].split(b"\n")[-2:-1]
+    rest = data[match.end : match.end + _LINE_REACH].partition(b"\n")[0]
+    return bool(_PRAGMA.search(rest) or any(map(_NEXT_LINE_PRAGMA.search, above)))

@@ -1,13 +1,15 @@
 """Scans every object that the commit, a tag or a branch reaches, each once."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
 from typing import IO, NamedTuple
 
 from draftgate.policy.settings import ScanSettings
-from draftgate.scan import reader
-from draftgate.scan.blob import CHUNK_BYTES, Blob, Spool
-from draftgate.scan.detector import Detector
-from draftgate.tools.git import Git, GitError
+from draftgate.scan import pool, reader
+from draftgate.tools.git import LITTLE_MEMORY, Git
+from draftgate.tools.job import Job
+
+_TYPICAL_OBJECT_BYTES = 8000
 
 
 class PastObject(NamedTuple):
@@ -31,49 +33,48 @@ class History(NamedTuple):
     examined: dict[str, int]
 
 
-def scan_history(git: Git, commit: str, limits: ScanSettings) -> History:
-    listing = ("rev-list", "--objects", "--no-object-names", "--missing=print")
-    shared = git.lines(*listing, commit, "--tags", "--remotes")
-    local = git.lines(*listing, "--branches", "--not", commit, "--tags", "--remotes")
+def scan_history(job: Job, git: Git, commit: str, limits: ScanSettings) -> History:
+    shared = _reached(git, commit, "--tags", "--remotes")
     # `--not` only prunes at the boundary, so some shared objects are listed again.
-    local_only = set(local).difference(shared)
-    every = [*shared, *sorted(local_only)]
+    every = _reached(git, "--branches", "--not", commit, "--tags", "--remotes") | shared
     missing = [name[1:] for name in every if name[0] == "?"]
 
-    detector = Detector(guesses=False)
-    examined = {"commits": 0, "tags": 0, "trees": 0, "blobs": 0, "bytes": 0}
-    notable = {}
-    wanted = "".join(f"{name}\n" for name in every if name[0] != "?").encode()
-    with git.stream("cat-file", "--batch", "--buffer", stdin=wanted) as stream:
-        for object_id, kind, blob in _objects(stream):
-            examined[f"{kind}s"] += 1
-            examined["bytes"] += blob.size
-            reading = reader.read(blob, detector, limits)
-            if reading.secrets or reading.gaps:
-                notable[object_id] = (kind, reading)
-
-    refs = git.lines("for-each-ref", "--format=%(refname)")
-    objects = [
-        PastObject(object_id, where, first, object_id not in local_only, notable[object_id][1])
-        for object_id, where, first in _places(
-            git, commit, {name: kind for name, (kind, _) in notable.items()}
+    def feed(names: Sequence[str]) -> AbstractContextManager[IO[bytes]]:
+        wanted = "".join(f"{name}\n" for name in names).encode()
+        return git.stream(
+            *LITTLE_MEMORY, "cat-file", "--batch", "--buffer", stdin=wanted, timeout=pool.WORKER_SECONDS
         )
+
+    scanned = pool.scan(
+        job, _shares({name: path for name, path in every.items() if name[0] != "?"}), limits, feed
+    )
+    kinds = {name: scanned.notable[name][0].removesuffix("s") for name in every if name in scanned.notable}
+    objects = [
+        PastObject(name, where, first, name in shared, scanned.notable[name][1])
+        for name, where, first in _places(git, commit, kinds)
     ]
+    refs = git.lines("for-each-ref", "--format=%(refname)")
+    examined = {
+        name: scanned.examined[name] for name in ("commits", "tags", "trees", "blobs", "members", "bytes")
+    }
     return History(refs, missing, objects, examined | {"refs": len(refs)})
 
 
-def _objects(stream: IO[bytes]) -> Iterator[tuple[str, str, Blob]]:
-    while header := stream.readline():
-        fields = header.decode().split()
-        if len(fields) != 3:
-            raise GitError(("cat-file",), f"the object {fields[0]} is missing")
-        with Spool() as spool:
-            left = int(fields[2])
-            while left and (chunk := stream.read(min(left, CHUNK_BYTES))):
-                spool.write(chunk)
-                left -= len(chunk)
-            stream.read(1)
-            yield fields[0], fields[1], spool.blob()
+def _reached(git: Git, *tips: str) -> dict[str, str]:
+    """Each object, newest first, with a path that it has. A missing one starts with `?`."""
+    lines = git.lines(*LITTLE_MEMORY, "rev-list", "--objects", "--missing=print", *tips, "--")
+    return {name: path for name, _, path in (line.partition(" ") for line in lines)}
+
+
+def _shares(objects: dict[str, str]) -> list[list[str]]:
+    """The versions of one file stay together, since git stores each as a change to another."""
+    shares: list[list[str]] = [[] for _ in range(pool.workers_for(len(objects) * _TYPICAL_OBJECT_BYTES))]
+    by_path: dict[str, list[str]] = {}
+    for name, path in objects.items():
+        by_path.setdefault(path, []).append(name)
+    for versions in sorted(by_path.values(), key=len, reverse=True):
+        min(shares, key=len).extend(versions)
+    return shares
 
 
 def _places(git: Git, commit: str, kinds: dict[str, str]) -> Iterator[tuple[str, str, str | None]]:
@@ -81,6 +82,7 @@ def _places(git: Git, commit: str, kinds: dict[str, str]) -> Iterator[tuple[str,
     left = dict(kinds)
     if any(kind in ("blob", "tree") for kind in left.values()):
         log = git.records(
+            *LITTLE_MEMORY,
             *(
                 "log",
                 "-z",

@@ -3,14 +3,13 @@
 import contextlib
 import hashlib
 import os
-import platform
 import re
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
-import platformdirs
+from draftgate.tools import cache
 
 Places = dict[int, list[int]]
 """For each trigger that matched, by its index: where its matches end, in order."""
@@ -35,10 +34,8 @@ class HyperscanPrefilter:
     def __init__(self, triggers: Sequence[str]) -> None:
         import hyperscan
 
-        key = hashlib.sha256(
-            repr((triggers, getattr(hyperscan, "__version__", ""), platform.machine())).encode()
-        )
-        cached = platformdirs.user_cache_path("draftgate") / f"prefilter-{key.hexdigest()[:32]}"
+        key = hashlib.sha256(repr((triggers, getattr(hyperscan, "__version__", ""))).encode())
+        cached = cache.folder() / f"prefilter-{key.hexdigest()[:32]}"
         with contextlib.suppress(OSError, hyperscan.error):
             stored = cached.read_bytes()
             if hashlib.sha256(stored[32:]).digest() == stored[:32]:

@@ -3,18 +3,28 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from draftgate.policy.settings import ScanSettings
 from draftgate.scan import containers
 from draftgate.scan.blob import Blob, Spool
+from draftgate.scan.containers import Format
 from draftgate.scan.containers.parts import Part, Unreadable
 from draftgate.scan.detector import Detector, Secret
-from draftgate.tools import process
+from draftgate.scan.embedded import KINDS, Encoding
 
 ALWAYS_ALLOWED_BYTES = 256 << 20
 """Up to here the ratio does not matter: small fixtures of zeros are common."""
+_SHORTEST_ENCODED_CONTAINER = 48
+_MOST_COMPARED = 200
+_MOST_BOMBS = 4
 
 Steps = tuple[str, ...]
 """The names of the members that lead to a place. Empty for the file itself."""
+
+
+class Limits(NamedTuple):
+    max_depth: int
+    max_expanded_mb: int
+    max_ratio: int
+    max_members: int
 
 
 class Reading(NamedTuple):
@@ -23,8 +33,12 @@ class Reading(NamedTuple):
     members: int
 
 
-class _TooManyMembers(Exception):
+class _PastLimit(Unreadable):
     pass
+
+
+class _GiveUp(BaseException):
+    """Ends the whole file, so no container's handler may catch it."""
 
 
 class _Budget:
@@ -37,80 +51,202 @@ class _Budget:
 
     def spend(self, size: int) -> None:
         if size > self.left:
-            raise Unreadable(f"it expands past the limit `scan.{self.setting}`")
+            raise _PastLimit(f"it expands past the limit `scan.{self.setting}`")
         self.left -= size
         if self._parent:
             self._parent.spend(size)
 
 
-def read(blob: Blob, detector: Detector, limits: ScanSettings) -> Reading:
+class _Place(NamedTuple):
+    steps: Steps
+    depth: int
+    budget: _Budget
+
+
+def read(blob: Blob, detector: Detector, limits: Limits) -> Reading:
     walk = _Walk(detector, limits)
-    whole = _Budget(limits.max_expanded_mb << 20, "max_expanded_mb", None)
     try:
-        walk.part((), Part("", blob), 0, whole)
-    except _TooManyMembers:
-        walk.gaps.append(((), f"it has more than {limits.max_members:,} members (`scan.max_members`)"))
-    return Reading(_distinct(walk.secrets), list(dict.fromkeys(walk.gaps)), walk.members)
+        walk.part(
+            Part("", blob), _Place((), 0, _Budget(limits.max_expanded_mb << 20, "max_expanded_mb", None))
+        )
+    except _GiveUp as why:
+        walk.gaps.append(((), str(why)))
+    # Each secret once in each place, where it first stands, and each place with its first fault.
+    secrets = {(steps, _identity(secret)): (steps, secret) for steps, secret in reversed(walk.secrets)}
+    return Reading([*secrets.values()][::-1], [*dict(reversed(walk.gaps)).items()][::-1], walk.members)
+
+
+def _identity(secret: Secret) -> str:
+    return secret.fingerprint or secret.value
 
 
 class _Walk:
-    def __init__(self, detector: Detector, limits: ScanSettings) -> None:
+    def __init__(self, detector: Detector, limits: Limits) -> None:
         self._detector = detector
         self._limits = limits
         self.secrets: list[tuple[Steps, Secret]] = []
         self.gaps: list[tuple[Steps, str]] = []
         self.members = 0
+        self._bombs = 0
 
-    def part(self, steps: Steps, part: Part, depth: int, parent: _Budget) -> None:
-        process.raise_if_stopping()
+    def part(self, part: Part, outer: _Place) -> None:
         if part.name:
-            steps = (*steps, part.name)
             self.members += 1
             if self.members > self._limits.max_members:
-                raise _TooManyMembers
-        budget = self._budget(part, parent)
+                raise _GiveUp(f"it has more than {self._limits.max_members:,} members (`scan.max_members`)")
+        place = _Place(
+            (*outer.steps, part.name) if part.name else outer.steps,
+            outer.depth,
+            self._budget(part, outer.budget),
+        )
+        examine = {"content": self._content, "rough": self._search_roughly}.get(part.role, self._search)
         if isinstance(part.content, Blob):
-            self._content(steps, part.content, part.plain, depth, budget)
+            examine(part.content, place)
             return
         with Spool() as spool:
-            self._expand(steps, part.content, spool, budget)
+            self._expand(part.content, spool, place)
             # What came before a fault is still read.
-            self._content(steps, spool.blob(), part.plain, depth, budget)
+            examine(spool.blob(), place)
 
     def _budget(self, part: Part, parent: _Budget) -> _Budget:
         packed = part.content.size if isinstance(part.content, Blob) else part.packed
         by_ratio = max(packed * self._limits.max_ratio, ALWAYS_ALLOWED_BYTES)
-        # A member gets half of what is left, so that one bomb cannot starve the members after it.
-        share = parent.left // 2 if part.name else parent.left
+        # A member never gets all that is left, so that one bomb cannot starve the members after it.
+        share = parent.left * 3 // 4 if part.name else parent.left
         return _Budget(min(by_ratio, share), "max_ratio" if by_ratio < share else parent.setting, parent)
 
-    def _expand(self, steps: Steps, chunks: Iterator[bytes], spool: Spool, budget: _Budget) -> None:
+    def _expand(self, pieces: Iterator[bytes], spool: Spool, place: _Place) -> None:
         try:
-            for chunk in chunks:
-                process.raise_if_stopping()
-                budget.spend(len(chunk))
-                spool.write(chunk)
-        except Unreadable as why:
-            self.gaps.append((steps, str(why)))
+            for piece in pieces:
+                place.budget.spend(len(piece))
+                spool.write(piece)
+        except Exception as error:
+            self._fault(place, error)
 
-    def _content(self, steps: Steps, blob: Blob, plain: bool, depth: int, budget: _Budget) -> None:
-        opener = None if plain else containers.opener_for(blob)
-        if opener:
-            try:
-                if depth >= self._limits.max_depth:
-                    raise Unreadable(f"it lies more than {depth} containers deep (`scan.max_depth`)")
-                for part in opener(blob):
-                    self.part(steps, part, depth + 1, budget)
-            except Unreadable as why:
-                self.gaps.append((steps, str(why)))
-            else:
+    def _fault(self, place: _Place, error: Exception) -> None:
+        self._bombs += isinstance(error, _PastLimit)
+        if self._bombs > _MOST_BOMBS:
+            raise _GiveUp(str(error))
+        self.gaps.append((place.steps, _reason(error)))
+
+    def _content(self, blob: Blob, place: _Place) -> None:
+        while blob.size and (known := containers.format_of(blob)):
+            length = self._open(known, blob, place)
+            if length is None:
+                # Whatever stands in it as plain text is still found.
+                self._search(blob, place, packed_too=False)
                 return
-        self.secrets += [(steps, secret) for secret in self._detector.secrets(blob)]
+            blob = blob.slice(length)
+        self._search(blob, place)
+
+    def _open(self, known: Format, blob: Blob, place: _Place) -> int | None:
+        """Returns the container's length, or None if it could not be read to its end."""
+        inner, first, length = place._replace(depth=place.depth + 1), len(self.secrets), blob.size
+        rough: list[tuple[Steps, Secret]] = []
+        try:
+            if place.depth >= self._limits.max_depth:
+                raise Unreadable(f"it lies more than {place.depth} containers deep (`scan.max_depth`)")
+            for part in known.open(blob):
+                place.budget.spend(part.reserve)
+                mark = len(self.secrets)
+                if part.role == "rest" and isinstance(part.content, Blob):
+                    length -= part.content.size
+                else:
+                    self.part(part, inner)
+                if part.role == "rough":
+                    rough += self.secrets[mark:]
+                    del self.secrets[mark:]
+        except Exception as error:
+            # Libraries raise all kinds of errors on damaged input. None may end the scan, or pass for clean.
+            self._fault(place, error)
+            return None
+        finally:
+            self.secrets += _not_among(rough, self.secrets[first:]) if rough else []
+        return max(length, 1)
+
+    def _search(self, blob: Blob, place: _Place, *, packed_too: bool = True) -> None:
+        decoded_to = packed_to = 0
+        for offset, event in self._detector.events(blob):
+            if offset < packed_to:
+                continue
+            if isinstance(event, Secret):
+                self.secrets.append((place.steps, event))
+                continue
+            kind, first_secret, first_gap = KINDS[event.kind], len(self.secrets), len(self.gaps)
+            if isinstance(kind, Encoding):
+                if offset > decoded_to:
+                    decoded_to = self._decode(kind, blob, offset, decoded_to, place, event.line)
+            elif packed_too and offset > kind.format.length:
+                inside = blob.slice(offset - kind.format.length)
+                if not kind.format.is_real(inside):
+                    continue
+                length = self._open(kind.format, inside, place)
+                self._relocate(first_secret, place, event.line, "", keep_lines=False)
+                if kind.format.is_media:
+                    del self.gaps[first_gap:]
+                # After a fault, every later signature would lead into the same damaged stretch.
+                packed_too = length is not None or (kind.format.is_media and offset < blob.size / 2 < 1 << 20)
+                packed_to = offset - kind.format.length + (length or 0)
+
+    def _search_roughly(self, blob: Blob, place: _Place) -> None:
+        """A container lies in pieces here. The better form of these bytes answers for it."""
+        first_gap = len(self.gaps)
+        self._search(blob, place)
+        del self.gaps[first_gap:]
+
+    def _decode(
+        self, kind: Encoding, blob: Blob, offset: int, earliest: int, place: _Place, line: int
+    ) -> int:
+        """Returns where the encoded stretch ends."""
+        stretch = kind.stretch(blob, offset, earliest)
+        first_secret, first_gap = len(self.secrets), len(self.gaps)
+        if place.depth >= self._limits.max_depth:
+            self.gaps.append(
+                (place.steps, f"it lies more than {place.depth} containers deep (`scan.max_depth`)")
+            )
+            return blob.size
+        with Spool() as spool:
+            self._expand(stretch.pieces, spool, place)
+            decoded = spool.blob()
+            self._content(decoded, place._replace(depth=place.depth + 1))
+            known = containers.format_of(decoded) if self.gaps[first_gap:] else None
+            if known and (known.is_media or decoded.size < _SHORTEST_ENCODED_CONTAINER):
+                del self.gaps[first_gap:]
+        if self.secrets[first_secret:]:
+            first_line = line - blob.read(stretch.start, offset - stretch.start).count(b"\n")
+            is_base64 = kind.name == "base64"
+            self._relocate(
+                first_secret, place, line if is_base64 else first_line, kind.name, keep_lines=not is_base64
+            )
+        return max(stretch.end[0], offset)
+
+    def _relocate(self, first: int, place: _Place, line: int, encoding: str, *, keep_lines: bool) -> None:
+        """Secrets from a stretch with no name of its own are told by the line on which it stands."""
+        for index, (steps, secret) in enumerate(self.secrets[first:], first):
+            if steps == place.steps:
+                moved = line + secret.line - 1 if keep_lines else line
+                self.secrets[index] = steps, secret._replace(line=moved, encoding=encoding or secret.encoding)
 
 
-def _distinct(secrets: list[tuple[Steps, Secret]]) -> list[tuple[Steps, Secret]]:
-    """Each secret once in each place, where it first stands."""
-    first: dict[tuple[Steps, str], tuple[Steps, Secret]] = {}
-    for steps, secret in secrets:
-        first.setdefault((steps, secret.fingerprint or secret.value), (steps, secret))
-    return list(first.values())
+def _reason(error: Exception) -> str:
+    if isinstance(error, Unreadable):
+        return str(error)
+    if isinstance(error, ImportError):
+        return f"the library that opens it ({error.name}) is not installed"
+    if isinstance(error, OSError) and error.strerror:
+        return f"reading it failed ({error.strerror})"
+    return f"it is damaged ({type(error).__name__})"
+
+
+def _not_among(
+    rough: list[tuple[Steps, Secret]], exact: list[tuple[Steps, Secret]]
+) -> list[tuple[Steps, Secret]]:
+    """A rough reading may hold a secret that was cut short, or that runs on into what follows."""
+    known = {_identity(secret) for _, secret in exact}
+    values = [secret.value for _, secret in exact[:_MOST_COMPARED]]
+    return [
+        (steps, secret)
+        for steps, secret in rough
+        if _identity(secret) not in known
+        and not any(secret.value in value or value in secret.value for value in values)
+    ]

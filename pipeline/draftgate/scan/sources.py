@@ -1,19 +1,27 @@
 """Scans files on disk, and tells each result by its place."""
 
+import heapq
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.policy.settings import ScanSettings
-from draftgate.scan import reader
+from draftgate.scan import pool
 from draftgate.scan.blob import Blob
 from draftgate.scan.detector import Detector, Secret
+from draftgate.scan.reader import Steps
+from draftgate.tools.job import Job
+
+_COST_OF_OPENING = 20_000
+"""In bytes scanned."""
 
 
 class Source(NamedTuple):
     where: str
-    path: Path
+    path: str
+    size: int
+    """Only to share the work evenly."""
     rename: Callable[[str], str] = str
     """Gives a member's name as `where` shows it."""
 
@@ -24,32 +32,81 @@ class Results(NamedTuple):
     examined: dict[str, int]
 
 
-def scan_files(sources: Iterable[Source], limits: ScanSettings) -> Results:
-    """Each file's name and content. A link's content is its target's name: it is never followed."""
-    detector = Detector(guesses=True)
-    results = Results([], [], {"files": 0, "members": 0, "bytes": 0})
-    for source in sources:
-        name = Blob(os.fsencode(source.where))
-        results.secrets.extend((source.where, secret._replace(line=0)) for secret in detector.secrets(name))
+class Listing(NamedTuple):
+    sources: list[Source]
+    gaps: list[tuple[str, str]]
+    """Folders that could not be listed."""
+    repositories: list[str]
+    """Those whose object store was left out: only git can read one."""
+
+
+def list_files(paths: Sequence[Path], project: Path) -> Listing:
+    """A link that is named is followed. A link inside a folder is read as its target's name."""
+    listing = Listing([], [], [])
+    for path in paths:
+        real = path.resolve()
+        # From the project's folder where it can be, so that one exception serves `check` and `scan`.
+        shown = (real.relative_to(project) if real.is_relative_to(project) else path).as_posix()
+        if real.is_dir():
+            _list_folder(str(real), "" if shown == "." else f"{shown.rstrip('/')}/", listing)
+        else:
+            listing.sources.append(Source(shown, str(real), real.stat().st_size))
+    listing.sources[:] = sorted(
+        {source.path: source for source in listing.sources}.values(), key=lambda each: each.where
+    )
+    return listing
+
+
+def _list_folder(top: str, top_prefix: str, listing: Listing) -> None:
+    waiting = [(top, top_prefix)]
+    while waiting:
+        folder, prefix = waiting.pop()
         try:
-            reading, size = _read(source.path, detector, limits)
+            with os.scandir(folder) as found:
+                entries = {entry.name: entry for entry in found}
+            if {"HEAD", "objects", "refs"} <= entries.keys() and Path(folder, "objects/pack").is_dir():
+                listing.repositories.append(prefix or ".")
+                del entries["objects"]
+            for name, entry in entries.items():
+                if entry.is_dir(follow_symlinks=False):
+                    waiting.append((entry.path, f"{prefix}{name}/"))
+                else:
+                    listing.sources.append(
+                        Source(prefix + name, entry.path, entry.stat(follow_symlinks=False).st_size)
+                    )
         except OSError as error:
-            results.gaps.append((source.where, f"reading it failed ({error.strerror})"))
-            continue
+            listing.gaps.append((prefix or ".", f"listing it failed ({error.strerror})"))
+
+
+def scan_files(job: Job, sources: Sequence[Source], limits: ScanSettings) -> Results:
+    """Each file's name and content."""
+    scanned = pool.scan(job, _shares(sources), limits)
+    examined = {name: scanned.examined[name] for name in ("files", "links", "members", "bytes")}
+    results = Results(list(_in_names(sources)), [], examined)
+    for source in (source for source in sources if source.path in scanned.notable):
+        _, reading = scanned.notable[source.path]
         results.secrets.extend((_place(source, steps), secret) for steps, secret in reading.secrets)
         results.gaps.extend((_place(source, steps), why) for steps, why in reading.gaps)
-        for counter, amount in (("files", 1), ("members", reading.members), ("bytes", size)):
-            results.examined[counter] += amount
     return results
 
 
-def _read(path: Path, detector: Detector, limits: ScanSettings) -> tuple[reader.Reading, int]:
-    if path.is_symlink():
-        return reader.read(Blob(os.fsencode(path.readlink())), detector, limits), 0
-    with path.open("rb") as file:
-        blob = Blob(file)
-        return reader.read(blob, detector, limits), blob.size
+def _shares(sources: Sequence[Source]) -> list[list[str]]:
+    shares: list[list[str]] = [
+        [] for _ in range(pool.workers_for(sum(each.size + _COST_OF_OPENING for each in sources)))
+    ]
+    loads = [(0, number) for number in range(len(shares))]
+    for source in sorted(sources, key=lambda each: -each.size):
+        load, number = loads[0]
+        shares[number].append(source.path)
+        heapq.heapreplace(loads, (load + source.size + _COST_OF_OPENING, number))
+    return shares
 
 
-def _place(source: Source, steps: reader.Steps) -> str:
+def _in_names(sources: Sequence[Source]) -> Iterator[tuple[str, Secret]]:
+    names = Blob(os.fsencode("\n".join(source.where.replace("\n", " ") for source in sources)))
+    for secret in Detector(guesses=False).secrets(names):
+        yield sources[secret.line - 1].where, secret._replace(line=0)
+
+
+def _place(source: Source, steps: Steps) -> str:
     return "!".join([source.where, *map(source.rename, steps[:1]), *steps[1:]])

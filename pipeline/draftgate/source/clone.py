@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from draftgate.tools.git import Git
+from draftgate.tools.git import LITTLE_MEMORY, Git
 
 SUBMODULE_MODE = "160000"
 LINK_MODE = "120000"
@@ -54,7 +54,7 @@ def copy_history(origin: Git, clone: Git, commit: str) -> bool:
     tips = "".join(f"{tip}\n" for tip in {commit, *(tip for tip, _ in refs)}).encode()
     # What is missing is for the history scan to report. The commit itself may still be whole.
     pack = ["pack-objects", "--quiet", "--revs", "--window=0", "--delta-base-offset", "--missing=allow-any"]
-    borrower(*pack, ".git/objects/pack/pack", stdin=tips)
+    borrower(*LITTLE_MEMORY, *pack, ".git/objects/pack/pack", stdin=tips)
     # One file for all refs: thousands of loose ones are slow to write and to copy.
     packed = "".join(f"{tip} {name}\n" for tip, name in refs)
     (clone.folder / ".git/packed-refs").write_bytes(os.fsencode(packed))
@@ -63,7 +63,7 @@ def copy_history(origin: Git, clone: Git, commit: str) -> bool:
 
 def check_out(clone: Git, commit: str) -> list[TreeEntry]:
     clone("update-ref", "--no-deref", "HEAD", commit)
-    clone("read-tree", "--reset", "-u", "HEAD")
+    clone(*LITTLE_MEMORY, "read-tree", "--reset", "-u", "HEAD")
     entries = []
     for record in clone.records("ls-tree", "-r", "-z", "--long", commit):
         description, _, path = record.partition("\t")

@@ -27,7 +27,8 @@ _VERSION = re.compile(
     r"(?<![\w.])[vV]?(\d+(?:\.\d+)+(?:[-.]?(?:a|b|c|rc|alpha|beta|dev|post)\.?\d*)*)(?![\w])"
 )
 _UNDERLINE = re.compile(r"""([-=~^"'`+*#])\1{2,}\s*""")
-_MARKDOWN_SPECIAL = re.compile(r"([\\`*_\[\]<>&@!|~])")
+# Not an underscore inside a word: it means nothing there, and a backslash would hide a token from the scan.
+_MARKDOWN_SPECIAL = re.compile(r"([\\`*\[\]<>&@!|~]|(?<![\w.-])_)")
 
 
 class Notes(NamedTuple):

@@ -33,6 +33,15 @@ class Repository(NamedTuple):
                 "Run draftgate in your project's repository, or name it with --project.",
             ) from error
 
+    @property
+    def folder(self) -> str:
+        return self.prefix.rstrip("/") or "."
+
+    @property
+    def label(self) -> str:
+        """A name for the project before its metadata is known."""
+        return (self.git.folder / self.prefix).name
+
     def resolve(self, ref: str) -> str:
         if commit := self.git.commit_of(ref):
             return commit

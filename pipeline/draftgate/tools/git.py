@@ -43,6 +43,11 @@ NO_CONFIGURATION = {
     "HOME": os.devnull,
     "XDG_CONFIG_HOME": os.devnull,
 }
+# By default git maps a whole pack and keeps 96 MiB of it expanded.
+LITTLE_MEMORY = (
+    *("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m"),
+    *("-c", "core.deltaBaseCacheLimit=16m", "-c", "core.bigFileThreshold=8m"),
+)
 
 
 class GitError(Blocked):

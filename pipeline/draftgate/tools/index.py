@@ -59,7 +59,8 @@ class IndexSettings(NamedTuple):
                 found.add(value)
             # A token often stands alone in the place of the user's name.
             for user, password in _URL_CREDENTIALS.findall(value):
-                found |= {password or user, unquote(password or user)}
+                secret = password or (user if len(user) >= 16 else "")
+                found |= {secret, unquote(secret)}
         return found - {""}
 
 

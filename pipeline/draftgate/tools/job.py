@@ -5,9 +5,10 @@ import shlex
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import IO
 
 from draftgate.model import CommandRecord
-from draftgate.tools import process
+from draftgate.tools import cache, process
 from draftgate.tools.workspace import Workspace, inherited
 
 TOOL_TIMEOUT_SECONDS = 900
@@ -37,21 +38,32 @@ class Job:
         cwd: Path | None = None,
         env: Mapping[str, str],
         timeout: float = TOOL_TIMEOUT_SECONDS,
+        stdin: IO[bytes] | None = None,
     ) -> process.Completed:
         words = [str(word) for word in argv]
         shown = shlex.join([Path(words[0]).name if Path(words[0]).is_absolute() else words[0], *words[1:]])
         self.note(f"$ {shown}")
-        done = process.run(words, cwd=cwd or self.folder(), env=env, timeout=timeout)
+        done = process.run(words, cwd=cwd or self.folder(), env=env, timeout=timeout, stdin=stdin)
         self.note(f"{done.output}[{done.describe()} after {done.seconds:.1f} s]\n")
         self.commands.append(CommandRecord(shown, done.exit_code, round(done.seconds, 2)))
         return done
 
-    def run_module(self, module: str, *arguments: str | Path) -> process.Completed:
-        """Run one of draftgate's own dependencies, untouched by the user's settings for it."""
+    def run_module(
+        self,
+        module: str,
+        *arguments: str | Path,
+        timeout: float = TOOL_TIMEOUT_SECONDS,
+        stdin: IO[bytes] | None = None,
+    ) -> process.Completed:
+        """Run a module of draftgate or of its dependencies, untouched by the user's settings for it."""
         env = self.environment() | inherited("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
         # With another HOME, Python would lose packages that were installed for the user.
-        env["PYTHONPATH"] = os.pathsep.join(entry for entry in sys.path if _is_library(entry))
-        return self.run([sys.executable, "-P", "-m", module, *arguments], env=env)
+        libraries = [*(entry for entry in sys.path if _is_library(entry)), str(Path(__file__).parents[2])]
+        env["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(libraries))
+        env[cache.VARIABLE] = str(cache.folder())
+        return self.run(
+            [sys.executable, "-P", "-m", module, *arguments], env=env, timeout=timeout, stdin=stdin
+        )
 
 
 def _is_library(entry: str) -> bool:

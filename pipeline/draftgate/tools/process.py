@@ -141,8 +141,10 @@ class Watch:
         return found
 
 
-def run(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
-    """Run a program without a shell or input. Its two output streams come back as one."""
+def run(
+    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float, stdin: IO[bytes] | None = None
+) -> Completed:
+    """Run a program without a shell. Its two output streams come back as one."""
     raise_if_stopping()
     marker = os.urandom(16).hex()
     started = time.monotonic()
@@ -153,7 +155,7 @@ def run(argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: floa
                 [_locate(argv[0], cwd, env), *argv[1:]],
                 cwd=cwd,
                 env={**env, _MARKER: marker},
-                stdin=subprocess.DEVNULL,
+                stdin=stdin or subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 umask=-1 if sys.platform == "win32" else 0o022,

@@ -2,6 +2,7 @@
 
 import bz2
 import lzma
+import sys
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from typing import Protocol
@@ -10,7 +11,7 @@ from draftgate.scan.blob import CHUNK_BYTES, Blob
 from draftgate.scan.containers.parts import Part, Unreadable
 
 _FEED_BYTES = 1 << 16
-_LZMA_MEMORY_BYTES = 160 << 20
+_LZMA_MEMORY_BYTES = 200 << 20
 _GZIP_EXTRA, _GZIP_NAME, _GZIP_COMMENT = 4, 8, 16
 
 
@@ -49,34 +50,45 @@ def expand(blob: Blob, decompressor: Decompressor) -> Generator[bytes, None, int
             raise Unreadable("it is cut short")
         position += len(feed)
         try:
-            yield decompressor.decompress(feed, CHUNK_BYTES)
-        except (OSError, EOFError, zlib.error, lzma.LZMAError) as error:
-            raise Unreadable(f"its compressed data is damaged ({error})") from error
+            piece = decompressor.decompress(feed, CHUNK_BYTES)
+        except Exception as error:  # Each decompressor has errors of its own.
+            raise Unreadable(f"its compressed data cannot be expanded ({error})") from error
+        yield piece
     return position - len(decompressor.unused_data)
 
 
+def starts_well(blob: Blob, decompressor: Decompressor) -> bool:
+    """Whether a short signature is followed by a real stream, and is not there by chance."""
+    try:
+        return len(decompressor.decompress(blob.read(0, 4 * _FEED_BYTES), 4096)) >= 16
+    except Exception:
+        return False
+
+
 def _streams(
-    blob: Blob, new: Callable[[], Decompressor], header_of: Callable[[Blob], bytes] | None = None
+    blob: Blob,
+    signature: bytes,
+    new: Callable[[], Decompressor],
+    header_of: Callable[[Blob], bytes] | None = None,
 ) -> Iterator[Part]:
-    """Streams that follow one another are one content. Whatever follows them is read on its own."""
-    signature = blob.read(0, 3)
+    """Streams that follow one another are one content."""
     headers = []
     end: int | None = None
 
     def content() -> Iterator[bytes]:
         nonlocal end
         position = 0
-        while blob.read(position, 3) == signature:
+        while not position or (signature and blob.read(position, len(signature)) == signature):
             if header_of and (header := header_of(blob.slice(position))):
                 headers.append(header)
             position += yield from expand(blob.slice(position), new())
         end = position
 
-    yield Part("", content(), blob.size)
+    yield Part("", content(), packed=blob.size)
     if headers:
-        yield Part("", Blob(b"\n".join(headers)), plain=True)
-    if end is not None and end < blob.size:
-        yield Part("", blob.slice(end))
+        yield Part("", Blob(b"\n".join(headers)), "plain")
+    if end is not None:
+        yield Part("", blob.slice(end), "rest")
 
 
 def _gzip_header(stream: Blob) -> bytes:
@@ -92,13 +104,49 @@ def _gzip_header(stream: Blob) -> bytes:
     return stream.read(10, end - 10)
 
 
+def new_gzip() -> Decompressor:
+    return Inflater(16 + zlib.MAX_WBITS)
+
+
+def new_zlib() -> Decompressor:
+    return Inflater(zlib.MAX_WBITS)
+
+
+def new_lzma() -> Decompressor:
+    return lzma.LZMADecompressor(memlimit=_LZMA_MEMORY_BYTES)
+
+
+def new_zstd() -> Decompressor:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd.ZstdDecompressor()
+
+
 def gzip_parts(blob: Blob) -> Iterator[Part]:
-    return _streams(blob, lambda: Inflater(16 + zlib.MAX_WBITS), _gzip_header)
+    return _streams(blob, b"\x1f\x8b\x08", new_gzip, _gzip_header)
+
+
+def zlib_parts(blob: Blob) -> Iterator[Part]:
+    return _streams(blob, b"", new_zlib)
 
 
 def bzip2_parts(blob: Blob) -> Iterator[Part]:
-    return _streams(blob, bz2.BZ2Decompressor)
+    return _streams(blob, b"BZh", bz2.BZ2Decompressor)
 
 
 def xz_parts(blob: Blob) -> Iterator[Part]:
-    return _streams(blob, lambda: lzma.LZMADecompressor(memlimit=_LZMA_MEMORY_BYTES))
+    """The older .lzma form too."""
+    return _streams(blob, b"\xfd7zXZ", new_lzma)
+
+
+def zstd_parts(blob: Blob) -> Iterator[Part]:
+    return _streams(blob, b"\x28\xb5\x2f\xfd", new_zstd)
+
+
+def zstd_skippable_parts(blob: Blob) -> Iterator[Part]:
+    """A frame that decompressors pass over, and that may hold anything."""
+    size = int.from_bytes(blob.read(4, 4), "little")
+    yield Part("", blob.slice(8, size))
+    yield Part("", blob.slice(8 + size), "rest")

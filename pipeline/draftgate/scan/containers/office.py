@@ -19,8 +19,8 @@ def is_office_xml(head: bytes) -> bool:
 
 
 def parts(blob: Blob) -> Iterator[Part]:
-    yield Part("", blob, plain=True)
-    yield Part("", _joined_text(blob), blob.size, plain=True)
+    yield Part("", blob, "rough")
+    yield Part("", _joined_text(blob), "plain", blob.size)
 
 
 def _joined_text(blob: Blob) -> Iterator[bytes]:

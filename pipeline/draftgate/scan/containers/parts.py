@@ -1,9 +1,17 @@
 """What a container hands to the reader."""
 
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple
 
 from draftgate.scan.blob import Blob
+
+Role = Literal["content", "plain", "rough", "rest"]
+"""
+content: anything, perhaps another container.
+plain:   the container's own bytes, or text taken from them: searched, but not opened as a whole again.
+rough:   as plain, but the same text is also given in a better form, whose findings replace these.
+rest:    what follows the container's end.
+"""
 
 
 class Unreadable(Exception):
@@ -15,10 +23,14 @@ class Part(NamedTuple):
     """A member's name. Empty for the container's own bytes, and for a lone compressed stream."""
     content: Blob | Iterator[bytes]
     """An iterator is expanded data: it counts against the limits, and may raise Unreadable."""
+    role: Role = "content"
     packed: int = 0
     """The size that expanded data has in the container."""
-    plain: bool = False
-    """To be searched as it is, and not opened again."""
+    reserve: int = 0
+    """Bytes that the container is about to expand by itself. Past the limits, it is not resumed."""
+
+
+Opener = Callable[[Blob], Iterator[Part]]
 
 
 def unreadable(name: str, why: str) -> Part:
@@ -36,3 +48,7 @@ def uncovered(blob: Blob, covered: Iterable[tuple[int, int]]) -> Iterator[Blob]:
         if start > position:
             yield blob.slice(position, start - position)
         position = max(position, end)
+
+
+def text_part(name: str, pieces: Iterable[str], role: Role = "plain") -> Part:
+    return Part(name, Blob("\n".join(pieces).encode("utf-8", "replace")), role)

@@ -9,14 +9,6 @@ from draftgate.scan.containers.parts import Part, Unreadable, unreadable
 _BLOCK = tarfile.BLOCKSIZE
 
 
-def is_tar(head: bytes) -> bool:
-    """By the first header's checksum, since the oldest form has no signature."""
-    digits = head[148:156].strip(b" \0")
-    if len(head) < _BLOCK or not digits.isdigit() or 0 not in head[:_BLOCK]:
-        return False
-    return digits.lstrip(b"0") == b"%o" % (sum(head[:148]) + sum(head[156:_BLOCK]) + 8 * ord(" "))
-
-
 def parts(blob: Blob) -> Iterator[Part]:
     position = 0
     try:
@@ -28,7 +20,7 @@ def parts(blob: Blob) -> Iterator[Part]:
                 if archive.offset <= position:
                     raise tarfile.ReadError("a header has a negative size")
                 # The last member's padding, then this one's headers: names, link targets, owners.
-                yield Part("", blob.slice(position, member.offset_data - position), plain=True)
+                yield Part("", blob.slice(position, member.offset_data - position), "plain")
                 position = member.offset_data + stored
                 if not member.isdir():
                     yield Part(name, blob.slice(member.offset_data, stored))
@@ -39,7 +31,7 @@ def parts(blob: Blob) -> Iterator[Part]:
     except (tarfile.TarError, ValueError, OverflowError, RecursionError) as error:
         raise Unreadable(f"it is a damaged tar file ({error})") from error
 
-    yield Part("", blob.slice(position, end - position), plain=True)
+    yield Part("", blob.slice(position, end - position), "plain")
     # `tarfile` takes a damaged header, or the end of the file, for the end of the archive.
     if blob.read(end, _BLOCK) != bytes(_BLOCK):
         raise Unreadable("it is a tar file that is damaged or cut short")
@@ -47,5 +39,5 @@ def parts(blob: Blob) -> Iterator[Part]:
         rest = chunk.lstrip(b"\0")
         end += len(chunk) - len(rest)
         if rest:
-            yield Part("", blob.slice(end))
+            yield Part("", blob.slice(end), "rest")
             return

@@ -1,5 +1,5 @@
 """Every rule. Where two match the same text, the earlier one names it."""
 
-from draftgate.scan.rules import keys, plugins
+from draftgate.scan.rules import contexts, keys, plugins, providers
 
-RULES = [*keys.RULES, *plugins.RULES]
+RULES = [*keys.RULES, *providers.RULES, *plugins.TOKEN_RULES, *contexts.RULES, *plugins.GUESS_RULES]

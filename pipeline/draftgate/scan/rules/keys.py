@@ -9,16 +9,21 @@ from draftgate.scan.rules.rule import Match, Rule
 
 MAX_KEY_CHARACTERS = 24_000
 _MIN_KEY_BYTES = 32
+_MIN_LINE = 24
 
 _HEADER = re.compile(r"BEGIN (?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY(?: BLOCK)? ?-{4,5}")
 _FOOTER = re.compile(r"-{4,5} ?END (?:[A-Z0-9]{2,10} ){0,2}PRIVATE KEY")
 _PUTTY = re.compile(r"Private-Lines: \d{1,3}([\s\\A-Za-z0-9+/=]{40,8000}?)Private-MAC")
+# RSA, as PKCS #1 and as PKCS #8.
+_DER_START = (
+    r"\x02\x01\x00(?:\x02\x82[\x01\x02][\x01\x81]\x00|\x30\x0d\x06\x09\x2a\x86\x48\x86\xf7\x0d\x01\x01\x01)"
+)
+_DER = re.compile(rf"(?s)\x30\x82([\x01-\x0f].){_DER_START}")
 _LINE_BREAK = re.compile(r"(?:\\{1,4}[rn]|[\r\n]|&#(?:1[03]|x[aAdD]);|<br ?/?>)+")
 _ARMOUR_FIELD = re.compile(r"(?:Proc-Type|DEK-Info|Version|Comment|Charset|Subject|Hash): ")
-# What source code puts around each line: quotes, prefixes, commas, joins and comment marks.
-_LINE_DRESSING = re.compile(
-    r"""^[\s#*>+.]*(?://\s)?[bur]{0,2}["'`]|^\s*(?:[#*>]|//\s)|["'`][\s,+.;\\)]*$|\\$"""
-)
+_BASE64_RUN = re.compile(r"[A-Za-z0-9+/=]+")
+# What source code puts between the lines, as far as it could be taken for base64.
+_JOINERS = ("+", "//", "b", "r", "u", "br", "rb")
 
 
 def _pem(text: str) -> Iterator[Match]:
@@ -38,12 +43,16 @@ def _putty(text: str) -> Iterator[Match]:
 
 def _decode(body: str) -> bytes | None:
     lines = [line for line in _LINE_BREAK.split(body.replace("\\/", "/")) if not _ARMOUR_FIELD.search(line)]
-    bare = [
-        "".join(_LINE_DRESSING.sub("", line[:9000]).replace("\\t", "").split()).strip("\"'`")
-        for line in lines
+    runs = [
+        run for line in lines for run in _BASE64_RUN.findall(line.replace("\\t", "")) if run not in _JOINERS
     ]
-    # OpenPGP ends with a checksum line that is no part of the key.
-    encoded = "".join(line for line in bare if not (len(line) == 5 and line[0] == "="))
+    # OpenPGP ends with a checksum that is no part of the key.
+    if runs and len(runs[-1]) == 5 and runs[-1][0] == "=":
+        runs.pop()
+    encoded = "".join(runs)
+    # A sample has lines left out, and code between the two marks has short words.
+    if "..." in body or "\xe2\x80\xa6" in body or len(encoded) < _MIN_LINE * (len(runs) - 1):
+        return None
     try:
         key = base64.b64decode(encoded, validate=True)
     except (binascii.Error, ValueError):
@@ -56,8 +65,18 @@ def _is_key_material(key: bytes) -> bool:
     return not key.isascii() and len(set(key)) >= min(len(key) // 2, 64)
 
 
-_REVOKE = "Replace the key, and withdraw its public half wherever it is trusted"
+def _der(text: str) -> Iterator[Match]:
+    """A binary key has the fingerprint of its PEM form."""
+    for found in _DER.finditer(text):
+        end = found.start() + 4 + int.from_bytes(found[1].encode("latin-1"))
+        key = text[found.start() : end].encode("latin-1")
+        if end <= len(text) and _is_key_material(key):
+            yield Match(found.start(), end, True, key)
+
+
+_REVOKE = "Replace the key wherever it is trusted"
 RULES = [
     Rule("private key", "PRIVATE KEY(?: BLOCK)? ?----", _pem, MAX_KEY_CHARACTERS + 100, revoke=_REVOKE),
+    Rule("binary private key", _DER_START, _der, 4200, revoke=_REVOKE),
     Rule("PuTTY private key", "Private-Lines: ", _putty, 8100, revoke=_REVOKE),
 ]

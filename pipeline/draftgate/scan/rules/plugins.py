@@ -10,12 +10,17 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from draftgate.scan.rules.plausibility import could_be_password, is_placeholder, looks_random
+from draftgate.scan.rules.plausibility import (
+    could_be_password,
+    is_placeholder,
+    is_varied,
+    looks_random,
+    starts_a_word,
+)
 from draftgate.scan.rules.rule import Match, Rule
 
 _TOKEN_CHARACTERS = re.compile(r"[A-Za-z0-9_-]{0,200}")
 _LETTERS_AND_DIGITS = re.compile(r"[A-Za-z0-9]{0,200}")
-_ESCAPE_BEFORE = re.compile(r"(?:\\[nrt]|%[0-9A-Fa-f]{2}|\\u[0-9A-Fa-f]{4})$")
 
 
 @functools.cache
@@ -25,30 +30,31 @@ def plugin(name: str) -> Any:
     return getattr(importlib.import_module(f"detect_secrets.plugins.{module}"), class_name)()
 
 
-def starts_a_word(text: str, start: int) -> bool:
-    before = text[max(start - 6, 0) : start]
-    return not (before[-1:].isascii() and before[-1:].isalnum()) or bool(_ESCAPE_BEFORE.search(before))
-
-
 def _tokens(
     name: str,
     *,
     patterns: slice = slice(None),
     group: int = 0,
     rest: re.Pattern[str] | None = None,
+    label: str = "",
     alone: bool = False,
     certain: Callable[[str], bool | None] = lambda _: True,
 ) -> Callable[[str], Iterator[Match]]:
-    """`rest` completes a token that the plugin cuts short. `certain` gives None for what is no token."""
+    """`rest` completes a token that the plugin cuts short, and `label` is what it puts before one.
+
+    `certain` gives None for what is no token.
+    """
 
     def find(text: str) -> Iterator[Match]:
         for pattern in plugin(name).denylist[patterns]:
-            for found in pattern.finditer(text):
+            # Here a character stands for a byte, so none above 127 is a letter or a space.
+            for found in re.finditer(pattern.pattern, text, pattern.flags & ~re.UNICODE | re.ASCII):
                 start, end = found.span(group)
                 if rest and (more := rest.match(text, end)):
                     end = more.end()
                 if alone and (not starts_a_word(text, start) or re.match("[A-Za-z0-9]", text[end : end + 1])):
                     continue
+                start += len(label)
                 token = text[start:end]
                 if not is_placeholder(token) and (verdict := certain(token)) is not None:
                     yield Match(start, end, verdict)
@@ -61,7 +67,7 @@ def _if(test: Callable[[str], object]) -> Callable[[str], bool | None]:
 
 
 def _names_a_discord_user(token: str) -> bool:
-    return base64.urlsafe_b64decode(token[:24]).isdigit()
+    return base64.urlsafe_b64decode(token[:22] + "==").isdigit()
 
 
 _ASSIGNED = r"""["'\]]{0,2}[ \t]{0,8}(?:=|:|:=|=>)[ \t]{0,8}"""
@@ -70,10 +76,10 @@ _KEYWORDS = (
     r"(?:db|database|key)_?pass|passw(?:or)?d|pwd|secret)"
 )
 _KEYWORD_LINE = re.compile(
-    rf"""(?i){_KEYWORDS}\w{{0,20}}{_ASSIGNED}(["'`]?)([^\s"'`]{{8,120}})\1(?=[\s,;)}}]|$)"""
+    rf"""(?ai){_KEYWORDS}\w{{0,20}}{_ASSIGNED}(["'`]?)([^\s"'`]{{8,120}})\1(?=[\s,;)}}]|$)"""
 )
 _TOKEN_WORDS = r"(?:token|key|auth|credentials?)"
-_TOKEN_LINE = re.compile(rf"""(?i){_TOKEN_WORDS}{_ASSIGNED}["']([A-Za-z0-9+/_=-]{{24,120}})["']""")
+_TOKEN_LINE = re.compile(rf"""(?ai){_TOKEN_WORDS}{_ASSIGNED}["']([A-Za-z0-9+/_=-]{{24,120}})["']""")
 _ABOUT_A_DIGEST = re.compile(
     r"(?i)(?:hash|sha\d|md5|digest|checksum|commit|public|pub_?|cache|integrity)\w*$"
 )
@@ -107,58 +113,136 @@ def _is_about_a_digest(text: str, found: re.Match[str]) -> bool:
     return bool(_ABOUT_A_DIGEST.search(name))
 
 
-def _url_passwords(text: str) -> Iterator[Match]:
-    for found in plugin("basic_auth.BasicAuthDetector").denylist[0].finditer(text):
-        if could_be_password(found[1]):
-            yield Match(found.start(1), found.end(1), looks_random(found[1]))
+_WEB_TOKEN = re.compile(r"(?a)(?<![\w-])eyJ[\w-]{10,400}\.eyJ[\w-]{10,3000}\.[\w-]{20,700}")
 
 
-RULES = [
+def _web_tokens(text: str) -> Iterator[Match]:
+    for found in _WEB_TOKEN.finditer(text):
+        if plugin("jwt.JwtTokenDetector").is_formally_valid(found[0]) and not is_placeholder(found[0]):
+            yield Match(found.start(), found.end(), False)
+
+
+def _revoke(where: str) -> str:
+    return f"Revoke it {where}"
+
+
+_AWS = "Deactivate the access key in the AWS IAM console"
+
+TOKEN_RULES = [
     Rule(
         "AWS access key",
         "(?:A3T[A-Z0-9]|ABIA|ACCA|AKIA|ASIA)[0-9A-Z]{16}",
         _tokens(
             "aws.AWSKeyDetector", patterns=slice(1), alone=True, certain=_if(lambda key: len(set(key)) > 7)
         ),
+        revoke=_AWS,
     ),
     Rule(
-        "AWS secret key",
-        "(?i)aws.{0,20}(?:key|pw|pass|token)",
+        "AWS secret key in quotes",
+        """(?i)aws.{0,20}(?:key|pw|pass|token).{0,24}["'][0-9a-z/+]{12}""",
         _tokens(
-            "aws.AWSKeyDetector", patterns=slice(1, 2), group=1, certain=_if(lambda key: key.lower() != key)
+            "aws.AWSKeyDetector",
+            patterns=slice(1, 2),
+            group=1,
+            certain=_if(lambda key: key.lower() != key and looks_random(key)),
         ),
+        revoke=_AWS,
     ),
-    Rule("Azure storage key", "AccountKey=", _tokens("azure_storage_key.AzureStorageKeyDetector")),
+    Rule(
+        "Azure storage key",
+        "AccountKey=[a-zA-Z0-9+/=]{12}",
+        _tokens("azure_storage_key.AzureStorageKeyDetector", label="AccountKey="),
+        revoke="Rotate it in the Azure portal",
+    ),
     Rule(
         "Discord bot token",
-        r"[MNO][a-zA-Z0-9_-]{23,25}\.[a-zA-Z0-9_-]{6}\.[a-zA-Z0-9_-]{27}",
+        r"[a-zA-Z0-9_-]{4}\.[a-zA-Z0-9_-]{6}\.[a-zA-Z0-9_-]{27}",
         _tokens(
             "discord.DiscordBotTokenDetector", rest=_TOKEN_CHARACTERS, certain=_if(_names_a_discord_user)
         ),
+        revoke="Reset it in Discord's developer portal",
     ),
-    Rule("GitHub token", "gh[pousr]_[A-Za-z0-9_]{36}", _tokens("github_token.GitHubTokenDetector")),
     Rule(
         "GitLab token",
         "gl(?:pat|dt|ft|soat|rt|cbt|imt|ptt|agent|oas)-|GR1348941",
-        _tokens("gitlab_token.GitLabTokenDetector"),
+        _tokens("gitlab_token.GitLabTokenDetector", certain=_if(is_varied)),
         1100,
+        revoke=_revoke("under Access tokens on GitLab"),
     ),
-    Rule("Mailchimp key", "[0-9a-z]{32}-us[0-9]", _tokens("mailchimp.MailchimpDetector", alone=True)),
-    Rule("npm token", "/:_authToken=", _tokens("npm.NpmDetector", group=1)),
-    Rule("OpenAI key", "T3BlbkFJ", _tokens("openai.OpenAIDetector", rest=_TOKEN_CHARACTERS)),
-    Rule("PyPI token", "pypi-AgE", _tokens("pypi_token.PypiTokenDetector"), 2000),
-    Rule("SendGrid key", r"SG\.[a-zA-Z0-9_-]{22}\.", _tokens("sendgrid.SendGridDetector")),
-    Rule("Slack token", r"(?i)xox[abposr]-[0-9]|hooks\.slack\.com/services/", _tokens("slack.SlackDetector")),
-    Rule("Square secret", "sq0csp-", _tokens("square_oauth.SquareOAuthDetector")),
-    Rule("Stripe key", "[rs]k_live_", _tokens("stripe.StripeDetector", rest=_LETTERS_AND_DIGITS)),
+    Rule(
+        "Mailchimp key",
+        "[0-9a-z]{8}-us[0-9]",
+        _tokens("mailchimp.MailchimpDetector", alone=True),
+        revoke=_revoke("in your Mailchimp account's settings"),
+    ),
+    Rule(
+        "PyPI token",
+        "pypi-AgE",
+        _tokens("pypi_token.PypiTokenDetector"),
+        2000,
+        revoke=_revoke("under API tokens in your PyPI account"),
+    ),
+    Rule(
+        "SendGrid key",
+        r"SG\.[a-zA-Z0-9_-]{12}",
+        _tokens("sendgrid.SendGridDetector"),
+        revoke=_revoke("in your SendGrid account's settings"),
+    ),
+    Rule(
+        "Slack token",
+        r"(?i)xox[abposr]-[0-9]|hooks\.slack\.com/services/",
+        _tokens(
+            "slack.SlackDetector",
+            certain=_if(lambda token: len(re.split("[-/]", token)[-1]) >= 10 and len(token) >= 36),
+        ),
+        revoke=_revoke("in the Slack app's settings"),
+    ),
+    Rule(
+        "Square secret",
+        "sq0csp-",
+        _tokens("square_oauth.SquareOAuthDetector"),
+        revoke=_revoke("in your Square account's settings"),
+    ),
+    Rule(
+        "Stripe key",
+        "[rs]k_live_",
+        _tokens("stripe.StripeDetector", rest=_LETTERS_AND_DIGITS),
+        revoke="Roll it in the Stripe dashboard",
+    ),
     Rule(
         "Telegram bot token",
         "[0-9]{8}:AA",
-        _tokens(
-            "telegram_token.TelegramBotTokenDetector", alone=True, certain=_if(lambda token: ":AA" in token)
-        ),
+        _tokens("telegram_token.TelegramBotTokenDetector", certain=_if(lambda token: ":AA" in token)),
+        revoke=_revoke("with BotFather's /revoke"),
     ),
-    Rule("password in a URL", r"://[^\s:/@]{1,100}:[^\s:/@]{8,200}@", _url_passwords),
+    Rule(
+        "Twilio key",
+        "SK[0-9a-z]{12}",
+        _tokens(
+            "twilio.TwilioKeyDetector",
+            patterns=slice(1, 2),
+            alone=True,
+            certain=_if(lambda key: re.fullmatch("SK[0-9a-f]+", key)),
+        ),
+        revoke=_revoke("in the Twilio console"),
+    ),
+    Rule(
+        "SoftLayer key",
+        r"(?i)softlayer|sl[_-]?(?:api)?[_-]?(?:key|pwd|pass|token)[^a-z_]{1,20}[a-z0-9]{12}|"
+        r"sl[_-]?(?:api)?[_-]?password",
+        _tokens("softlayer.SoftlayerDetector", group=1),
+        revoke=_revoke("in the IBM Cloud console"),
+    ),
+    Rule(
+        "Cloudant password",
+        r"(?i)@[a-z0-9_-]{1,60}\.cloudant\.com",
+        _tokens("cloudant.CloudantDetector", patterns=slice(2, 3), group=1),
+        revoke=_revoke("in the IBM Cloud console"),
+    ),
+]
+
+GUESS_RULES = [
+    Rule("JSON web token", r"\.eyJ[A-Za-z0-9_-]{10}", _web_tokens, 4200, guess=True),
     Rule(
         "password or key",
         rf"""(?i){_KEYWORDS}\w{{0,20}}{_ASSIGNED}["'`]?[^\s"'`]{{8}}""",

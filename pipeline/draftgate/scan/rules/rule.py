@@ -11,6 +11,8 @@ class Match(NamedTuple):
     """A provider's token or a real key, as opposed to a guess."""
     identity: bytes | None = None
     """What to fingerprint, where that is not the text itself."""
+    kind: str = ""
+    """What it is, where that is not the rule's kind."""
 
 
 class Rule(NamedTuple):

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import os
+import sys
 from typing import Any
 
-import _draftgate_guard as guard  # type: ignore[import-not-found]
-import pytest
+# It was started with the interpreter, and exists under this name in the test environment only.
+guard: Any = sys.modules.get("_draftgate_guard")
 
 INTERRUPTED, INTERNAL_ERROR, USAGE_ERROR = 2, 3, 4
 
@@ -30,7 +31,6 @@ class Recorder:
     def pytest_keyboard_interrupt(self) -> None:
         self.stopped = True
 
-    @pytest.hookimpl(trylast=True)
     def pytest_sessionfinish(self, session: Any, exitstatus: int) -> None:
         unfinished = ""
         if self.finished < session.testscollected:

@@ -1,0 +1,57 @@
+"""Times whole processes in turns, on the same cores, and watches their memory."""
+
+import contextlib
+import statistics
+import subprocess
+import threading
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+import psutil
+
+Command = Callable[[], Sequence[str | Path]]
+"""Called before each run, so that it can name a new output folder."""
+
+
+def run(command: Command, cwd: Path, ok: Sequence[int], watch: Callable[[int], None] | None = None) -> float:
+    arguments = command()
+    started = time.perf_counter()
+    with subprocess.Popen(arguments, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
+        if watch:
+            threading.Thread(target=watch, args=(process.pid,), daemon=True).start()
+        errors = process.communicate()[1]
+    if process.returncode not in ok:
+        raise SystemExit(
+            f"{arguments[0]} exited with status {process.returncode}:\n{errors.decode()[-2000:]}"
+        )
+    return time.perf_counter() - started
+
+
+def in_turns(
+    commands: Mapping[str, Command], cwd: Path, ok: Sequence[int], rounds: int, *, warm_up: bool = True
+) -> dict[str, float]:
+    """Each command's median wall time, after one round that fills the caches."""
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(rounds + warm_up):
+        for name, command in commands.items():
+            times[name].append(run(command, cwd, ok))
+    return {name: statistics.median(measured[warm_up:]) for name, measured in times.items()}
+
+
+def peak_megabytes(command: Command, cwd: Path, ok: Sequence[int]) -> float:
+    """The most resident memory of all its processes together. In a run of its own, as watching costs time."""
+    peak = 0
+
+    def watch(pid: int) -> None:
+        nonlocal peak
+        while psutil.pid_exists(pid):
+            with contextlib.suppress(psutil.Error):
+                root = psutil.Process(pid)
+                peak = max(
+                    peak, sum(each.memory_info().rss for each in (root, *root.children(recursive=True)))
+                )
+            time.sleep(0.02)
+
+    run(command, cwd, ok, watch)
+    return peak / 1e6

@@ -1,0 +1,68 @@
+"""`draftgate scan`: the secret scan alone, of a commit and its history, or of files and folders."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from draftgate.checks import checkout, history
+from draftgate.checks.secrets import Scanner
+from draftgate.errors import UsageError
+from draftgate.gate.folder import RunFolder
+from draftgate.gate.request import Request, folder_policy, settle
+from draftgate.gate.session import Finished, Session
+from draftgate.model import ProjectRecord, SourceRecord
+from draftgate.report.progress import Progress
+from draftgate.runner import Step
+from draftgate.scan.redaction import Redactor
+from draftgate.scan.sources import list_files
+from draftgate.tools.workspace import open_workspace
+
+
+def of_commit(request: Request, progress: Progress) -> Finished:
+    repository, commit, policy, limitations = settle(request)
+    redactor, limits = Redactor(), policy.settings.scan
+    source = Step("checkout", lambda job: checkout.run(job, repository, commit, None))
+    steps: list[Step[Any]] = [
+        source,
+        Step("secrets", lambda job: Scanner(limits, redactor).commit(job, source.product), needs=[source]),
+        Step("history", lambda job: history.run(job, source.product, limits, redactor), needs=[source]),
+    ]
+    folder = RunFolder(request.out, repository.label)
+    with open_workspace() as workspace:
+        folder.create()
+        # An entry may be for a built archive, which this command does not make.
+        session = Session("scan", policy, folder, workspace, redactor, sees_everything=False)
+        session.run(steps, progress)
+        return session.finish(
+            steps,
+            ProjectRecord(repository.label, None, None),
+            SourceRecord(commit, None, repository.folder),
+            limitations,
+        )
+
+
+def of_paths(request: Request, paths: Sequence[Path], progress: Progress) -> Finished:
+    if request.ref != "HEAD":
+        raise UsageError(
+            "--ref names a commit, but the paths name files as they are now.", "Give one or the other."
+        )
+    for path in paths:
+        if not path.exists():
+            raise UsageError(
+                f"{path} does not exist.", "Name files and folders, or nothing to scan the commit."
+            )
+    policy, limitations = folder_policy(request)
+    project, redactor = request.project.resolve(), Redactor()
+    # Listed first, because the run folder or the scratch folder may be made inside one of the paths.
+    listing = list_files(paths, project)
+    scanner = Scanner(policy.settings.scan, redactor)
+    baselines = [project, *(path for path in paths if path.is_dir())]
+    steps = [Step("secrets", lambda job: scanner.files(job, listing, baselines))]
+    folder = RunFolder(request.out, project.name)
+    with open_workspace() as workspace:
+        folder.create()
+        session = Session("scan", policy, folder, workspace, redactor, sees_everything=False)
+        session.run(steps, progress)
+        return session.finish(
+            steps, ProjectRecord(project.name, None, None), SourceRecord(None, None), limitations
+        )

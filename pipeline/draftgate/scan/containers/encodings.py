@@ -1,0 +1,129 @@
+"""Stretches of base64, UTF-16 and UTF-32 in the midst of other bytes."""
+
+import binascii
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from draftgate.scan.blob import CHUNK_BYTES, Blob
+
+_BASE64 = rb"[A-Za-z0-9+/_-]"
+# In four characters that stand for three ASCII bytes, each of the first three has one bit clear. Six
+# such groups in a row are rare in anything else, and every secret is longer than that.
+_REST_OF_GROUP = "[A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/_-]"
+# The last group starts with a printable byte, or a run of encoded zeros would match at every step.
+ENCODED_ASCII = f"(?:[A-Za-f]{_REST_OF_GROUP}){{5}}[I-Za-f]{_REST_OF_GROUP}"
+ENCODED_ASCII_LENGTH = 24
+# How zip, gzip, bzip2, xz, zstd, 7z, PNG, PDF, SQLite and RAR start.
+ENCODED_SIGNATURES = (
+    "UEsDB H4sI Qlpo /Td6WFo _Td6WFo KLUv/ KLUv_ N3q8rycc iVBORw0KGg JVBERi0 U1FMaXRl UmFyIRoH"
+)
+ENCODED_ZLIB = r"""(?:^|[\n"',=])e[JN][A-Za-z0-9+/_-]{26}"""
+ENCODED_ZLIB_LENGTH = 28
+
+_MIN_WRAPPED_LINE = 40
+_LOOK_BACK = 256
+_RUN = re.compile(_BASE64 + rb"*")
+# A line's end in plain text, in an escaped string, or between two literals of source code.
+_WRAP = re.compile(
+    rb"""(?:\\r)?(?:\\n)?(?:["'][ ,+.]{0,3})?\\?(?:\r?\n[ \t]{0,40}(?:(?:\+ ?)?[bur]?["'])?)?"""
+)
+_URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_NARROW = rb"[\t\n\r -~]"
+
+
+class Stretch(NamedTuple):
+    start: int
+    pieces: Iterator[bytes]
+    end: list[int]
+    """Holds the end of what `pieces` has decoded so far."""
+
+
+def wide_trigger(width: int) -> str:
+    """Once at the start of each long word, since a match at every character would be slow.
+
+    The padding is a wide class: with a literal zero to look for, Hyperscan crawls through a run of zeros.
+    """
+    padding = width - 1
+    return rf"(?s)(?:^.{{0,{padding}}}|[^!-~].{{{padding}}})(?:[!-~][\x00-\x08\x0e-\x1f]{{{padding}}}){{15}}"
+
+
+def wide_text(blob: Blob, inside: int, earliest: int, width: int) -> Stretch:
+    """`inside` is the end of a character. Big-endian text reads the same, one character later."""
+    zeros = rb"\x00" * (width - 1)
+    backward, forward = (
+        re.compile(rb"(?:%s%s)*+" % (zeros, _NARROW)),
+        re.compile(rb"(?:%s%s)*+" % (_NARROW, zeros)),
+    )
+    start, step = inside, _LOOK_BACK
+    while True:
+        before = blob.read(max(start - step, earliest), min(step, start - earliest))
+        length = _length(backward, before[::-1])
+        start, step = start - length, min(2 * step, CHUNK_BYTES)
+        if not length or length < len(before):
+            break
+    end = [start]
+    is_big_endian = start > 0 and blob.read(start - 1, 1) == b"\0"
+
+    def pieces() -> Iterator[bytes]:
+        step = 4096
+        while (length := _length(forward, data := blob.read(end[0], step))) == step:
+            end[0] += length
+            yield data[::width]
+            step = min(2 * step, CHUNK_BYTES)
+        end[0] += length
+        # In big-endian text no zeros follow the last character.
+        yield data[: length + is_big_endian : width]
+
+    return Stretch(start, pieces(), end)
+
+
+def base64_text(blob: Blob, aligned: int, earliest: int, *, from_the_start: bool) -> Stretch:
+    """`aligned` starts a group of four. Without `from_the_start`, what leads up to it is taken too."""
+    lead = b""
+    if not from_the_start:
+        before = blob.read(max(aligned - _LOOK_BACK, earliest), min(_LOOK_BACK, max(aligned - earliest, 0)))[
+            ::-1
+        ]
+        found = re.match(rb"(%s*)(?:\n\r?(%s{%d,}))?" % (_BASE64, _BASE64, _MIN_WRAPPED_LINE), before)
+        run = found[1] + (found[2] or b"") if found else b""
+        lead = run[: len(run) // 4 * 4][::-1]
+    end = [aligned]
+
+    def pieces() -> Iterator[bytes]:
+        held, line, step = bytearray(lead), len(lead), 512
+        while True:
+            data = blob.read(end[0], step)
+            length = _length(_RUN, data)
+            held += data[:length]
+            end[0], line = end[0] + length, line + length
+            if length == step:
+                step = min(2 * step, CHUNK_BYTES)
+            elif blob.read(end[0], 2) == b"\\/":
+                end[0] += 1
+            elif line >= _MIN_WRAPPED_LINE and (wrap := _wrap_length(blob.read(end[0], 64))):
+                end[0], line, step = end[0] + wrap, 0, 512
+            else:
+                yield _decode(held)
+                return
+            if len(held) >= CHUNK_BYTES:
+                whole = len(held) // 4 * 4
+                yield _decode(held[:whole])
+                del held[:whole]
+
+    return Stretch(aligned - len(lead), pieces(), end)
+
+
+def _wrap_length(data: bytes) -> int:
+    length = _length(_WRAP, data)
+    return length if b"\n" in data[:length] or b"\\n" in data[:length] else 0
+
+
+def _decode(characters: bytearray) -> bytes:
+    usable = characters[:-1] if len(characters) % 4 == 1 else characters
+    return binascii.a2b_base64(usable.translate(_URL_SAFE) + b"==")
+
+
+def _length(pattern: re.Pattern[bytes], data: bytes) -> int:
+    found = pattern.match(data)
+    return found.end() if found else 0

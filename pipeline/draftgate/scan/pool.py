@@ -1,0 +1,99 @@
+"""Shares a scan among worker processes, which use every core and keep a crash to one file."""
+
+import contextlib
+import json
+import os
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+from typing import IO, NamedTuple
+
+import msgspec
+
+from draftgate.errors import Blocked
+from draftgate.policy.settings import ScanSettings
+from draftgate.scan.detector import Detector, Secret
+from draftgate.scan.reader import Reading
+from draftgate.tools.job import Job
+
+MOST_WORKERS = 8
+BYTES_WORTH_A_WORKER = 3 << 20
+WORKER_SECONDS = 3600
+
+Feed = Callable[[Sequence[str]], AbstractContextManager[IO[bytes]]]
+"""Starts what a worker reads these items from."""
+
+
+class Scanned(NamedTuple):
+    notable: dict[str, tuple[str, Reading]]
+    """By item: those with a secret or a gap, each with its kind."""
+    examined: Counter[str]
+
+
+def workers_for(size: int) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MOST_WORKERS, 1 + size // BYTES_WORTH_A_WORKER)
+
+
+def scan(job: Job, shares: Sequence[list[str]], limits: ScanSettings, feed: Feed | None = None) -> Scanned:
+    """Items are paths, or with `feed` the ids of git objects."""
+    # Compiled here if it is not yet in the cache, rather than once by each worker.
+    Detector(guesses=False)
+    with ThreadPoolExecutor(len(shares)) as threads:
+        results = list(
+            threads.map(
+                lambda number: _scan_share(job, number, shares[number], limits, feed), range(len(shares))
+            )
+        )
+    notable = {item: found for result in results for item, found in result.notable.items()}
+    return Scanned(notable, sum((result.examined for result in results), Counter()))
+
+
+def _scan_share(job: Job, number: int, items: list[str], limits: ScanSettings, feed: Feed | None) -> Scanned:
+    request, answers = (job.folder("workers") / f"{name}-{number}" for name in ("request", "answers"))
+    scanned = Scanned({}, Counter())
+    while items:
+        request.write_text(
+            json.dumps({"limits": msgspec.structs.astuple(limits), "paths": None if feed else items})
+        )
+        answers.write_bytes(b"")
+        with feed(items) if feed else contextlib.nullcontext() as stdin:
+            done = job.run_module(
+                "draftgate.scan.worker", request, answers, stdin=stdin, timeout=WORKER_SECONDS
+            )
+            # Or git would wait for ever for a worker that has died.
+            while stdin and stdin.read(1 << 20):
+                pass
+        ready, *lines = answers.read_text(encoding="ascii").split("\n")
+        if not ready or (done.ok and len(lines) <= len(items)):
+            raise Blocked(
+                f"The scanner {done.describe()} without a full result.\n{done.tail(3)}",
+                f"Read logs/{job.name}.log.",
+            )
+        for item, line in zip(items, lines[:-1], strict=False):
+            _record(scanned, item, line)
+        items = items[len(lines) - 1 :]
+        if items:
+            scanned.notable[items.pop(0)] = (
+                "blobs",
+                Reading([], [((), f"the scanner {done.describe()} while reading it")], 0),
+            )
+    return scanned
+
+
+def _record(scanned: Scanned, item: str, line: str) -> None:
+    kind, size, members, notable = line.split(" ", 3)
+    scanned.examined[kind] += 1
+    scanned.examined["bytes"] += int(size)
+    scanned.examined["members"] += int(members)
+    if notable:
+        secrets, gaps = json.loads(notable)
+        scanned.notable[item] = (
+            kind,
+            Reading(
+                [(tuple(steps), Secret(*each)) for steps, each in secrets],
+                [(tuple(steps), why) for steps, why in gaps],
+                int(members),
+            ),
+        )
