@@ -10,18 +10,21 @@ from pathlib import Path
 
 import psutil
 
+# Findings are results, not failures: 1 and 3 are draftgate's codes for them, and 200 is kingfisher's.
+FINISHED = (0, 1, 3, 200)
+
 Command = Callable[[], Sequence[str | Path]]
 """Called before each run, so that it can name a new output folder."""
 
 
-def run(command: Command, cwd: Path, ok: Sequence[int], watch: Callable[[int], None] | None = None) -> float:
+def run(command: Command, cwd: Path, watch: Callable[[int], None] | None = None) -> float:
     arguments = command()
     started = time.perf_counter()
     with subprocess.Popen(arguments, cwd=cwd, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         if watch:
             threading.Thread(target=watch, args=(process.pid,), daemon=True).start()
         errors = process.communicate()[1]
-    if process.returncode not in ok:
+    if process.returncode not in FINISHED or b"Traceback" in errors:
         raise SystemExit(
             f"{arguments[0]} exited with status {process.returncode}:\n{errors.decode()[-2000:]}"
         )
@@ -29,17 +32,17 @@ def run(command: Command, cwd: Path, ok: Sequence[int], watch: Callable[[int], N
 
 
 def in_turns(
-    commands: Mapping[str, Command], cwd: Path, ok: Sequence[int], rounds: int, *, warm_up: bool = True
+    commands: Mapping[str, Command], cwd: Path, rounds: int, *, warm_up: bool = True
 ) -> dict[str, float]:
     """Each command's median wall time, after one round that fills the caches."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds + warm_up):
         for name, command in commands.items():
-            times[name].append(run(command, cwd, ok))
+            times[name].append(run(command, cwd))
     return {name: statistics.median(measured[warm_up:]) for name, measured in times.items()}
 
 
-def peak_megabytes(command: Command, cwd: Path, ok: Sequence[int]) -> float:
+def peak_megabytes(command: Command, cwd: Path) -> float:
     """The most resident memory of all its processes together. In a run of its own, as watching costs time."""
     peak = 0
 
@@ -53,5 +56,5 @@ def peak_megabytes(command: Command, cwd: Path, ok: Sequence[int]) -> float:
                 )
             time.sleep(0.02)
 
-    run(command, cwd, ok, watch)
+    run(command, cwd, watch)
     return peak / 1e6

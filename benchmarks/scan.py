@@ -30,8 +30,6 @@ HISTORY_VERSIONS = (
     "5.1.13",
     TREE_VERSION,
 )
-# Findings are results, not failures: 1 and 3 are draftgate's codes for them, and 200 is kingfisher's.
-FINISHED = (0, 1, 3, 200)
 PROGRAMS = Path(sys.executable).parent
 
 
@@ -118,7 +116,8 @@ def main(folder: Path) -> None:
     small, tenfold = copies(folder, "small", sources, tree, 1), copies(folder, "tenfold", files, tree, 10)
     repository = history(folder)
     if not (folder / "peers").exists():
-        pip("install", "--target", folder / "peers", KINGFISHER)
+        subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder / "peers"], check=True)
+        pip("--python", folder / "peers/bin/python", "install", KINGFISHER)
 
     def ours(*arguments: str | Path) -> Command:
         def command() -> list[str | Path]:
@@ -128,7 +127,15 @@ def main(folder: Path) -> None:
         return command
 
     def kingfisher(path: Path) -> Command:
-        return lambda: [folder / "peers/bin/kingfisher", "scan", path, "--no-validate", "--no-update-check"]
+        return lambda: [
+            folder / "peers/bin/kingfisher",
+            "scan",
+            path,
+            "--no-validate",
+            "--no-update-check",
+            "--output",
+            folder / "kingfisher.txt",
+        ]
 
     def detect_secrets() -> list[str | Path]:
         return [PROGRAMS / "detect-secrets", "scan", "--all-files", "--no-verify", small.name]
@@ -147,10 +154,10 @@ def main(folder: Path) -> None:
         ("Ten copies of the first", ours(tenfold), "one copy", ours(tree), 3),
         ("A zip with a 2 GiB member", ours(large_member(folder, sources)), "", None, 1),
     ):
-        memory = peak_megabytes(own, folder, FINISHED)
+        memory = peak_megabytes(own, folder)
         read = json.loads((folder / "run/report.json").read_bytes())["checks"][-1]["examined"]["bytes"]
         times = in_turns(
-            {"own": own} | ({"other": other} if other else {}), folder, FINISHED, rounds, warm_up=rounds > 1
+            {"own": own} | ({"other": other} if other else {}), folder, rounds, warm_up=rounds > 1
         )
         beside = ratio = ""
         if other:

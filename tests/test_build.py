@@ -118,6 +118,7 @@ def test_an_extension_that_was_silently_left_out(project, check):
     ("version", "tag", "codes"),
     [
         ("0.16.5.dev0", "0.16.5", {"version.mismatch"}),
+        ("1.2.0.dev0", "python-v1.2.0", {"version.mismatch"}),
         ("1.2.0+mine", "v1.2.0", {"version.local"}),
         ("1.2.0.dev0+mine", None, set()),
         ("1.2.0rc1", "acme-v1.2.0-RC.1", set()),
@@ -172,6 +173,7 @@ def test_choosing_the_version_tag(on_commit, folder, expected):
         "1.2\n-----------\n\nYes.\n\n1.1\n---\nNo.",
         "=====\n1.2.0\n=====\n\nYes.\n\n=====\n1.1.0\n=====\nNo.",
         "11.2.0 (later)\nNo.\n\n1.2.0 (today)\nYes.\n\n1.1.0\nNo.",
+        "## Unreleased\n### Drop other 1.2\nNo.\n## 1.2.0\nYes.",
         "## 1.3\n```sh\n## 1.2.0\n```\n## v1.2.0\nYes.\n",
     ],
 )

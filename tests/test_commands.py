@@ -1,6 +1,7 @@
 """commands: the project's own, and conflict markers, stale locks and whitespace."""
 
 import json
+import shlex
 import subprocess
 
 import pytest
@@ -29,6 +30,7 @@ def test_every_command_runs_with_the_wheel_and_the_development_dependencies(proj
     assert [(found["code"], found["where"]) for found in run.findings()] == [
         ("commands.failed", commands[0]),
         ("commands.incomplete", "no-such-program"),
+        ("commands.shell-syntax", shlex.join(shlex.split(commands[3]))),
     ]
 
 
@@ -44,6 +46,8 @@ def test_conflict_markers(project, check):
     files = {
         "a.txt": CONFLICT,
         "b.txt": CONFLICT.replace("\n", "\r\n"),
+        ".gitattributes": "a.txt -diff",
+        "c.rst": CONFLICT.replace("ours", "Changes\n======="),
         "title.rst": "Options\n=======\n",
         "git.md": f"```\n{CONFLICT}```\n",
     }
@@ -53,6 +57,7 @@ def test_conflict_markers(project, check):
     } == {
         ("a.txt", 2, "error"),
         ("b.txt", 2, "error"),
+        ("c.rst", 2, "error"),
         ("git.md", 3, "warning"),
     }
 
@@ -82,6 +87,9 @@ def test_whitespace_is_one_warning_unless_it_is_raised(project, check, levels, e
         ({}, None),
         ({"dependencies": ["leaf>=1", "helper"]}, "`helper`"),
         ({"dependencies": ["leaf>=1.5"]}, "`leaf>=1.5`"),
+        ({"dependencies": ["leaf[fast]>=1"]}, "`leaf[fast]>=1`"),
+        ({"dependencies": ["leaf>=1; os_name == 'nt'"]}, "`leaf>=1`"),
+        ({"dependencies": [], "tables": '[project.optional-dependencies]\nx = ["leaf>=1"]'}, "`leaf>=1`"),
         ({"dependencies": []}, "still has `leaf>=1`"),
         ({"version": "1.3.0"}, "version 1.2.0"),
         ({"tables": '[dependency-groups]\ndev = ["optional"]'}, "`optional`"),

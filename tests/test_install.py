@@ -84,3 +84,31 @@ def test_entry_points_that_are_not_in_the_wheel(project, check):
 def test_dependencies_that_cannot_be_met(project, check):
     run = check(project(dependencies=["branch", "leaf>=2"]), only="install")
     assert (run.exit_code, run.codes) == (1, {"install.failed"})
+
+
+def test_no_extra_or_marker_excuses_a_package_that_cannot_be_imported(project, check):
+    files = {"src/acme/__init__.py": "import optional\n"}
+    repository = project(files, dependencies=["optional; python_version < '3'"], tables=EXTRAS)
+    assert places(check(repository, only="install")) == {
+        ("install.undeclared-import", "wheel!acme/__init__.py", "error")
+    }
+
+
+def test_faults_that_a_name_or_a_function_would_hide(project, check):
+    files = {
+        "src/acme/win.py": "def (\n",
+        "src/acme/core.py": "from acme.win_rate import rate\n",
+        "src/acme/mac.py": "import cryptography\n",
+        "src/acme/__main__.py": "import click\n",
+        "src/acme/lazy.py": "def f():\n    from . import helper, greet\n",
+        "src/acme/helper.py": "",
+    }
+    tables = '[tool.hatch.build.targets.wheel]\npackages = ["src/acme"]\nexclude = ["helper.py"]'
+    assert places(check(project(files, back_end="hatch", tables=tables), only="install,files")) == {
+        ("install.import-failed", "wheel!acme/win.py", "error"),
+        ("install.import-failed", "wheel!acme/core.py", "error"),
+        ("install.optional-import", "wheel!acme/mac.py", "warning"),
+        ("install.undeclared-import", "wheel!acme/__main__.py", "error"),
+        ("install.import-failed", "wheel!acme/lazy.py", "error"),
+        ("files.missing", "src/acme/helper.py", "warning"),
+    }

@@ -71,6 +71,7 @@ def test_code_that_is_too_new_for_requires_python(project, check):
         "src/acme/syntax.py": MATCH,
         "src/acme/library.py": "\nimport tomllib\n",
         "src/acme/hints.py": "def f(x: int | None): pass\n",
+        "src/acme/alias.py": "Number = int | float\n",
         "src/acme/postponed.py": "from __future__ import annotations\ndef f(x: int | None): pass\n",
         "src/acme/fallback.py": "try:\n    import tomllib\nexcept ImportError:\n    pass\n",
         "src/acme/chooser.py": GUARDED,
@@ -81,5 +82,6 @@ def test_code_that_is_too_new_for_requires_python(project, check):
         ("wheel!acme/syntax.py", "error"),
         ("wheel!acme/library.py", "error"),
         ("wheel!acme/hints.py", "error"),
+        ("wheel!acme/alias.py", "error"),
         ("wheel!acme/modern.py", "warning"),
     }

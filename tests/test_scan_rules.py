@@ -3,11 +3,12 @@
 import hashlib
 import json
 import random
+import re
 
 import pytest
 
-from draftgate.scan import prefilter
-from draftgate.scan.detector import Detector
+from draftgate.scan import prefilter, versions
+from draftgate.scan.detector import TRIGGERS, Detector
 from draftgate.scan.redaction import MASK, Redactor
 from draftgate.scan.rules import RULES
 from support import samples
@@ -157,10 +158,10 @@ def test_the_prefilters_lose_nothing():
 def test_a_damaged_cache_is_compiled_again(tmp_path, monkeypatch):
     pytest.importorskip("hyperscan")
     monkeypatch.setenv("DRAFTGATE_CACHE", str(tmp_path))
-    prefilter.HyperscanPrefilter(["needle"])
+    prefilter.HyperscanPrefilter({0: "needle"})
     [cached] = tmp_path.iterdir()
     cached.write_bytes(cached.read_bytes()[:-9] + bytes(9) + b"!")
-    assert prefilter.HyperscanPrefilter(["needle"]).places(b"a needle") == {0: [8]}
+    assert prefilter.HyperscanPrefilter({0: "needle"}).places(b"a needle") == {0: [8]}
 
 
 def test_the_redactor_masks_parts_of_a_value_too():
@@ -170,3 +171,20 @@ def test_the_redactor_masks_parts_of_a_value_too():
     assert redact(f"E  {key.split(chr(10))[2][5:50]}") == f"E  {MASK}"
     assert redact(f"tests/{password}.txt test") == f"tests/{MASK}.txt {MASK}"
     assert redact(f"{github_token(9)} https://me:pw@host") == f"{MASK} https://me:{MASK}@host"
+
+
+def test_what_differs_between_versions_is_always_searched():
+    assert max(re._parser.parse(each).getwidth()[1] for each in TRIGGERS.values()) <= versions.LONGEST_TRIGGER
+    for seed in range(200):
+        generator = random.Random(seed)
+        earlier = data = bytes(generator.choices(b"ab", k=generator.randrange(9000)))
+        for _ in range(generator.randrange(4)):
+            at = generator.randrange(len(data) + 1)
+            data = (
+                data[:at]
+                + generator.randbytes(generator.choice([0, 1, 900]))
+                + data[at + generator.choice([0, 1, 900]) :]
+            )
+        parts = [earlier, *versions.new_parts(data, earlier)]
+        stretches = (data[start : start + versions.LONGEST_TRIGGER] for start in range(0, len(data), 13))
+        assert all(any(stretch in part for part in parts) for stretch in stretches), seed

@@ -254,3 +254,11 @@ def test_where_test_dependencies_are_found(tmp_path, files, tables, expected):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     manifest = Manifest(tmp_path)
     assert planning.requirements(manifest, manifest.declared, list(files))[0] == expected
+
+
+def test_a_wheel_that_ships_the_wrong_package(project, check):
+    files = FLAT | {"util/__init__.py": ""}
+    run = check(
+        project(files, back_end="setuptools", tables='[tool.setuptools]\npackages = ["util"]'), only="tests"
+    )
+    assert (run.exit_code, run.findings("tests.source-imported")[0]["where"]) == (1, "acme/__init__.py")

@@ -126,5 +126,9 @@ class Report(Struct, frozen=True, kw_only=True):
     files: list[PublishedFile] = []
 
     @property
+    def findings(self) -> list[Finding]:
+        return [found for check in self.checks for found in check.findings]
+
+    @property
     def validated(self) -> bool:
         return self.verdict in ("VALIDATED", "VALIDATED_WITH_LIMITATIONS")

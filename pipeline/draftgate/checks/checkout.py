@@ -21,11 +21,17 @@ class _Tree(NamedTuple):
     gaps: list[Finding]
 
 
-def run(job: Job, repository: Repository, commit: str, tag: str | None) -> Outcome[Checkout]:
+def run(
+    job: Job, repository: Repository, commit: str, tag: str | None, *, files_needed: bool = True
+) -> Outcome[Checkout]:
+    """Without `files_needed`, a commit that git alone can show in full gets no working tree."""
     git = clone.create(job.folder("project"), commit)
-    whole_history = clone.copy_history(repository.git, git, commit)
-    tree = _Tree([], [], [], [])
-    _fill(git, Origin(repository.git, repository.git.config("remote.origin.url")), commit, "", tree)
+    entries = [] if files_needed else clone.tree_entries(repository.git, commit)
+    has_files = files_needed or any(_has_content_elsewhere(repository.git, entry) for entry in entries)
+    whole_history = clone.copy_history(repository.git, git, commit, borrow=not has_files)
+    tree = _Tree([] if has_files else entries, [], [], [])
+    if has_files:
+        _fill(git, Origin(repository.git, repository.git.config("remote.origin.url")), commit, "", tree)
     if tag and not git.commit_of(f"refs/tags/{tag}"):
         clone.add_tag(git, tag, commit)
 
@@ -38,6 +44,7 @@ def run(job: Job, repository: Repository, commit: str, tag: str | None) -> Outco
         tuple(tree.files),
         tuple(tree.submodules),
         whole_history,
+        has_files,
     )
     job.note(f"commit {commit}, tagged: {', '.join(checkout.tags) or 'nothing'}")
     examined = {
@@ -46,7 +53,16 @@ def run(job: Job, repository: Repository, commit: str, tag: str | None) -> Outco
         "lfs_files": len(tree.lfs_files),
     }
     summary = f"{text.count(len(tree.files), 'file')} of commit {commit:.12}"
-    return Outcome(tree.gaps, examined, summary, notices=_notices(repository), product=checkout)
+    return Outcome(
+        tree.gaps, examined, summary, notices=_notices(repository) if files_needed else [], product=checkout
+    )
+
+
+def _has_content_elsewhere(git: Git, entry: TreeEntry) -> bool:
+    is_attributes = entry.path.endswith(".gitattributes")
+    return entry.mode == SUBMODULE_MODE or (
+        is_attributes and b"filter=lfs" in git.raw("cat-file", "blob", entry.object_id)
+    )
 
 
 def _fill(git: Git, origin: Origin, commit: str, prefix: str, tree: _Tree) -> None:

@@ -14,7 +14,8 @@ from draftgate.policy.settings import Settings, words
 from draftgate.source.checkout import Checkout
 from draftgate.tools.job import Job
 
-_CONFLICT = re.compile(r"(?m)^(\d+):<{7}(?: .*)?\r?\n(?:\d+:\|{7}.*\n)?\d+:={7}\r?\n\d+:>{7}")
+_CONFLICT = re.compile(r"(?m)^(\d+):<{7}(?: .*)?\r?\n(?:\d+:[|=]{7}.*\n)*\d+:={7}\r?\n\d+:>{7}")
+_SHELL_OPERATORS = ("&&", "||", "|", ">", ">>")
 _PROSE = (".md", ".markdown", ".mdx")
 # In these, trailing space is content.
 _SPACE_IS_CONTENT = (
@@ -58,6 +59,11 @@ def _configured(
         return
     for command in map(words, settings.commands):
         shown = shlex.join(command)
+        if operator := next((word for word in command if word in _SHELL_OPERATORS), None):
+            message = f"No shell runs this command, so `{operator}` and what follows it were mere arguments."
+            yield finding(
+                "commands.shell-syntax", shown, message, "List each command on its own, or start a script."
+            )
         try:
             done = job.run(command, cwd=workplace.project, env=env, timeout=settings.timeout)
         except Blocked as error:
@@ -78,7 +84,7 @@ def _conflicts(checkout: Checkout) -> Iterator[Finding]:
     """Only all three markers in order are a conflict: one alone may underline a heading."""
     pattern = "^(<{7}|[|]{7}|={7}|>{7}|```)( |\r?$|[a-z])"
     found = checkout.git.raw(
-        "grep", "-I", "-n", "-z", "-E", pattern, "--", f":(literal)./{checkout.prefix}", ok=(0, 1)
+        "grep", "--text", "-n", "-z", "-E", pattern, "--", f":(literal)./{checkout.prefix}", ok=(0, 1)
     )
     by_file: dict[str, list[str]] = {}
     for name, number, line in re.findall(rb"([^\0]+)\0(\d+)\0([^\n]*)\n", found):

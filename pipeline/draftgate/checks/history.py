@@ -7,13 +7,16 @@ from draftgate.codes import finding
 from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import ScanSettings
 from draftgate.scan.history import PastObject, scan_history
+from draftgate.scan.pool import Scanned
 from draftgate.scan.redaction import Redactor
 from draftgate.source.checkout import Checkout
 from draftgate.tools.job import Job
 
 
-def run(job: Job, checkout: Checkout, limits: ScanSettings, redactor: Redactor) -> Outcome[None]:
-    history = scan_history(job, checkout.git, checkout.commit, limits)
+def run(
+    job: Job, checkout: Checkout, limits: ScanSettings, redactor: Redactor, of_files: Scanned | None = None
+) -> Outcome[None]:
+    history = scan_history(job, checkout, limits, of_files)
     job.note("\n".join(["Read from these refs:", checkout.commit, *history.refs]))
     redactor.learn(secret.value for past in history.objects for _, secret in past.reading.secrets)
 

@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from draftgate import text
 from draftgate.codes import finding
-from draftgate.ecosystems.archive import stable_name
 from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import ScanSettings
-from draftgate.scan import baseline
+from draftgate.scan import baseline, pool
 from draftgate.scan.baseline import Baseline
 from draftgate.scan.detector import Secret
 from draftgate.scan.redaction import Redactor
@@ -30,7 +28,9 @@ class Scanner(NamedTuple):
 
     def release(
         self, job: Job, checkout: Checkout, built: "Built | None", documents: Mapping[str, str]
-    ) -> Outcome[None]:
+    ) -> Outcome[pool.Scanned]:
+        from draftgate.ecosystems.archive import stable_name
+
         # An archive is several times its size when it is expanded.
         more = [
             Source(each.role, str(each.path), 4 * each.asset.size, partial(stable_name, each.role))
@@ -45,13 +45,29 @@ class Scanner(NamedTuple):
             outcome.findings.append(finding("secrets.incomplete", "artifacts/", message, "Mend the build."))
         return outcome
 
-    def commit(self, job: Job, checkout: Checkout, more: Iterable[Source] = ()) -> Outcome[None]:
+    def commit(self, job: Job, checkout: Checkout, more: Iterable[Source] = ()) -> Outcome[pool.Scanned]:
+        """The product is there if the files were read as git objects, which `history` need not read again."""
+        names = (checkout.prefix + baseline.FILE, baseline.FILE)
+        stored = {entry.path: entry.object_id for entry in checkout.files if entry.path in names}
+        quiet = Baseline(
+            next(
+                (checkout.git.raw("cat-file", "blob", stored[name]) for name in names if name in stored), None
+            )
+        )
         sources = [
-            Source(entry.path, f"{checkout.root}/{entry.path}", entry.size) for entry in checkout.files
+            Source(
+                entry.path,
+                f"{checkout.root}/{entry.path}" if checkout.has_files else entry.object_id,
+                entry.size,
+            )
+            for entry in checkout.files
         ]
-        return self.files(job, Listing([*sources, *more], [], []), [checkout.project, checkout.root])
+        feed = None if checkout.has_files else pool.objects_of(checkout.git)
+        return self.files(job, Listing([*sources, *more], [], []), quiet, feed)
 
-    def files(self, job: Job, listing: Listing, baseline_folders: Iterable[Path]) -> Outcome[None]:
+    def files(
+        self, job: Job, listing: Listing, quiet: Baseline, feed: pool.Feed | None = None
+    ) -> Outcome[pool.Scanned]:
         if not listing.sources and not listing.gaps:
             return Outcome(
                 [
@@ -63,10 +79,8 @@ class Scanner(NamedTuple):
                     )
                 ]
             )
-        results = scan_files(job, listing.sources, self.limits)
+        results = scan_files(job, listing.sources, self.limits, feed)
         self.redactor.learn(secret.value for _, secret in results.secrets)
-        paths = (folder / baseline.FILE for folder in baseline_folders)
-        quiet = Baseline(next((path.read_bytes() for path in paths if path.is_file()), None))
 
         findings = [_found(where, secret) for where, secret in results.secrets if secret.fingerprint]
         findings += [_unreadable(where, why) for where, why in (*listing.gaps, *results.gaps)]
@@ -85,7 +99,7 @@ class Scanner(NamedTuple):
         ]
         links = text.count(examined["links"], "symbolic link")
         job.note(f"{links}: their targets' names were scanned, and none was followed.")
-        return Outcome(findings, examined, summary, limitations)
+        return Outcome(findings, examined, summary, limitations, product=results.scanned if feed else None)
 
 
 def _unreadable(where: str, why: str) -> Finding:

@@ -1,5 +1,6 @@
 """tests: the project's own tests, against the installed archive."""
 
+import re
 from collections.abc import Iterator
 
 from draftgate import text
@@ -18,7 +19,7 @@ def run(job: Job, ecosystem: Ecosystem, settings: TestSettings, built: Built) ->
     workplace = built.source.copy(job.folder())
     junit = workplace.project / settings.junit if settings.junit else None
     # Results that were committed are no evidence of this run.
-    if junit and junit.resolve().is_relative_to(workplace.root):
+    if junit and junit.is_file() and junit.resolve().is_relative_to(workplace.root):
         junit.unlink(missing_ok=True)
     result = ecosystem.run_tests(job, built, workplace)
     counts = result.counts
@@ -76,6 +77,14 @@ def _result(result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
         remedy = f"Find the test that hangs, or raise `timeout` under {_SETTINGS}."
         yield finding(
             "tests.incomplete", command, f"The test command {done.describe()}.", remedy, detail=done.tail(4)
+        )
+    elif not done.ok and re.search(r"Required test coverage|Coverage failure", done.output):
+        remedy = (
+            "Coverage may be measuring the checkout, not the wheel. Add `--cov-fail-under=0` to "
+            "`tests.command`."
+        )
+        yield finding(
+            "tests.failed", command, "The tests missed their coverage threshold.", remedy, detail=done.tail(8)
         )
     elif not done.ok and not found_none:
         remedy = f"Read logs/tests.log. If a package is missing, list it in `dependencies` under {_SETTINGS}."

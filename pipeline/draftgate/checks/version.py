@@ -11,7 +11,7 @@ from draftgate.source.notes import release_notes
 
 
 def release_tag(checkout: Checkout, name: str, version: str | None, given: str | None) -> str | None:
-    everywhere = checkout.git.lines("tag") if checkout.prefix else checkout.tags
+    everywhere = checkout.git.lines("tag")
     return given or tags.choose(checkout.tags, everywhere, name, checkout.prefix, _parsed(version or ""))
 
 
@@ -41,6 +41,8 @@ def run(ecosystem: Ecosystem, checkout: Checkout, built: Built, given_tag: str |
         notice = (
             "This commit has no version tag, so the run is a rehearsal. To try one, add `--tag vVERSION`."
         )
+        if others := [other for other in checkout.tags if tags.parse(other)]:
+            notice += f" {', '.join(others)} was taken to be another project's."
         summary = f"{built.version}, untagged"
         return Outcome(findings, {"places": len(claims)}, summary, notices=[notice], product=notes.markdown)
 

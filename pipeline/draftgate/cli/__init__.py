@@ -41,14 +41,14 @@ def main(argv: Sequence[str] | None = None, *, launcher: str | None = None) -> i
 
 
 def _fail(error: GateError, exit_code: int) -> int:
-    from rich.console import Console
-
-    from draftgate.report.terminal import show_error
+    from draftgate import text
+    from draftgate.report.screen import Screen, line
     from draftgate.scan.redaction import Redactor
 
     # A message may quote a settings file, and that may hold a token.
     redact = Redactor()
-    show_error(Console(stderr=True), GateError(redact(error.message), redact(error.remedy)))
+    message, remedy = (text.printable(redact(each)) for each in (error.message, error.remedy))
+    Screen(sys.stderr).show(line(("error: ", "bold red"), message), line(remedy))
     return exit_code
 
 

@@ -5,12 +5,11 @@ import io
 import shlex
 import sys
 
-from rich.console import Console
-
 from draftgate.gate.request import Request
 from draftgate.gate.session import Finished
 from draftgate.report import terminal
 from draftgate.report.progress import Progress
+from draftgate.report.screen import Screen
 from draftgate.scan.redaction import Redactor
 from draftgate.tools import git
 
@@ -22,15 +21,15 @@ def run(arguments: argparse.Namespace, options: list[str], launcher: str) -> int
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    progress = Progress(Console(stderr=True, highlight=False))
+    progress = Progress(Screen(sys.stderr))
     with git.inherited_variables_hidden():
         finished = _COMMANDS[arguments.command](arguments, progress)
     if arguments.json:
         sys.stdout.flush()
         sys.stdout.buffer.write(finished.stored_report)
         sys.stdout.flush()
-    console = Console(stderr=arguments.json, highlight=False)
-    terminal.show(console, finished.report, finished.folder.path, again=_again(launcher, options))
+    screen = Screen(sys.stderr if arguments.json else sys.stdout)
+    screen.show(*terminal.summary(finished.report, finished.folder.path, again=_again(launcher, options)))
     return finished.exit_code
 
 

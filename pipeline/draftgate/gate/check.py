@@ -1,6 +1,5 @@
 """`draftgate check`: the whole gate on one commit."""
 
-import os
 import re
 
 from msgspec.structs import replace
@@ -18,10 +17,11 @@ from draftgate.policy.settings import Settings
 from draftgate.report.progress import Progress
 from draftgate.runner import with_inputs
 from draftgate.scan.redaction import Redactor
+from draftgate.scan.rules.plausibility import could_be_password
 from draftgate.tools.index import read_index_settings
-from draftgate.tools.workspace import open_workspace
+from draftgate.tools.workspace import inherited, open_workspace
 
-_SOUNDS_SECRET = re.compile("TOKEN|SECRET|PASS|KEY|CREDENTIAL|AUTH", re.IGNORECASE)
+_SOUNDS_SECRET = re.compile("TOKEN|SECRET|PASS|PW|KEY|CREDENTIAL|AUTH", re.IGNORECASE)
 
 
 def run(request: Request, progress: Progress) -> Finished:
@@ -69,5 +69,5 @@ def run(request: Request, progress: Progress) -> Finished:
 
 def _passed_credentials(settings: Settings) -> list[str]:
     """Values that the project's code is given, and may print."""
-    names = (name for name in (*settings.env, *settings.tests.env) if _SOUNDS_SECRET.search(name))
-    return [os.environ[name] for name in names if name in os.environ]
+    passed = inherited(*settings.env, *settings.tests.env).items()
+    return [value for name, value in passed if _SOUNDS_SECRET.search(name) or could_be_password(value)]

@@ -7,7 +7,6 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
-import platformdirs
 
 from draftgate.errors import UsageError
 from draftgate.model import Report
@@ -15,6 +14,8 @@ from draftgate.report import page, terminal
 
 
 def runs_folder() -> Path:
+    import platformdirs
+
     return platformdirs.user_state_path("draftgate") / "runs"
 
 

@@ -13,6 +13,7 @@ from draftgate.gate.session import Finished, Session
 from draftgate.model import ProjectRecord, SourceRecord
 from draftgate.report.progress import Progress
 from draftgate.runner import Step
+from draftgate.scan import baseline
 from draftgate.scan.redaction import Redactor
 from draftgate.scan.sources import list_files
 from draftgate.tools.workspace import open_workspace
@@ -21,11 +22,17 @@ from draftgate.tools.workspace import open_workspace
 def of_commit(request: Request, progress: Progress) -> Finished:
     repository, commit, policy, limitations = settle(request)
     redactor, limits = Redactor(), policy.settings.scan
-    source = Step("checkout", lambda job: checkout.run(job, repository, commit, None))
+    source = Step("checkout", lambda job: checkout.run(job, repository, commit, None, files_needed=False))
+    files = Step("secrets", lambda job: Scanner(limits, redactor).commit(job, source.product), needs=[source])
     steps: list[Step[Any]] = [
         source,
-        Step("secrets", lambda job: Scanner(limits, redactor).commit(job, source.product), needs=[source]),
-        Step("history", lambda job: history.run(job, source.product, limits, redactor), needs=[source]),
+        files,
+        Step(
+            "history",
+            lambda job: history.run(job, source.product, limits, redactor, files.outcome.product),
+            needs=[source],
+            after=[files],
+        ),
     ]
     folder = RunFolder(request.out, repository.label)
     with open_workspace() as workspace:
@@ -56,8 +63,9 @@ def of_paths(request: Request, paths: Sequence[Path], progress: Progress) -> Fin
     # Listed first, because the run folder or the scratch folder may be made inside one of the paths.
     listing = list_files(paths, project)
     scanner = Scanner(policy.settings.scan, redactor)
-    baselines = [project, *(path for path in paths if path.is_dir())]
-    steps = [Step("secrets", lambda job: scanner.files(job, listing, baselines))]
+    baselines = (folder / baseline.FILE for folder in (project, *paths))
+    quiet = baseline.Baseline(next((path.read_bytes() for path in baselines if path.is_file()), None))
+    steps = [Step("secrets", lambda job: scanner.files(job, listing, quiet))]
     folder = RunFolder(request.out, project.name)
     with open_workspace() as workspace:
         folder.create()

@@ -5,7 +5,6 @@ import re
 from typing import Any
 
 from msgspec import Struct
-from packaging.utils import canonicalize_name
 
 from draftgate import text
 from draftgate.codes import ALL_RULES, CHECKS
@@ -45,7 +44,7 @@ class AdvisoryException(_Entry, frozen=True, kw_only=True):
     def covers(self, finding: Finding) -> bool:
         return (
             finding.code == "audit.vulnerable"
-            and canonicalize_name(self.package.strip()) == canonicalize_name(finding.package or "")
+            and _normal_name(self.package.strip()) == _normal_name(finding.package or "")
             and self.id.strip().upper() in map(str.upper, finding.ids or ())
         )
 
@@ -114,6 +113,10 @@ class Exceptions(Struct, frozen=True):
         return [*self.advisory, *self.secret, *self.finding]
 
 
+def _normal_name(package: str) -> str:
+    return re.sub(r"[-_.]+", "-", package).lower()
+
+
 def load_exceptions(table: dict[str, Any]) -> Exceptions:
     exceptions = convert(table, Exceptions, FILE)
     entries: list[Cover | Waiver] = [*exceptions.covers, *exceptions.waiver]
@@ -144,7 +147,10 @@ def load_exceptions(table: dict[str, Any]) -> Exceptions:
 
 def check_waivable(check: str, source: str) -> None:
     if check not in CHECKS:
-        raise UsageError(f"{source}: there is no check `{check}` to waive.", suggest(check, CHECKS))
+        raise UsageError(
+            f"{source}: there is no check `{check}` to waive.",
+            suggest(check, (each for each in CHECKS if each not in NEVER_WAIVED)),
+        )
     if check in NEVER_WAIVED:
         raise UsageError(
             f"{source}: `{check}` cannot be waived, because every other check rests on it.",

@@ -1,6 +1,5 @@
 """A project's whole policy, read from a commit or from a folder."""
 
-import difflib
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
@@ -58,6 +57,8 @@ def folder_reader(folder: Path) -> Reader:
 
 def _own_table(tools: dict[str, object]) -> object:
     # Settings under a misspelt table would be silently left out.
+    import difflib
+
     for name in tools.keys() - {"draftgate"}:
         if difflib.SequenceMatcher(None, name.lower(), "draftgate").ratio() > 0.85:
             raise UsageError(

@@ -4,7 +4,6 @@ import shlex
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
-from packaging.requirements import InvalidRequirement, Requirement
 
 from draftgate.codes import ALL_RULES
 from draftgate.errors import UsageError, suggest
@@ -100,6 +99,8 @@ def _check_command(command: Command, file: str) -> None:
 
 
 def _check_requirement(requirement: str, file: str) -> None:
+    from packaging.requirements import InvalidRequirement, Requirement
+
     try:
         if not is_path(requirement):
             Requirement(requirement)

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import jinja2
-
 from draftgate.model import Report
 
 
 def render(report: Report) -> str:
+    import jinja2
+
     loader = jinja2.FileSystemLoader(Path(__file__).parent)
     environment = jinja2.Environment(
         loader=loader, autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined

@@ -2,7 +2,6 @@
 
 import io
 import os
-import tempfile
 from collections.abc import Iterator
 from typing import IO
 
@@ -91,6 +90,8 @@ class Spool:
         self._held.append(data)
         self._size += len(data)
         if self._size > MEMORY_BYTES:
+            import tempfile
+
             self._file = self._file or tempfile.TemporaryFile()  # noqa: SIM115
             self._file.writelines(self._held)
             self._held.clear()

@@ -3,7 +3,7 @@
 import functools
 import hashlib
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from draftgate.scan import prefilter
@@ -13,7 +13,8 @@ from draftgate.scan.rules import RULES
 from draftgate.scan.rules.documented import is_documented_example
 from draftgate.scan.rules.rule import Match, Rule
 
-TRIGGERS = [*(rule.trigger for rule in RULES), *(kind.trigger for kind in KINDS)]
+TRIGGERS = dict(enumerate([*(rule.trigger for rule in RULES), *(kind.trigger for kind in KINDS)]))
+_NEED_A_ZERO_BYTE = {len(RULES) + index for index, kind in enumerate(KINDS) if kind.needs_a_zero_byte}
 _OVERLAP = 2 * max(rule.reach for rule in RULES)
 _LINE_REACH = 400
 _PRAGMA = re.compile(rb"pragma: ?(?:allow|white)list[ -]secret")
@@ -46,10 +47,29 @@ class Detector:
         self,
         *,
         guesses: bool,
-        make_prefilter: Callable[[Sequence[str]], prefilter.Prefilter] = prefilter.fastest,
+        make_prefilter: Callable[[Mapping[int, str]], prefilter.Prefilter] = prefilter.fastest,
     ) -> None:
         self._guesses = guesses
-        self._prefilter = make_prefilter(TRIGGERS)
+        wanted = {
+            index: each
+            for index, each in TRIGGERS.items()
+            if guesses or index >= len(RULES) or not RULES[index].guess
+        }
+        self._for_any = make_prefilter(wanted)
+        # The triggers of wide text are slow, and most files need none of them.
+        self._for_text = make_prefilter(
+            {index: wanted[index] for index in wanted if index not in _NEED_A_ZERO_BYTE}
+        )
+        self._last: tuple[bytes, prefilter.Places] = (b"", {})
+
+    def is_quiet(self, data: bytes) -> bool:
+        """Whether nothing in `data` could be a secret, or lead to one."""
+        return not self._places(data)
+
+    def _places(self, data: bytes) -> prefilter.Places:
+        if data is not self._last[0]:
+            self._last = (data, (self._for_any if 0 in data else self._for_text).places(data))
+        return self._last[1]
 
     def secrets(self, blob: Blob) -> Iterator[Secret]:
         """Without opening anything."""
@@ -62,7 +82,7 @@ class Detector:
             lead = min(offset, _OVERLAP)
             data = blob.read(offset - lead, lead + CHUNK_BYTES + _OVERLAP)
             counted, is_last = lead, offset + CHUNK_BYTES >= blob.size
-            if places := self._prefilter.places(data):
+            if places := self._places(data):
                 found: list[tuple[int, tuple[Rule, Match] | int]] = [*_leads(places)]
                 found += [(each[1].start, each) for each in self._matches(data, places)]
                 for position, what in sorted(found, key=lambda each: each[0]):
@@ -76,13 +96,13 @@ class Detector:
                 line += data.count(b"\n", counted, lead + CHUNK_BYTES)
 
     def matches(self, data: bytes) -> list[tuple[Rule, Match]]:
-        return self._matches(data, self._prefilter.places(data))
+        return self._matches(data, self._places(data))
 
     def _matches(self, data: bytes, places: prefilter.Places) -> list[tuple[Rule, Match]]:
         """In order of position. Of matches that overlap, a certain one wins, then the earlier rule."""
         found = []
         for index, ends in places.items():
-            if index >= len(RULES) or (RULES[index].guess and not self._guesses):
+            if index >= len(RULES):
                 continue
             for start, end in _windows(ends, RULES[index].reach):
                 window = data[start:end]

@@ -14,11 +14,13 @@ class Encoding(NamedTuple):
     name: str
     stretch: Callable[[Blob, int, int], Stretch]
     """From the end of the trigger's match, and the earliest offset that is not yet decoded."""
+    needs_a_zero_byte: bool = False
 
 
 class Packed(NamedTuple):
     trigger: str
     format: Format
+    needs_a_zero_byte: bool = False
 
 
 def _base64(length: int, *, from_the_start: bool) -> Callable[[Blob, int, int], Stretch]:
@@ -36,7 +38,7 @@ KINDS: list[Encoding | Packed] = [
     Encoding(
         encodings.ENCODED_ASCII, "base64", _base64(encodings.ENCODED_ASCII_LENGTH, from_the_start=False)
     ),
-    Encoding(encodings.wide_trigger(2), "UTF-16", functools.partial(encodings.wide_text, width=2)),
-    Encoding(encodings.wide_trigger(4), "UTF-32", functools.partial(encodings.wide_text, width=4)),
+    Encoding(encodings.wide_trigger(2), "UTF-16", functools.partial(encodings.wide_text, width=2), True),
+    Encoding(encodings.wide_trigger(4), "UTF-32", functools.partial(encodings.wide_text, width=4), True),
     *(Packed(f"(?s){each.signature}", each) for each in FORMATS if each.length),
 ]

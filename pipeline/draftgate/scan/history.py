@@ -1,11 +1,11 @@
 """Scans every object that the commit, a tag or a branch reaches, each once."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
-from typing import IO, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from draftgate.policy.settings import ScanSettings
 from draftgate.scan import pool, reader
+from draftgate.source.checkout import Checkout
 from draftgate.tools.git import LITTLE_MEMORY, Git
 from draftgate.tools.job import Job
 
@@ -33,21 +33,24 @@ class History(NamedTuple):
     examined: dict[str, int]
 
 
-def scan_history(job: Job, git: Git, commit: str, limits: ScanSettings) -> History:
+def scan_history(
+    job: Job, checkout: Checkout, limits: ScanSettings, of_files: pool.Scanned | None
+) -> History:
+    """`of_files` is the scan of the commit's own objects, if that has been done."""
+    git, commit = checkout.git, checkout.commit
     shared = _reached(git, commit, "--tags", "--remotes")
     # `--not` only prunes at the boundary, so some shared objects are listed again.
     every = _reached(git, "--branches", "--not", commit, "--tags", "--remotes") | shared
     missing = [name[1:] for name in every if name[0] == "?"]
 
-    def feed(names: Sequence[str]) -> AbstractContextManager[IO[bytes]]:
-        wanted = "".join(f"{name}\n" for name in names).encode()
-        return git.stream(
-            *LITTLE_MEMORY, "cat-file", "--batch", "--buffer", stdin=wanted, timeout=pool.WORKER_SECONDS
-        )
-
-    scanned = pool.scan(
-        job, _shares({name: path for name, path in every.items() if name[0] != "?"}), limits, feed
-    )
+    known = {entry.object_id for entry in checkout.files} if of_files else set()
+    unread = {name: path for name, path in every.items() if name[0] != "?" and name not in known}
+    scanned = pool.scan(job, _shares(unread), limits, pool.objects_of(git), guesses=False)
+    if of_files:
+        scanned.examined.update(of_files.examined)
+        for name, (kind, reading) in of_files.notable.items():
+            certain = reading._replace(secrets=[each for each in reading.secrets if each[1].fingerprint])
+            scanned.notable.update({name: (kind, certain)} if certain.secrets or certain.gaps else {})
     kinds = {name: scanned.notable[name][0].removesuffix("s") for name in every if name in scanned.notable}
     objects = [
         PastObject(name, where, first, name in shared, scanned.notable[name][1])

@@ -15,6 +15,7 @@ from draftgate.errors import Blocked
 from draftgate.policy.settings import ScanSettings
 from draftgate.scan.detector import Detector, Secret
 from draftgate.scan.reader import Reading
+from draftgate.tools.git import LITTLE_MEMORY, Git
 from draftgate.tools.job import Job
 
 MOST_WORKERS = 8
@@ -36,27 +37,40 @@ def workers_for(size: int) -> int:
     return min(cores, MOST_WORKERS, 1 + size // BYTES_WORTH_A_WORKER)
 
 
-def scan(job: Job, shares: Sequence[list[str]], limits: ScanSettings, feed: Feed | None = None) -> Scanned:
+def scan(
+    job: Job, shares: Sequence[list[str]], limits: ScanSettings, feed: Feed | None = None, *, guesses: bool
+) -> Scanned:
     """Items are paths, or with `feed` the ids of git objects."""
     # Compiled here if it is not yet in the cache, rather than once by each worker.
-    Detector(guesses=False)
+    Detector(guesses=guesses)
+    settings = {"limits": msgspec.structs.astuple(limits), "guesses": guesses}
     with ThreadPoolExecutor(len(shares)) as threads:
         results = list(
             threads.map(
-                lambda number: _scan_share(job, number, shares[number], limits, feed), range(len(shares))
+                lambda number: _scan_share(job, number, shares[number], settings, feed), range(len(shares))
             )
         )
     notable = {item: found for result in results for item, found in result.notable.items()}
     return Scanned(notable, sum((result.examined for result in results), Counter()))
 
 
-def _scan_share(job: Job, number: int, items: list[str], limits: ScanSettings, feed: Feed | None) -> Scanned:
+def objects_of(git: Git) -> Feed:
+    def feed(names: Sequence[str]) -> AbstractContextManager[IO[bytes]]:
+        wanted = "".join(f"{name}\n" for name in names).encode()
+        return git.stream(
+            *LITTLE_MEMORY, "cat-file", "--batch", "--buffer", stdin=wanted, timeout=WORKER_SECONDS
+        )
+
+    return feed
+
+
+def _scan_share(
+    job: Job, number: int, items: list[str], settings: dict[str, object], feed: Feed | None
+) -> Scanned:
     request, answers = (job.folder("workers") / f"{name}-{number}" for name in ("request", "answers"))
     scanned = Scanned({}, Counter())
     while items:
-        request.write_text(
-            json.dumps({"limits": msgspec.structs.astuple(limits), "paths": None if feed else items})
-        )
+        request.write_text(json.dumps(settings | {"paths": None if feed else items}))
         answers.write_bytes(b"")
         with feed(items) if feed else contextlib.nullcontext() as stdin:
             done = job.run_module(

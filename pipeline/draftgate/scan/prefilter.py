@@ -4,10 +4,9 @@ import contextlib
 import hashlib
 import os
 import re
-import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from draftgate.tools import cache
 
@@ -20,18 +19,20 @@ class Prefilter(Protocol):
 
 
 class StandardPrefilter:
-    def __init__(self, triggers: Sequence[str]) -> None:
-        self._patterns = [re.compile(trigger.encode()) for trigger in triggers]
+    def __init__(self, triggers: Mapping[int, str]) -> None:
+        self._patterns = {index: re.compile(trigger.encode()) for index, trigger in triggers.items()}
 
     def places(self, data: bytes) -> Places:
-        found = ([match.end() for match in pattern.finditer(data)] for pattern in self._patterns)
-        return {index: ends for index, ends in enumerate(found) if ends}
+        found = (
+            (index, [match.end() for match in each.finditer(data)]) for index, each in self._patterns.items()
+        )
+        return {index: ends for index, ends in found if ends}
 
 
 class HyperscanPrefilter:
     """Not for two threads at once."""
 
-    def __init__(self, triggers: Sequence[str]) -> None:
+    def __init__(self, triggers: Mapping[int, str]) -> None:
         import hyperscan
 
         key = hashlib.sha256(repr((triggers, getattr(hyperscan, "__version__", ""))).encode())
@@ -43,30 +44,30 @@ class HyperscanPrefilter:
                 self._database.scratch = hyperscan.Scratch(self._database)
                 return
         self._database = hyperscan.Database(mode=hyperscan.HS_MODE_BLOCK)
-        self._database.compile([trigger.encode() for trigger in triggers], ids=list(range(len(triggers))))
+        self._database.compile([trigger.encode() for trigger in triggers.values()], ids=list(triggers))
         compiled = hyperscan.dumpb(self._database)
         _store(cached, hashlib.sha256(compiled).digest() + compiled)
 
     def places(self, data: bytes) -> Places:
         found: Places = {}
-
-        def note(index: int, _start: int, end: int, _flags: int, _context: object) -> None:
-            found.setdefault(index, []).append(end)
-
-        self._database.scan(data, note)
+        self._database.scan(data, _note, context=found)
         return found
+
+
+def _note(index: int, _start: int, end: int, _flags: int, found: Any) -> None:
+    found.setdefault(index, []).append(end)
 
 
 def _store(path: Path, content: bytes) -> None:
     # A cache that cannot be written only costs time.
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as partial:
-            partial.write(content)
-        os.replace(partial.name, path)  # noqa: PTH105
+        partial = path.with_suffix(f".{os.urandom(4).hex()}")
+        partial.write_bytes(content)
+        partial.replace(path)
 
 
-def fastest(triggers: Sequence[str]) -> Prefilter:
+def fastest(triggers: Mapping[int, str]) -> Prefilter:
     try:
         return HyperscanPrefilter(triggers)
     except ImportError:

@@ -15,11 +15,13 @@ from draftgate.tools.job import Job
 
 _COST_OF_OPENING = 20_000
 """In bytes scanned."""
+_MOST_MEASURED = 500
 
 
 class Source(NamedTuple):
     where: str
     path: str
+    """Or the id of a git object."""
     size: int
     """Only to share the work evenly."""
     rename: Callable[[str], str] = str
@@ -30,6 +32,7 @@ class Results(NamedTuple):
     secrets: list[tuple[str, Secret]]
     gaps: list[tuple[str, str]]
     examined: dict[str, int]
+    scanned: pool.Scanned
 
 
 class Listing(NamedTuple):
@@ -64,7 +67,7 @@ def _list_folder(top: str, top_prefix: str, listing: Listing) -> None:
         try:
             with os.scandir(folder) as found:
                 entries = {entry.name: entry for entry in found}
-            if {"HEAD", "objects", "refs"} <= entries.keys() and Path(folder, "objects/pack").is_dir():
+            if "HEAD" in entries and "refs" in entries and Path(folder, "objects/pack").is_dir():
                 listing.repositories.append(prefix or ".")
                 del entries["objects"]
             for name, entry in entries.items():
@@ -72,17 +75,24 @@ def _list_folder(top: str, top_prefix: str, listing: Listing) -> None:
                     waiting.append((entry.path, f"{prefix}{name}/"))
                 else:
                     listing.sources.append(
-                        Source(prefix + name, entry.path, entry.stat(follow_symlinks=False).st_size)
+                        Source(prefix + name, entry.path, _size(entry, len(listing.sources)))
                     )
         except OSError as error:
             listing.gaps.append((prefix or ".", f"listing it failed ({error.strerror})"))
 
 
-def scan_files(job: Job, sources: Sequence[Source], limits: ScanSettings) -> Results:
+def _size(entry: os.DirEntry[str], listed: int) -> int:
+    """Among many files the sizes even out, and asking for each would take a tenth of the whole scan."""
+    return entry.stat(follow_symlinks=False).st_size if listed < _MOST_MEASURED else 0
+
+
+def scan_files(job: Job, sources: Sequence[Source], limits: ScanSettings, feed: pool.Feed | None) -> Results:
     """Each file's name and content."""
-    scanned = pool.scan(job, _shares(sources), limits)
+    scanned = pool.scan(job, _shares(sources), limits, feed, guesses=True)
     examined = {name: scanned.examined[name] for name in ("files", "links", "members", "bytes")}
-    results = Results(list(_in_names(sources)), [], examined)
+    # Files with the same content are one git object.
+    examined["files"] = len(sources) - examined["links"]
+    results = Results(list(_in_names(sources)), [], examined, scanned)
     for source in (source for source in sources if source.path in scanned.notable):
         _, reading = scanned.notable[source.path]
         results.secrets.extend((_place(source, steps), secret) for steps, secret in reading.secrets)
@@ -95,7 +105,7 @@ def _shares(sources: Sequence[Source]) -> list[list[str]]:
         [] for _ in range(pool.workers_for(sum(each.size + _COST_OF_OPENING for each in sources)))
     ]
     loads = [(0, number) for number in range(len(shares))]
-    for source in sorted(sources, key=lambda each: -each.size):
+    for source in sorted({each.path: each for each in sources}.values(), key=lambda each: -each.size):
         load, number = loads[0]
         shares[number].append(source.path)
         heapq.heapreplace(loads, (load + source.size + _COST_OF_OPENING, number))
@@ -104,7 +114,7 @@ def _shares(sources: Sequence[Source]) -> list[list[str]]:
 
 def _in_names(sources: Sequence[Source]) -> Iterator[tuple[str, Secret]]:
     names = Blob(os.fsencode("\n".join(source.where.replace("\n", " ") for source in sources)))
-    for secret in Detector(guesses=False).secrets(names):
+    for secret in (each for each in Detector(guesses=True).secrets(names) if each.fingerprint):
         yield sources[secret.line - 1].where, secret._replace(line=0)
 
 

@@ -2,23 +2,23 @@
 
     python -m draftgate.scan.worker REQUEST ANSWERS
 
-It answers with a line for each item as soon as that is done, so a crash names its file.
+It answers with a line for each item, written out before any container is opened, so a crash names its file.
 """
 
+import importlib.util
 import json
 import os
 import stat
 import sys
 from collections.abc import Iterator
-from pathlib import Path
 from typing import IO
 
-from draftgate.scan import reader
-from draftgate.scan.blob import CHUNK_BYTES, MEMORY_BYTES, Blob, Spool
+from draftgate.scan import containers, reader, versions
+from draftgate.scan.blob import CHUNK_BYTES, Blob, Spool
 from draftgate.scan.detector import Detector
 from draftgate.scan.reader import Limits, Reading
 
-Item = tuple[str, Blob | str]
+Item = tuple[str, bytes | Blob | str]
 """Its kind, and its content or why that cannot be had."""
 
 _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O_NOFOLLOW", "O_NONBLOCK"))
@@ -27,50 +27,81 @@ _OPEN_FLAGS = os.O_RDONLY | sum(getattr(os, flag, 0) for flag in ("O_BINARY", "O
 def files(paths: list[str]) -> Iterator[Item]:
     for path in paths:
         try:
-            mode = os.lstat(path).st_mode
-            if stat.S_ISLNK(mode):
-                yield "links", Blob(os.fsencode(Path(path).readlink()))
-            elif not stat.S_ISREG(mode):
+            status = os.lstat(path)
+            if stat.S_ISLNK(status.st_mode):
+                yield "links", os.fsencode(os.readlink(path))
+            elif not stat.S_ISREG(status.st_mode):
                 yield "files", "it is not a regular file"
             else:
                 with os.fdopen(os.open(path, _OPEN_FLAGS), "rb", buffering=0) as file:
-                    is_small = os.fstat(file.fileno()).st_size <= MEMORY_BYTES
-                    yield "files", Blob(file.readall() if is_small else file)
+                    yield "files", file.readall() if status.st_size <= CHUNK_BYTES else Blob(file)
         except OSError as error:
             yield "files", f"reading it failed ({error.strerror})"
 
 
 def git_objects(stream: IO[bytes]) -> Iterator[Item]:
-    """From the output of `git cat-file --batch`."""
+    """From the output of `git cat-file --batch`. An object that git cut short is not answered for."""
     while header := stream.readline():
         _, kind, *sizes = header.decode().split()
         if not sizes:
             yield "blobs", "git cannot find it"
-            continue
-        left = int(sizes[0])
-        with Spool() as spool:
-            while left and (chunk := stream.read(min(left, CHUNK_BYTES))):
-                spool.write(chunk)
-                left -= len(chunk)
+        elif (left := int(sizes[0])) <= CHUNK_BYTES:
+            content = stream.read(left)
             if stream.read(1):
-                yield f"{kind}s", spool.blob()
+                yield f"{kind}s", content
+        else:
+            with Spool() as spool:
+                while left and (chunk := stream.read(min(left, CHUNK_BYTES))):
+                    spool.write(chunk)
+                    left -= len(chunk)
+                if stream.read(1):
+                    yield f"{kind}s", spool.blob()
+
+
+def answer(items: Iterator[Item], detector: Detector, limits: Limits, answers: IO[str]) -> None:
+    quiet = b""
+    for kind, content in items:
+        if isinstance(content, bytes):
+            # A history gives the versions of a file one after another.
+            parts = (
+                versions.new_parts(content, quiet) if kind != "files" and len(content) > 2000 else [content]
+            )
+            if not containers.may_be_one(content) and all(map(detector.is_quiet, parts)):
+                quiet = content
+                answers.write(f"{kind} {len(content)} 0 \n")
+                continue
+            content = Blob(content)
+        answers.flush()
+        if isinstance(content, str):
+            size, reading = 0, Reading([], [((), content)], 0)
+        else:
+            size, reading = content.size, reader.read(content, detector, limits)
+        notable = json.dumps(reading[:2]) if reading.secrets or reading.gaps else ""
+        answers.write(f"{kind} {size} {reading.members} {notable}\n")
+
+
+def leave_unloaded(package: str) -> None:
+    """Lets a package's modules be imported without running the package's own start-up."""
+    if package not in sys.modules and (spec := importlib.util.find_spec(package)):
+        sys.modules[package] = importlib.util.module_from_spec(spec)
 
 
 def main(request_file: str, answers_file: str) -> None:
-    request = json.loads(Path(request_file).read_bytes())
-    limits, paths = Limits(*request["limits"]), request["paths"]
-    detector = Detector(guesses=paths is not None)
-    with Path(answers_file).open("wb", buffering=0) as answers:
-        answers.write(b"ready\n")
-        for kind, content in git_objects(sys.stdin.buffer) if paths is None else files(paths):
-            size = content.size if isinstance(content, Blob) else 0
-            reading = (
-                reader.read(content, detector, limits)
-                if isinstance(content, Blob)
-                else Reading([], [((), content)], 0)
-            )
-            notable = json.dumps(reading[:2]) if reading.secrets or reading.gaps else ""
-            answers.write(f"{kind} {size} {reading.members} {notable}\n".encode())
+    # The plugins' patterns need neither detect-secrets' scanner nor its network checks, which take longer
+    # to import than a large project takes to scan.
+    leave_unloaded("detect_secrets")
+    leave_unloaded("requests")
+    with open(request_file, "rb") as file:
+        request = json.load(file)
+    paths, detector = request["paths"], Detector(guesses=request["guesses"])
+    with open(answers_file, "w", encoding="ascii") as answers, open(0, "rb", CHUNK_BYTES) as stdin:
+        print("ready", file=answers, flush=True)
+        answer(
+            git_objects(stdin) if paths is None else files(paths),
+            detector,
+            Limits(*request["limits"]),
+            answers,
+        )
 
 
 if __name__ == "__main__":

@@ -24,6 +24,8 @@ class Checkout(NamedTuple):
     """Every tracked file, those of submodules included, by its path from `root`."""
     submodules: tuple[str, ...]
     whole_history: bool
+    has_files: bool = True
+    """False for a clone that is only read through git, and so has no working tree."""
 
     @property
     def project(self) -> Path:

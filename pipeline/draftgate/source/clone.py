@@ -29,11 +29,12 @@ def create(folder: Path, commit: str) -> Git:
     return clone
 
 
-def copy_history(origin: Git, clone: Git, commit: str) -> bool:
+def copy_history(origin: Git, clone: Git, commit: str, *, borrow: bool = False) -> bool:
     """Copy refs and objects. Returns False if `origin` is a shallow or partial clone.
 
     `git clone` would drop remote-tracking branches, and either copy stashes and staged files along or
-    index every object again. Here git only reads the origin's object folder.
+    index every object again. Here git only reads the origin's object folder. With `borrow` the objects
+    stay there, which is for a clone in which no code of the project runs.
     """
     listed = origin.lines(
         "for-each-ref",
@@ -50,11 +51,23 @@ def copy_history(origin: Git, clone: Git, commit: str) -> bool:
         origin("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$", ok=(0, 1))
     )
 
-    borrower = clone.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=_quoted(origin.path("objects")))
-    tips = "".join(f"{tip}\n" for tip in {commit, *(tip for tip, _ in refs)}).encode()
-    # What is missing is for the history scan to report. The commit itself may still be whole.
-    pack = ["pack-objects", "--quiet", "--revs", "--window=0", "--delta-base-offset", "--missing=allow-any"]
-    borrower(*LITTLE_MEMORY, *pack, ".git/objects/pack/pack", stdin=tips)
+    objects = _quoted(origin.path("objects"))
+    if borrow:
+        (clone.folder / ".git/objects/info/alternates").write_bytes(os.fsencode(f"{objects}\n"))
+    else:
+        tips = "".join(f"{tip}\n" for tip in {commit, *(tip for tip, _ in refs)}).encode()
+        # What is missing is for the history scan to report. The commit itself may still be whole.
+        pack = (
+            "pack-objects",
+            "--quiet",
+            "--revs",
+            "--window=0",
+            "--delta-base-offset",
+            "--missing=allow-any",
+        )
+        clone.with_env(GIT_ALTERNATE_OBJECT_DIRECTORIES=objects)(
+            *LITTLE_MEMORY, *pack, ".git/objects/pack/pack", stdin=tips
+        )
     # One file for all refs: thousands of loose ones are slow to write and to copy.
     packed = "".join(f"{tip} {name}\n" for tip, name in refs)
     (clone.folder / ".git/packed-refs").write_bytes(os.fsencode(packed))
@@ -64,8 +77,12 @@ def copy_history(origin: Git, clone: Git, commit: str) -> bool:
 def check_out(clone: Git, commit: str) -> list[TreeEntry]:
     clone("update-ref", "--no-deref", "HEAD", commit)
     clone(*LITTLE_MEMORY, "read-tree", "--reset", "-u", "HEAD")
+    return tree_entries(clone, commit)
+
+
+def tree_entries(git: Git, commit: str) -> list[TreeEntry]:
     entries = []
-    for record in clone.records("ls-tree", "-r", "-z", "--long", commit):
+    for record in git.records(*LITTLE_MEMORY, "ls-tree", "-r", "-z", "--long", commit):
         description, _, path = record.partition("\t")
         mode, _, object_id, size = description.split()
         entries.append(TreeEntry(path, mode, object_id, int(size) if size.isdigit() else 0))

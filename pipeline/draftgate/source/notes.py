@@ -12,6 +12,7 @@ from draftgate.source import tags
 from draftgate.source.checkout import Checkout
 
 MAX_COMMITS = 200
+_PLAIN_RANK = 99
 _CHANGELOG_NAMES = (
     "changelog",
     "changes",
@@ -58,18 +59,18 @@ def release_notes(checkout: Checkout, name: str, version: Version, tag: str | No
 def changelog_entry(changelog: str, version: Version) -> str | None:
     lines = changelog.split("\n")
     headings = list(_headings(lines))
-    for position, heading in enumerate(headings):
-        if heading.version == version:
-            following = (
-                later.first_line
-                for later in headings[position + 1 :]
-                if later.rank <= heading.rank and (later.version or heading.rank < _PLAIN_RANK)
-            )
-            return "\n".join(lines[heading.body_line : next(following, None)]).strip("\n").rstrip() or None
-    return None
-
-
-_PLAIN_RANK = 99
+    # A subsection may name the version of something else.
+    matching = [position for position, heading in enumerate(headings) if heading.version == version]
+    if not matching:
+        return None
+    position = min(matching, key=lambda position: headings[position].rank)
+    heading = headings[position]
+    following = (
+        later.first_line
+        for later in headings[position + 1 :]
+        if later.rank <= heading.rank and (later.version or heading.rank < _PLAIN_RANK)
+    )
+    return "\n".join(lines[heading.body_line : next(following, None)]).strip("\n").rstrip() or None
 
 
 def _headings(lines: list[str]) -> Iterator[_Heading]:

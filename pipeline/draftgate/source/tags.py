@@ -1,7 +1,7 @@
 """Which of a commit's tags is this project's version tag."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection
 from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
@@ -27,7 +27,7 @@ def parse(tag: str) -> VersionTag | None:
 
 
 def choose(
-    on_commit: Iterable[str], everywhere: Iterable[str], name: str, folder: str, version: Version | None
+    on_commit: Collection[str], everywhere: Collection[str], name: str, folder: str, version: Version | None
 ) -> str | None:
     """The project's version tag, whether or not it matches `version`. One that matches is preferred."""
     own = {_normalize(name), _normalize(folder), _normalize(folder.rstrip("/").rpartition("/")[2])} - {""}
@@ -35,6 +35,11 @@ def choose(
     has_own_family = bool(folder) and any(tag and tag.family in own for tag in map(parse, everywhere))
     families = own if has_own_family else own | set(_GENERIC_FAMILIES)
     candidates = [tag for tag in map(parse, on_commit) if tag and tag.family in families]
+    if not candidates and not has_own_family:
+        # The repository's only family is the project's, whatever it is called.
+        every = [tag for tag in map(parse, everywhere) if tag and len(tag.version.release) > 1]
+        sole = every if len({tag.family for tag in every}) == 1 else []
+        candidates = [tag for tag in sole if tag.name in on_commit and (not folder or tag.version == version)]
     if not candidates:
         return None
     best = max(

@@ -3,6 +3,7 @@
 import contextlib
 import os
 import shutil
+import sys
 import tempfile
 from collections.abc import Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -73,6 +74,15 @@ def inherited_variables_hidden() -> Iterator[None]:
         os.environ.update(hidden)
 
 
+def _widen(pipe: IO[bytes]) -> None:
+    """With the usual 64 KiB, git and its reader spend much of their time waking each other."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with contextlib.suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
+
+
 def require_git() -> None:
     if shutil.which("git") is None:
         raise UsageError("git was not found on PATH.", "Install git 2.32 or later.")
@@ -118,6 +128,7 @@ class Git:
         child = started.proc
         with ThreadPoolExecutor(1) as background, process.Watch(child, timeout) as watch:
             errors = background.submit(child.stderr.read)
+            _widen(child.stdout)
             yield child.stdout
             child.wait()
         if watch.ended_because or child.returncode not in ok:

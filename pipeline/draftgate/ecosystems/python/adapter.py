@@ -129,7 +129,7 @@ class Python:
         else:
             command = words(settings.command)
         if settings.dependencies is None:
-            needed, place = test_plan.requirements(manifest, project, own_files)
+            needed, place = test_plan.requirements(manifest, project, own_files, command)
             job.note(f"Test dependencies were found in: {place}")
             needed += [] if "unittest" in command else ["pytest"]
         else:

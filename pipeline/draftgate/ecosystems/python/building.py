@@ -18,7 +18,7 @@ from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive
 from draftgate.ecosystems.protocol import Built
-from draftgate.ecosystems.python import distribution, normalize
+from draftgate.ecosystems.python import declared, distribution, normalize
 from draftgate.ecosystems.python.manifest import Manifest, table
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
@@ -117,6 +117,10 @@ class Builder:
             raise _Failed(f"The back end wrote no valid {role}.", str(error)) from error
         if not {"name", "version"} <= distribution.metadata(archive).keys():
             raise _Failed(f"The {role} has no metadata with a name and a version.", "")
+        if distribution.metadata(archive)["name"].upper() == "UNKNOWN":
+            raise _Failed(
+                "The back end found no name for the project: it may be too old for this pyproject.toml.", ""
+            )
         return archive
 
     def _submodule_stores(self) -> tuple[str, ...]:
@@ -152,6 +156,10 @@ class Builder:
             raise _Failed(f"The back end gave no {role}.", str(error)) from error
 
     def _require(self, requirements: Sequence[str]) -> None:
+        if not isinstance(requirements, list) or len(declared.requirements(requirements)) != len(
+            requirements
+        ):
+            raise _Failed("`requires` under [build-system] is not a list of requirements", str(requirements))
         if set(requirements) <= set(self._installed):
             return
         self._installed += requirements

@@ -28,9 +28,6 @@ _COMMON_NAMES = (
     "setup",
     "noxfile",
 )
-_NOT_FOR_USERS = re.compile(
-    r"(?:^|\.)_?(?:testing|benchmarks?|examples?|docs?|scripts|tools|devtools|build)(?:\.|$)"
-)
 _NAMESPACE_STUB = re.compile(rb"import sys, types, os;.*")
 
 
@@ -40,23 +37,26 @@ def faults(built: Built) -> list[Finding]:
 
 
 def _empty(built: Built, wheel: Archive) -> Iterator[Finding]:
-    if any(".dist-info/" not in member.name for member in wheel.members):
+    if distribution.modules(distribution.installed_paths(wheel)):
         return
-    # A package with no code of its own exists to bring its dependencies.
-    stem = canonicalize_name(built.name).replace("-", "_")
+    content = [
+        member.name for member in wheel.members if not re.search(r"\.dist-info/|/py\.typed$", member.name)
+    ]
     code = [
         path
         for path in built.source.project_files()
-        if path.endswith("/__init__.py") or posixpath.basename(path) == f"{stem}.py"
+        if path.endswith(".py") and distribution.is_product(path)
     ]
-    has_code = any(not distribution.is_test(path.replace("/", ".")) for path in code)
-    if has_code or not distribution.declared_by(wheel).dependencies:
-        yield finding(
-            "files.empty-wheel",
-            "wheel",
-            "The wheel holds nothing but metadata.",
-            "Tell the back end where the package is, and check that no ignore rule hides it.",
-        )
+    if content:
+        # Data, stubs or a program are all that some wheels hold. A package's data without its code is not.
+        folders = {name.partition("/")[0] for name in content}
+        is_broken = any(path.endswith("/__init__.py") and path.split("/")[-2] in folders for path in code)
+    else:
+        # A package with no code of its own exists to bring its dependencies.
+        is_broken = bool(code) or not distribution.declared_by(wheel).dependencies
+    if is_broken:
+        remedy = "Tell the back end where the package is, and check that no ignore rule hides it."
+        yield finding("files.empty-wheel", "wheel", "The wheel holds no module.", remedy)
 
 
 def _top_level(built: Built, wheel: Archive) -> Iterator[Finding]:
@@ -95,20 +95,41 @@ def _startup_code(wheel: Archive) -> Iterator[Finding]:
 
 
 def _missing(built: Built, wheel: Archive) -> Iterator[Finding]:
-    tracked = built.source.project_files()
     shipped = distribution.modules(distribution.installed_paths(wheel))
-    for top, root in distribution.source_roots(wheel, tracked).items():
-        below = (path.removeprefix(root) for path in tracked if path.startswith(f"{root}{top}/"))
-        in_source = distribution.modules(below)
-        for module, path in in_source.items():
-            is_subpackage = path.endswith("/__init__.py") and module.rpartition(".")[0] in shipped
-            if is_subpackage and module not in shipped and not distribution.is_test(module):
-                lost = [name for name in in_source if f"{name}.".startswith(f"{module}.")]
-                yield finding(
-                    "files.missing",
-                    f"{built.source.prefix}{root}{posixpath.dirname(path)}",
-                    f"The subpackage {module} ({text.count(len(lost), 'module')}) is tracked, but not in "
-                    "the wheel.",
-                    "Let the back end find every package, rather than listing them by hand.",
-                    level="warning" if _NOT_FOR_USERS.search(module) else None,
-                )
+    left_out = {
+        module: built.source.prefix + path
+        for module, path in distribution.modules_left_out(wheel, built.source.project_files()).items()
+        if any(parent in shipped for parent in distribution.parents(module))
+        and not distribution.is_test(module)
+    }
+    packages = [
+        module
+        for module, path in left_out.items()
+        if path.endswith("/__init__.py") and module.rpartition(".")[0] in shipped
+    ]
+    for package in packages:
+        lost = [module for module in left_out if f"{module}.".startswith(f"{package}.")]
+        yield finding(
+            "files.missing",
+            posixpath.dirname(left_out[package]),
+            f"The subpackage {package} ({text.count(len(lost), 'module')}) is tracked, but not in the wheel.",
+            "Let the back end find every package, rather than listing them by hand.",
+            level=None if distribution.is_product(package.replace(".", "/")) else "warning",
+        )
+    # Single files are often left out on purpose. `install` fails if the package imports one.
+    if others := [
+        path
+        for module, path in left_out.items()
+        if not {module, *distribution.parents(module)} & set(packages)
+    ]:
+        message = (
+            f"{text.count(len(others), 'tracked module')} of a shipped package would not be in the wheel."
+        )
+        yield finding(
+            "files.missing",
+            others[0],
+            message,
+            "Include what users need.",
+            level="warning",
+            detail="\n".join(others),
+        )

@@ -12,22 +12,37 @@ from packaging.utils import canonicalize_name
 from draftgate.ecosystems.python import markers
 
 _TEST_WORD = r"(?:unit|py)?test(?:s|ing)?"
-_DEVELOPMENT_WORD = (
+_DEVELOPMENT_WORD = re.compile(
     rf"{_TEST_WORD}|dev(?:el|elop|elopment|elopers?)?|docs?|documentation|lint(?:ing|ers?)?|typing|"
     r"type-?check(?:s|ing)?|mypy|pyright|cov(?:erage)?|bench(?:marks?|marking)?|ci|qa|pre-?commit|"
-    r"release|maint(?:ainers?|enance)?|contributing|tox|nox|code-?style|flake8|profiling|rtd"
+    r"release|maint(?:ainers?|enance)?|contributing|tox|nox|code-?style|flake8|rtd"
 )
-# Alone these mean development. Beside another word they may not: `type-stubs`, `format-nongpl`.
-_DEVELOPMENT_NAMES = ("build", "check", "checking", "cover", "enabler", "quality", "style", "type", "types")
+# These, and a development word beside another, may name a feature: `check`, `google-docs`, `gitlab-ci`.
+_DOUBTFUL_WORD = re.compile(r"build|check(?:s|ing)?|cover|enabler|format(?:ting)?|quality|style|types?")
+_DEVELOPMENT_TOOL = re.compile(
+    r"(?:pytest|sphinx|mkdocs|flake8|types-|tox|nox|pylint|coverage|myst).*|mypy|ruff|black|isort|pre-commit|"
+    r"pyright|twine|build|hypothesis|mock|furo|towncrier|codespell|bandit"
+)
 
 
 def is_for_tests(name: str) -> bool:
     return bool(re.fullmatch(rf"(?:unit-)?{_TEST_WORD}(?:-(?:deps|requirements))?", canonicalize_name(name)))
 
 
-def is_for_development(name: str) -> bool:
+def is_for_development(name: str, content: Iterable[str] | None = None) -> bool:
+    """By its name alone where that is plain, and else by whether the packages in it are tools."""
     normal = canonicalize_name(name)
-    return normal in _DEVELOPMENT_NAMES or bool(re.search(rf"(?:^|-)(?:{_DEVELOPMENT_WORD})(?:-|$)", normal))
+    words = normal.split("-")
+    if (
+        _DEVELOPMENT_WORD.fullmatch(normal)
+        or re.fullmatch(f"{_TEST_WORD}|dev", words[0])
+        or is_for_tests(words[-1])
+    ):
+        return True
+    is_doubtful = any(_DEVELOPMENT_WORD.fullmatch(word) or _DOUBTFUL_WORD.fullmatch(word) for word in words)
+    return is_doubtful and (
+        content is None or any(_DEVELOPMENT_TOOL.fullmatch(canonicalize_name(each)) for each in content)
+    )
 
 
 def requirements(lines: Iterable[object]) -> list[Requirement]:
@@ -85,7 +100,14 @@ class Declared(NamedTuple):
         )
 
     def feature_extras(self) -> list[str]:
-        return [extra for extra in self.extras if not is_for_development(extra)]
+        return [extra for extra in self.extras if extra not in self.development_extras()]
+
+    def development_extras(self) -> list[str]:
+        return [
+            extra
+            for extra, listed in self.extras.items()
+            if is_for_development(extra, [each.name for each in listed])
+        ]
 
     def is_self(self, requirement: Requirement) -> bool:
         return canonicalize_name(requirement.name) == canonicalize_name(self.name)
@@ -106,7 +128,7 @@ class Declared(NamedTuple):
                 found[str(conditional)] = conditional
                 continue
             for extra in sorted(map(canonicalize_name, requirement.extras)):
-                if (extra, condition) not in seen and not (production and is_for_development(extra)):
+                if (extra, condition) not in seen and not (production and extra in self.development_extras()):
                     seen.add((extra, condition))
                     waiting += [(each, condition) for each in self.extras.get(extra, ())]
         return list(found.values())

@@ -31,7 +31,7 @@ def declared_lists(manifest: Manifest, project: Declared) -> Iterator[Needs]:
     tools = table(manifest.pyproject, "tool")
     for name in table(manifest.pyproject, "dependency-groups"):
         yield Needs(f"the dependency group `{name}`", name, manifest.group(name))
-    for name in filter(declared.is_for_development, project.extras):
+    for name in project.development_extras():
         yield Needs(f"the extra `{name}`", name, [f".[{name}]"])
     groups = {name: table(group, "dependencies") for name, group in table(manifest.poetry, "group").items()}
     for name, group in ({"dev": table(manifest.poetry, "dev-dependencies")} | groups).items():
@@ -59,6 +59,16 @@ def declared_lists(manifest: Manifest, project: Declared) -> Iterator[Needs]:
     yield Needs("`tests_require`", "test", _lines(options.get("tests_require")))
     pipfile = table(read_toml(manifest.folder / "Pipfile"), "dev-packages")
     yield Needs("the Pipfile", "dev", [*map(str, poetry.requirements(pipfile))])
+    for root in map(Manifest, manifest.folder.parents[:4]):
+        for name in (
+            table(root.pyproject, "dependency-groups")
+            if table(root.pyproject, "tool", "uv", "workspace")
+            else ()
+        ):
+            lines = [
+                line for line in root.group(name) if not _in_repository(re.split(r"[^\w.-]", line)[0], root)
+            ]
+            yield Needs(f"the workspace's dependency group `{name}`", name, lines)
 
 
 def _lines(value: object) -> list[str]:

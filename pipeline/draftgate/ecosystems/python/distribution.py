@@ -13,6 +13,13 @@ MAX_METADATA_BYTES = 16 << 20
 _METADATA = re.compile(r"PKG-INFO|[^/]+\.dist-info/METADATA")
 _LIBRARY_DATA = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 _MODULE = re.compile(r"(.+?)(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
+_FOR_DEVELOPMENT = re.compile(
+    r"\..*|(?:.*[_-])?(?:conf)?test(?:s|ing|suite|data|utils?|app|project)?(?:[_-].*)?|_?(?:docs?|"
+    r"documentation|"
+    r"examples?|samples?|demos?|scripts?|tools|devtools|dev|ci|bin|build|bench(?:marks?)?|fixtures|"
+    r"fuzz(?:ers?)?|"
+    r"setup|noxfile|toxfile|tasks|manage|runtests|versioneer|hatch_build|pdm_build|vendor|third_party)"
+)
 _TEST_NAME = re.compile(r"_?(?:unit_?)?tests?|test_\w+|\w+_tests?|conftest|testsuite")
 
 
@@ -64,6 +71,23 @@ def parents(module: str) -> list[str]:
 
 def is_test(module: str) -> bool:
     return any(_TEST_NAME.fullmatch(part) for part in module.split("."))
+
+
+def is_product(path: str) -> bool:
+    """Whether a tracked Python file looks meant for users, and not for working on the project."""
+    return not any(_FOR_DEVELOPMENT.fullmatch(part) for part in path.removesuffix(".py").lower().split("/"))
+
+
+def modules_left_out(wheel: Archive, tracked: list[str]) -> dict[str, str]:
+    """The tracked modules, beside or inside the shipped ones, that the wheel lacks: each with its file."""
+    shipped = modules(installed_paths(wheel))
+    found: dict[str, str] = {}
+    for root in set(source_roots(wheel, tracked).values()):
+        below = modules(
+            path.removeprefix(root) for path in tracked if path.startswith(root) and path.endswith(".py")
+        )
+        found |= {module: root + path for module, path in below.items() if module not in shipped}
+    return found
 
 
 def source_roots(wheel: Archive, tracked: Iterable[str]) -> dict[str, str]:

@@ -7,15 +7,14 @@ from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive
 from draftgate.ecosystems.protocol import Built
-from draftgate.ecosystems.python import distribution, probing
+from draftgate.ecosystems.python import distribution
 from draftgate.ecosystems.python.declared import Declared
-from draftgate.ecosystems.python.import_faults import Failure, Judge, Target
-from draftgate.errors import Blocked
-from draftgate.model import Finding, Outcome
+from draftgate.ecosystems.python.import_faults import Judge
+from draftgate.ecosystems.python.loading import Target, load
+from draftgate.model import Outcome
 from draftgate.tools.job import Job
 from draftgate.tools.uv import InstallFailed, Uv, VirtualEnv
 
-IMPORT_TIMEOUT_SECONDS = 300
 _ENTRY_POINT = re.compile(r"(.+?)\s*=\s*([^\s\[]+(?:\s*:\s*[^\s\[]+)?)\s*(?:\[.*\])?")
 
 
@@ -52,44 +51,29 @@ def check(job: Job, uv: Uv, built: Built, passed: list[str]) -> Outcome[Built]:
             [finding("install.failed", "wheel", "The wheel cannot be installed.", remedy, detail=error.said)]
         )
 
-    entry_points = list(_entry_points(wheel))
-    # A module that an entry point names is judged as that entry point.
-    named = {target.reference.partition(":")[0] for target in entry_points}
-    modules = list(_modules(wheel))
-    targets = [*entry_points, *(target for target in modules if target.reference not in named)]
+    modules, entry_points = list(_modules(wheel)), list(_entry_points(wheel))
     env = job.environment(programs=venv.programs, passed=passed)
-    failures = _load(job, venv, targets, env)
+    judge = Judge(built, project, venv.site_packages)
+    failures = load(job, venv, [*entry_points, *modules], env)
     needing_extras = 0
-    if failures and project.feature_extras():
+    # No extra makes up for a package that cannot be imported at all.
+    if failures and project.feature_extras() and not judge.leaves_nothing(failures):
         _add_extras(job, uv, venv, built, project)
-        remaining = _load(job, venv, [failure.target for failure in failures], env)
+        remaining = load(job, venv, [failure.target for failure in failures], env)
         needing_extras, failures = len(failures) - len(remaining), remaining
+    job.note("\n".join(f"{failure.target.reference}: {failure.error}" for failure in failures))
 
+    unreached = judge.unreached()
+    absent = [
+        unreached[failure.target.module]
+        for failure in load(job, venv, [Target(name, each.path) for name, each in unreached.items()], env)
+        if failure.missing in (failure.target.module, *distribution.parents(failure.target.module))
+    ]
     examined = {"modules": len(modules), "entry_points": len(entry_points), "needing_extras": needing_extras}
     summary = f"{text.count(len(modules), 'module')} and {text.count(len(entry_points), 'entry point')}"
-    judge = Judge(job, wheel, project, venv.site_packages)
-    findings = [*judge.findings(failures), *_lazy_imports(job, venv, wheel, judge, env)]
-    return Outcome(findings, examined, summary, product=built)
-
-
-def _lazy_imports(
-    job: Job, venv: VirtualEnv, wheel: Archive, judge: Judge, env: dict[str, str]
-) -> Iterator[Finding]:
-    """A warning only: importing inside a function is also how optional features are written."""
-    places = judge.imported_on_a_call()
-    failures = _load(job, venv, [Target(name, each.path) for name, each in places.items()], env)
-    if absent := [
-        places[failure.missing] for failure in failures if failure.missing == failure.target.reference
-    ]:
-        names = text.some(each.name.partition(".")[0] for each in absent)
-        yield finding(
-            "install.optional-import",
-            wheel.where(absent[0].path),
-            f"Functions import what no production dependency or extra brings: {names}.",
-            "Declare what users need as a dependency, and what only some need in an extra.",
-            line=absent[0].line,
-            detail="\n".join(f"{each.path}:{each.line}" for each in absent),
-        )
+    return Outcome(
+        [*judge.findings(failures), *judge.unreached_findings(absent)], examined, summary, product=built
+    )
 
 
 def _install(uv: Uv, venv: VirtualEnv, built: Built, project: Declared, extras: list[str]) -> None:
@@ -115,9 +99,14 @@ def _modules(wheel: Archive) -> Iterator[Target]:
         parents = distribution.parents(module)
         # A shared library beside the code is loaded by it, not imported.
         is_library = bool(re.search(r"(?:^|/)lib[^/.]*\.so$", path))
-        if not distribution.is_test(module) and not module.endswith("__main__") and not is_library:
+        is_suite = any(map(distribution.is_test, parents)) or module.rpartition(".")[2] in (
+            "test",
+            "tests",
+            "conftest",
+        )
+        if not is_suite and not module.endswith("__main__") and not is_library:
             in_data = bool(parents) and parents[0] not in found and any(parent in found for parent in parents)
-            yield Target(module, path, in_data_folder=in_data)
+            yield Target(module, path, is_doubtful=in_data or distribution.is_test(module))
 
 
 def _entry_points(wheel: Archive) -> Iterator[Target]:
@@ -128,24 +117,3 @@ def _entry_points(wheel: Archive) -> Iterator[Target]:
                 group = line.strip("[] ")
             elif (entry := _ENTRY_POINT.fullmatch(line)) and not line.startswith(("#", ";")):
                 yield Target(entry[2].replace(" ", ""), member, group, entry[1])
-
-
-def _load(job: Job, venv: VirtualEnv, targets: list[Target], env: dict[str, str]) -> list[Failure]:
-    failures = []
-    while targets:
-        request = {"targets": [(target.reference, target.is_command) for target in targets]}
-        done, answers = probing.run(job, venv.python, "load_all", request, env, IMPORT_TIMEOUT_SECONDS)
-        failures += [
-            Failure.of(target, answer)
-            for target, answer in zip(targets, answers, strict=False)
-            if "error" in answer
-        ]
-        targets = targets[len(answers) :]
-        if targets and done.exit_code is None:
-            raise Blocked(
-                f"Importing {targets[0].reference} {done.describe()}.",
-                "Move the work that it does on import into a function.",
-            )
-        if targets:
-            failures.append(Failure(targets.pop(0), f"The interpreter {done.describe()}"))
-    return failures

@@ -1,6 +1,7 @@
 """Choosing the Python that builds and tests the project."""
 
 import platform
+import re
 import sys
 from pathlib import Path
 
@@ -13,6 +14,14 @@ from draftgate.tools.uv import find_python
 
 def choose(job: Job, setting: str | None, requires_python: str) -> Path:
     running = platform.python_version()
+    numbered = setting and re.fullmatch(r"\d+\.\d+", setting)
+    if numbered and not any(
+        SpecifierSet(requires_python).contains(f"{setting}.{micro}") for micro in range(30)
+    ):
+        raise Blocked(
+            f"The `python` setting is {setting}, but the project requires {requires_python}.",
+            "Mend one of the two.",
+        )
     if setting:
         is_running = f"{running}.".startswith(f"{setting}.")
     else:

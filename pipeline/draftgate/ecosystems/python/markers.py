@@ -161,6 +161,38 @@ def _is_possible(term: Term, requires_python: str) -> bool:
     return all(map(met_by_any, (pythons, with_unknown(_SYSTEMS), with_unknown(_IMPLEMENTATIONS), machines)))
 
 
+def systems_meeting(condition: Condition, requires_python: str) -> frozenset[int]:
+    """Which of a fixed list of common systems and supported Pythons meet the condition."""
+    systems = enumerate(_common_systems(requires_python))
+    return frozenset(
+        number
+        for number, system in systems
+        if any(
+            all(
+                _holds(each, _variable(each), system[_variable(each)])
+                for each in term
+                if _variable(each) in system
+            )
+            for term in condition
+        )
+    )
+
+
+@functools.cache
+def _common_systems(requires_python: str) -> list[dict[str, str]]:
+    minors = dict.fromkeys(
+        version.rpartition(".")[0] for version in SpecifierSet(requires_python).filter(_versions_near(""))
+    )
+    return [
+        system
+        | implementation
+        | {"python_version": minor, "python_full_version": f"{minor}.99", "platform_machine": machine}
+        for system, implementation, minor, machine in itertools.product(
+            _SYSTEMS, _IMPLEMENTATIONS, list(minors)[:10], ("x86_64", "arm64")
+        )
+    ]
+
+
 def _versions_near(bounds: str) -> list[str]:
     micros = {0, 99} | {
         int(micro) + step for micro in re.findall(r"\d+\.\d+\.(\d+)", bounds) for step in (0, 1)

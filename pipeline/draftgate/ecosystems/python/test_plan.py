@@ -1,7 +1,7 @@
 """What the tests need, and how to start them, for a project that does not say."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import PurePosixPath
 
 from packaging.requirements import Requirement
@@ -58,6 +58,9 @@ def default_command(manifest: Manifest, own_files: list[str], submodules: Iterab
     """pytest, which runs unittest's tests too. Without `testpaths` it is kept out of samples and docs."""
     command = ["python", "-m", "pytest"]
     options = pytest_options(manifest)
+    if re.search(_PLUGIN_OPTIONS["pytest-cov"], str(options)):
+        # A threshold is measured on the checkout's source, which these tests do not run.
+        command.append("--cov-fail-under=0")
     if "testpaths" in options:
         return command
     paths = [PurePosixPath(path) for path in own_files]
@@ -76,7 +79,9 @@ def default_command(manifest: Manifest, own_files: list[str], submodules: Iterab
     return command + [f"--ignore={folder}" for folder in sorted({*aside, *submodules})]
 
 
-def requirements(manifest: Manifest, project: Declared, own_files: list[str]) -> tuple[list[str], str]:
+def requirements(
+    manifest: Manifest, project: Declared, own_files: list[str], command: Sequence[str] = ()
+) -> tuple[list[str], str]:
     """The test dependencies, and where they were found."""
     lists = [needs for needs in development.declared_lists(manifest, project) if needs.lines]
     source = "\n".join(
@@ -114,7 +119,7 @@ def requirements(manifest: Manifest, project: Declared, own_files: list[str]) ->
             each for each in spelt(needs) if canonicalize_name(each.name) not in have and is_imported(each)
         ]
 
-    options = str(pytest_options(manifest))
+    options = f"{pytest_options(manifest)} {' '.join(command) if 'pytest' in command else ''}"
     plugins = [plugin for plugin, option in _PLUGIN_OPTIONS.items() if re.search(option, options)]
     return [*dict.fromkeys([*map(str, found), *plugins])], chosen.place if chosen else "nowhere"
 

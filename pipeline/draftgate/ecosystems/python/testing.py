@@ -6,12 +6,14 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from packaging.utils import canonicalize_name
+
 from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.evidence import TestCounts
 from draftgate.ecosystems.protocol import Built, TestRun
 from draftgate.ecosystems.python import distribution, probing
-from draftgate.model import Finding, Outcome
+from draftgate.model import Level, Outcome
 from draftgate.policy.settings import TestSettings
 from draftgate.source.checkout import Checkout
 from draftgate.tools.job import Job
@@ -48,7 +50,7 @@ def run(
 
     records = [record for path in sorted(evidence.iterdir()) for record in probing.read_answers(path)]
     origins = [record for record in records if record["event"] == "origins"]
-    provenance = _provenance(origins, roots, workplace, venv.site_packages) if modules else Outcome()
+    provenance = _provenance(origins, roots, workplace, venv.site_packages, built.name)
     return TestRun(shlex.join(command), done, _counts(records), provenance)
 
 
@@ -69,61 +71,72 @@ def _counts(records: list[dict[str, Any]]) -> TestCounts | None:
 
 
 def _provenance(
-    origins: list[dict[str, Any]], roots: dict[str, str], workplace: Checkout, site_packages: Path
+    origins: list[dict[str, Any]],
+    roots: dict[str, str],
+    workplace: Checkout,
+    site_packages: Path,
+    project: str,
 ) -> Outcome[None]:
     from_wheel = {name for record in origins for name in record["wheel"]}
     elsewhere = {(name, Path(file)) for record in origins for name, file in record["elsewhere"]}
-    strays = sorted(
-        file.relative_to(workplace.root).as_posix()
-        for name, file in elsewhere
-        if file.is_relative_to(workplace.root) and _stands_in_for_the_wheel(name, file, roots, site_packages)
-    )
-    findings: list[Finding] = []
-    limitations = []
-    if strays:
-        findings.append(
-            finding(
-                "tests.source-imported",
-                strays[0],
-                "The tests ran code from the checkout, not from the wheel: "
-                f"{text.some(dict.fromkeys(strays))}.",
-                "If users need it, add it to the wheel. Let the tests import it by its name.",
+    tracked = {workplace.project / path for path in workplace.project_files()}
+    family = canonicalize_name(project).replace("-", "_")
+    strays: dict[Level, set[str]] = {"error": set(), "warning": set()}
+    for name, file in ((name, file) for name, file in elsewhere if file.is_relative_to(workplace.root)):
+        place = file.relative_to(workplace.root).as_posix()
+        if _stands_in_for_the_wheel(name, file, roots, site_packages):
+            strays["error"].add(place)
+        elif (
+            file in tracked
+            and name != "__main__"
+            and distribution.is_product(place.removeprefix(workplace.prefix))
+        ):
+            # Code that is not in the wheel at all may be the tests' helper, unless it looks like the product.
+            is_product = (
+                not from_wheel or name.startswith(family) or place.startswith(f"{workplace.prefix}src/")
             )
+            strays["error" if is_product else "warning"].add(place)
+
+    findings = [
+        finding(
+            "tests.source-imported",
+            min(places),
+            f"The tests ran code from the checkout, not from the wheel: {text.some(sorted(places))}.",
+            "If users need it, add it to the wheel. Let the tests import it by its installed name.",
+            level=level,
         )
-    elif not origins:
-        findings.append(
-            finding(
-                "tests.no-evidence",
-                "wheel",
-                "No Python of the test environment ran to its end, so nothing shows that the wheel was "
-                "tested.",
-                "Let `tests.command` start the runner itself, not tox, nox or another interpreter.",
-            )
-        )
-    elif not from_wheel:
-        message = "The tests imported no module of the wheel."
-        findings.append(finding("tests.wheel-unused", "wheel", message, "Add a test that uses the package."))
-        limitations.append(message)
-    return Outcome(
-        findings,
-        {"modules_from_wheel": len(from_wheel), "modules_from_checkout": len(set(strays))},
-        limitations=limitations,
+        for level, places in strays.items()
+        if places
+    ]
+    limitations = (
+        ["The tests ran some code from the checkout in place of the wheel."] if strays["error"] else []
     )
+    if roots and not origins:
+        message = (
+            "No Python of the test environment ran to its end, so nothing shows that the wheel was tested."
+        )
+        remedy = "Let `tests.command` start the runner itself, not tox, nox or another interpreter."
+        findings.append(finding("tests.no-evidence", "wheel", message, remedy))
+    elif roots and not from_wheel and not findings:
+        limitations.append("The tests imported no module of the wheel.")
+        findings.append(
+            finding("tests.wheel-unused", "wheel", limitations[0], "Add a test that uses the package.")
+        )
+    examined = {
+        "modules_from_wheel": len(from_wheel),
+        "modules_from_checkout": sum(map(len, strays.values())),
+    }
+    return Outcome(findings, examined, limitations=limitations)
 
 
 def _stands_in_for_the_wheel(name: str, file: Path, roots: dict[str, str], site_packages: Path) -> bool:
     for top, root in ((top, Path(root)) for top, root in roots.items() if root and file.is_relative_to(root)):
         relative = file.relative_to(root)
         module = ".".join(relative.with_suffix("").parts)
-        # Every package in a `src` folder is meant to ship.
-        if (
-            module.partition(".")[0] == top or (root.name == "src" and "." in module)
-        ) and not distribution.is_test(module):
+        if module.partition(".")[0] == top and not distribution.is_test(module):
+            # A script that was started by its path, and is the very one that ships.
             twin = site_packages / relative
             return not (
-                name == "__main__"
-                and twin.is_file()
-                and file.is_file()
-                and filecmp.cmp(file, twin, shallow=False)
+                name == "__main__" and twin.is_file() and file.is_file() and filecmp.cmp(file, twin, False)
             )
     return name.partition(".")[0] in roots and not distribution.is_test(name)

@@ -18,16 +18,27 @@ class Import(NamedTuple):
     when: When
     path: str
     line: int
+    is_attribute: bool
+    """It follows `from ... import`."""
 
 
 def read(wheel: Archive) -> list[Import]:
+    """Of its modules and scripts, but not of its tests."""
     found = []
-    for member, source in wheel.read(lambda name: name.endswith(".py")).items():
-        for module, path in distribution.modules([distribution.installed_path(member) or ""]).items():
-            tree = None if distribution.is_test(module) else parse_python(source)
-            package = module if path.endswith("/__init__.py") else module.rpartition(".")[0]
+    for member, source in wheel.read(lambda name: name.endswith(".py") or ".data/scripts/" in name).items():
+        path = distribution.installed_path(member)
+        module = next(iter(distribution.modules([path])), None) if path else None
+        if (module and not distribution.is_test(module)) or (not path and source.startswith(b"#!python")):
+            tree = parse_python(source)
+            package = (path or "").rpartition("/")[0].replace("/", ".")
             for statement, when in _statements(tree, "always") if tree else ():
-                found += [Import(name, when, path, statement.lineno) for name in _names(statement, package)]
+                is_from = isinstance(statement, ast.ImportFrom)
+                found += [
+                    Import(
+                        name, when, path or member, statement.lineno, is_attribute=is_from and position > 0
+                    )
+                    for position, name in enumerate(_names(statement, package))
+                ]
     return found
 
 
@@ -36,6 +47,8 @@ def _statements(node: ast.AST, when: When) -> Iterator[tuple[ast.Import | ast.Im
         yield node, when
     elif _tolerates_absence(node):
         when = "if present"
+    elif isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
+        when = "on a call" if when == "always" else when
     elif isinstance(node, ast.If | ast.Match) and when != "if present":
         when = "under a condition"
     elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and when == "always":

@@ -1,6 +1,5 @@
 """Containers, known by their content and never by their name."""
 
-import functools
 import importlib
 import re
 import zlib
@@ -112,22 +111,31 @@ FORMATS = [
 ]
 
 
-@functools.cache
-def _signatures() -> re.Pattern[bytes]:
-    return re.compile("|".join(f"({each.signature})" for each in FORMATS).encode(), re.DOTALL)
+_ZLIB = (b"x\x9c", b"x\xda", b"x\x01")
+_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
+_SIGNATURES = re.compile("|".join(f"(?:{each.signature})" for each in FORMATS).encode(), re.DOTALL)
+
+
+def may_be_one(head: bytes) -> bool:
+    """A quick test that passes most files over."""
+    return bool(
+        _SIGNATURES.match(head)
+        or head.startswith((*_ZLIB, _COMPOUND_FILE))
+        or _is_tar(head)
+        or office.is_office_xml(head)
+        or json_documents.is_one(head)
+    )
 
 
 def format_of(blob: Blob) -> Format | None:
     head = blob.read(0, HEAD_BYTES)
     if _is_tar(head):
         return Format("", _late("tar.parts"))
-    if known := _signatures().match(head):
-        return FORMATS[(known.lastindex or 1) - 1]
-    if head.startswith((b"x\x9c", b"x\xda", b"x\x01")) and compressed.starts_well(
-        blob, compressed.new_zlib()
-    ):
+    if _SIGNATURES.match(head):
+        return next(each for each in FORMATS if re.match(each.signature.encode(), head, re.DOTALL))
+    if head.startswith(_ZLIB) and compressed.starts_well(blob, compressed.new_zlib()):
         return Format("", compressed.zlib_parts)
-    if head.startswith(b"\xd0\xcf\x11\xe0") and blob.find(_OFFICE_ENCRYPTION) >= 0:
+    if head.startswith(_COMPOUND_FILE) and blob.find(_OFFICE_ENCRYPTION) >= 0:
         return Format("", _refuse("it is an encrypted Office document"))
     if office.is_office_xml(head):
         return Format("", office.parts)

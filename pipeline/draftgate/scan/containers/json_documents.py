@@ -16,7 +16,7 @@ _TELLING_KEY = re.compile(rb'"(?:cells|nbformat|worksheets|sources|sourcesConten
 
 
 def is_one(head: bytes) -> bool:
-    return bool(_START.match(head) and _TELLING_KEY.search(head))
+    return bool(_START.match(head) and _TELLING_KEY.search(head, 0, 2048))
 
 
 def parts(blob: Blob) -> Iterator[Part]:

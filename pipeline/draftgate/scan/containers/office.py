@@ -1,21 +1,23 @@
 """The XML inside Office and OpenDocument files, where formatting splits a word into runs."""
 
-import html
 import re
 from collections.abc import Iterator
 
 from draftgate.scan.blob import CHUNK_BYTES, Blob
 from draftgate.scan.containers.parts import Part
 
-_NAMESPACES = (b"schemas.openxmlformats.org/", b"purl.oclc.org/ooxml/", b"urn:oasis:names:tc:opendocument:")
+_MARKUP = re.compile(rb"(?:\xef\xbb\xbf)?\s{0,99}<")
+_NAMESPACE = re.compile(
+    rb"schemas\.openxmlformats\.org/|purl\.oclc\.org/ooxml/|urn:oasis:names:tc:opendocument:"
+)
+_NAMESPACE_REACH = 2048
 _BREAK = re.compile(rb"</(?:\w{1,20}:)?(?:p|h|si|c|tc|comment)>|<(?:\w{1,20}:)?(?:br|cr|line-break)\b[^<>]*>")
 _SPACE = re.compile(rb"<(?:\w{1,20}:)?(?:tab|s)\b[^<>]*/>")
 _TAG = re.compile(rb"<[^<>]*>")
 
 
 def is_office_xml(head: bytes) -> bool:
-    start = head.removeprefix(b"\xef\xbb\xbf").lstrip()
-    return start.startswith(b"<") and any(namespace in head for namespace in _NAMESPACES)
+    return bool(_MARKUP.match(head) and _NAMESPACE.search(head, 0, _NAMESPACE_REACH))
 
 
 def parts(blob: Blob) -> Iterator[Part]:
@@ -24,6 +26,8 @@ def parts(blob: Blob) -> Iterator[Part]:
 
 
 def _joined_text(blob: Blob) -> Iterator[bytes]:
+    import html
+
     held = b""
     for chunk in blob.chunks():
         markup = held + chunk

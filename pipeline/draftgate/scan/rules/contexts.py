@@ -111,7 +111,7 @@ RULES = [
     ),
     _rule(
         "password from a .netrc",
-        r"""\slogin[ \t]{1,8}\S|\spassword[ \t]{1,8}\S{6}""",
+        r"machine[ \t]{1,8}[\w.:-]{1,100}\s{1,20}(?:login|password)|default\s{1,20}login",
         rf"""(?:\bmachine[ \t]{{1,8}}[\w.:-]{{1,100}}\s{{1,20}}login[ \t]{{1,8}}\S{{1,100}}|"""
         rf"""\bmachine[ \t]{{1,8}}[\w-]{{1,60}}\.[\w.:-]{{2,60}}|"""
         rf"""\bdefault\s{{1,20}}login[ \t]{{1,8}}\S{{1,100}})\s{{1,20}}password[ \t]{{1,8}}"?{_VALUE}""",

@@ -247,6 +247,7 @@ GUESS_RULES = [
         "password or key",
         rf"""(?i){_KEYWORDS}\w{{0,20}}{_ASSIGNED}["'`]?[^\s"'`]{{8}}""",
         _keywords,
+        200,
         guess=True,
     ),
     Rule(

@@ -15,20 +15,21 @@ from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name, canonicalize_version
 
 from draftgate.ecosystems.python import declared, locks, markers, poetry
+from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.locks.formats import toml_document
 from draftgate.ecosystems.python.locks.graph import Edge, Lock
 from draftgate.ecosystems.python.manifest import Manifest, read_toml, table
 
 
-def differences(path: Path, manifest: Manifest) -> list[str]:
+def differences(path: Path, manifest: Manifest, *, production_only: bool = False) -> list[str]:
     lock, tool = locks.read(path), locks.tool_of(path)
     if tool is locks.UV:
-        return list(_against_uv_record(toml_document(path), manifest))
+        return list(dict.fromkeys(_against_uv_record(toml_document(path), manifest, production_only)))
     if tool is locks.PIPENV:
         pipfile = read_toml(manifest.folder / "Pipfile")
         wanted = [
             each
-            for section in ("packages", "dev-packages")
+            for section in ("packages", "dev-packages")[: 1 if production_only else 2]
             for each in poetry.requirements(table(pipfile, section))
         ]
         return list(_unmet((each for each in wanted if not each.url), lock, ""))
@@ -36,9 +37,18 @@ def differences(path: Path, manifest: Manifest) -> list[str]:
     if project is None:
         return []
     if tool.name == "Poetry":
-        found = list(_unmet(project.with_extras(project.extras), lock, project.requires_python))
+        found = list(
+            _unmet(
+                project.with_extras(
+                    project.feature_extras() if production_only else project.extras,
+                    production=production_only,
+                ),
+                lock,
+                project.requires_python,
+            )
+        )
         recorded = table(toml_document(path), "metadata").get("content-hash")
-        if not found and recorded and recorded not in _poetry_hashes(manifest):
+        if not found and not production_only and recorded and recorded not in _poetry_hashes(manifest):
             return ["the dependencies in pyproject.toml have changed since it was written"]
         return found
     # These tools may lock some extras only, and may be told to override a requirement.
@@ -61,7 +71,7 @@ def _unmet(requirements: Iterable[Requirement], lock: Lock, requires_python: str
             yield f"it has {edge.name} {versions[0]}, but the project requires {edge.specifier}"
 
 
-def _against_uv_record(document: dict[str, Any], manifest: Manifest) -> Iterator[str]:
+def _against_uv_record(document: dict[str, Any], manifest: Manifest, production_only: bool) -> Iterator[str]:
     """uv records the requirements that it locked, so they can be compared one by one."""
     name = canonicalize_name(manifest.name or "")
     own = [
@@ -75,42 +85,65 @@ def _against_uv_record(document: dict[str, Any], manifest: Manifest) -> Iterator
         yield f"it lacks the project, {name}"
         return
     version, locked_version = manifest.project.get("version"), own[0].get("version")
-    if version and locked_version and canonicalize_version(version) != canonicalize_version(locked_version):
+    if (
+        not production_only
+        and version
+        and locked_version
+        and canonicalize_version(version) != canonicalize_version(locked_version)
+    ):
         yield f"it has version {locked_version} of the project, not {version}"
     lowest = markers.lowest_python(manifest.requires_python)
     is_alone = "members" not in table(document, "manifest")
     if is_alone and manifest.requires_python and lowest != markers.lowest_python(document["requires-python"]):
         yield f"it is for Python {document['requires-python']}, not {manifest.requires_python}"
 
-    record = table(own[0], "metadata")
+    record, requires_python = table(own[0], "metadata"), document["requires-python"]
     if project := manifest.declared:
-        wanted = [*project.dependencies, *(each for extra in project.extras.values() for each in extra)]
-        yield from _compare(wanted, record.get("requires-dist", ()), name)
-    groups = [
-        line for group in table(manifest.pyproject, "dependency-groups") for line in manifest.group(group)
-    ]
-    groups += table(manifest.pyproject, "tool", "uv").get("dev-dependencies", ())
-    recorded = [entry for entries in table(record, "requires-dev").values() for entry in entries]
-    yield from _compare(declared.requirements(groups), recorded, name)
+        recorded = [_requirement(entry) for entry in record.get("requires-dist", ())]
+        then = Declared.from_metadata(name, "", recorded, project.extras)
+        for extra in ("", *(() if production_only else then.extras), *project.feature_extras()):
+            now, before = (
+                each.extras.get(extra, []) if extra else each.dependencies for each in (project, then)
+            )
+            yield from _compare(now, before, requires_python)
+    if not production_only:
+        lines = [
+            line for group in table(manifest.pyproject, "dependency-groups") for line in manifest.group(group)
+        ]
+        lines += table(manifest.pyproject, "tool", "uv").get("dev-dependencies", ())
+        recorded = [
+            _requirement(entry) for entries in table(record, "requires-dev").values() for entry in entries
+        ]
+        yield from _compare(declared.requirements(lines), declared.requirements(recorded), requires_python)
 
 
-def _compare(
-    wanted: Iterable[Requirement], recorded: Iterable[dict[str, Any]], own_name: str
-) -> Iterator[str]:
-    now = {(str(canonicalize_name(each.name)), each.specifier) for each in wanted}
-    then = {(entry["name"], SpecifierSet(entry.get("specifier", ""))) for entry in recorded}
+def _requirement(entry: dict[str, Any]) -> str:
+    extras = f"[{','.join(entry.get('extras', ()))}]"
     # A package that comes from a path or from git is recorded without its specifier.
-    ignored = {own_name} | {
-        each["name"]
-        for each in recorded
-        if each.keys() & {"git", "url", "path", "directory", "editable", "virtual"}
-    }
-    for name, specifier in sorted(now - then, key=str):
-        if name not in ignored:
-            yield f"it was not written for `{name}{specifier}`"
-    for name, specifier in sorted(then - now, key=str):
-        if name not in ignored and all(name != other for other, _ in now - then):
-            yield f"it still has `{name}{specifier}`"
+    is_located = entry.keys() & {"git", "url", "path", "directory", "editable", "virtual"}
+    source = " @ file:elsewhere " if is_located else entry.get("specifier", "")
+    return f"{entry['name']}{extras}{source}" + (f"; {entry['marker']}" if "marker" in entry else "")
+
+
+def _compare(wanted: list[Requirement], recorded: list[Requirement], requires_python: str) -> Iterator[str]:
+    located = {canonicalize_name(each.name) for each in recorded if each.url}
+
+    def where_needed(requirements: list[Requirement]) -> dict[tuple[str, str, SpecifierSet], frozenset[int]]:
+        """uv rewrites markers, so they are compared by the systems for which they hold."""
+        systems: dict[tuple[str, str, SpecifierSet], frozenset[int]] = {}
+        for edge in map(Edge.of, requirements):
+            extras = f"[{','.join(sorted(edge.extras))}]" if edge.extras else ""
+            key = (edge.name, extras, SpecifierSet("" if edge.name in located else edge.specifier))
+            if holding := markers.systems_meeting(edge.condition, requires_python):
+                systems[key] = systems.get(key, frozenset()) | holding
+        return systems
+
+    now, then = where_needed(wanted), where_needed(recorded)
+    changed = [key for key in now if now[key] != then.get(key)]
+    yield from (f"it was not written for `{name}{extras}{specifier}`" for name, extras, specifier in changed)
+    for name, extras, specifier in then:
+        if (name, extras, specifier) not in now and all(name != other[0] for other in changed):
+            yield f"it still has `{name}{extras}{specifier}`"
 
 
 def _poetry_hashes(manifest: Manifest) -> set[str]:

@@ -27,10 +27,13 @@ def describe(error: BaseException) -> dict[str, object]:
     places = [[frame.filename, frame.lineno, frame.line] for frame in frames]
     if isinstance(error, SyntaxError):
         places.append([error.filename, error.lineno, error.text or ""])
+    name = (missing.name or "") if isinstance(missing, ModuleNotFoundError) else ""
+    standard = getattr(sys, "stdlib_module_names", None)
     return {
         "error": "".join(traceback.format_exception_only(type(error), error)[-1:]).strip(),
         "is_builtin": type(error).__module__ == "builtins",
-        "missing": missing.name if isinstance(missing, ModuleNotFoundError) else None,
+        "missing": name,
+        "is_standard": standard and name.partition(".")[0] in standard,
         "rephrased": missing is not None and missing is not error,
         "places": places,
     }

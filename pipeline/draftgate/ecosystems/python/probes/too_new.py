@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import ast
+import io
 import json
 import re
 import sys
+import tokenize
 import warnings
 import zipfile
 from typing import Iterator
@@ -56,9 +58,35 @@ def annotations_of(statement: ast.stmt) -> list[ast.expr]:
     return [annotation for annotation in (*given, statement.returns) if annotation]
 
 
+def evaluated_in(statement: ast.stmt) -> list[ast.expr]:
+    """Decorators, base classes and assigned values, unless they choose between alternatives."""
+    value = statement.value if isinstance(statement, (ast.Assign, ast.AnnAssign)) else None
+    every = [
+        *getattr(statement, "decorator_list", ()),
+        *getattr(statement, "bases", ()),
+        *filter(None, [value]),
+    ]
+    lazy = (ast.IfExp, ast.BoolOp, ast.Lambda)
+    return [each for each in every if not any(isinstance(node, lazy) for node in ast.walk(each))]
+
+
+def reused_quotes(source: bytes) -> Iterator[tuple[int, str]]:
+    """`feature_version` does not know that an f-string could not hold its own quotes."""
+    open_quotes: list[str] = []
+    for token in tokenize.tokenize(io.BytesIO(source).readline):
+        kind = tokenize.tok_name[token.type]
+        quotes = token.string.lstrip("bfruBFRU")[:3]
+        if kind in ("STRING", "FSTRING_START") and any(map(quotes.startswith, open_quotes)):
+            yield token.start[0], "an f-string that holds its own kind of quotes came with Python 3.12"
+        if kind == "FSTRING_START":
+            open_quotes.append(quotes)
+        elif kind == "FSTRING_END":
+            open_quotes.pop()
+
+
 def name_of(node: ast.AST) -> str:
     return (
-        node.id if isinstance(node, ast.Name) else str(node.value) if isinstance(node, ast.Constant) else ""
+        node.id if isinstance(node, ast.Name) else repr(node.value) if isinstance(node, ast.Constant) else ""
     )
 
 
@@ -69,15 +97,18 @@ def too_new_at_import(tree: ast.Module, package: str, lowest: tuple[int, int]) -
         for name in imported_names(statement, package):
             if SINCE.get(name, lowest) > lowest:
                 yield statement.lineno, "`%s` came with Python %d.%d" % (name, *SINCE[name])
-        for annotation in [] if postponed else annotations_of(statement):
+        for annotation in [*([] if postponed else annotations_of(statement)), *evaluated_in(statement)]:
             for node in ast.walk(annotation):
+                name = name_of(node.value) + "." + node.attr if isinstance(node, ast.Attribute) else ""
+                if SINCE.get(name, lowest) > lowest:
+                    yield annotation.lineno, "`%s` came with Python %d.%d" % (name, *SINCE[name])
                 is_union = isinstance(node, ast.BinOp) and any(
                     name_of(side) in PLAIN_BUILTINS for side in (node.left, node.right)
                 )
                 if is_union and lowest < (3, 10):
                     yield (
                         annotation.lineno,
-                        "`X | Y` in an annotation that is evaluated came with Python 3.10",
+                        "`X | Y` between types came with Python 3.10",
                     )
                 if (
                     isinstance(node, ast.Subscript)
@@ -88,6 +119,8 @@ def too_new_at_import(tree: ast.Module, package: str, lowest: tuple[int, int]) -
 
 
 def too_new_syntax(source: bytes, lowest: tuple[int, int]) -> Iterator[tuple[int, str]]:
+    if lowest < (3, 12) <= sys.version_info[:2]:
+        yield from reused_quotes(source)
     try:
         if sys.version_info[:2] > lowest and sys.version_info[:2] >= (3, 8):
             # The parser knows nothing before 3.7 well enough.

@@ -1,0 +1,51 @@
+"""Lines of styled text on a terminal, and plain lines anywhere else. Nothing is ever read as markup."""
+
+import functools
+from typing import TYPE_CHECKING, NamedTuple, TextIO
+
+if TYPE_CHECKING:
+    from rich.console import Console
+    from rich.text import Text
+
+Piece = str | tuple[str, str]
+"""Words, or words with their style."""
+
+
+class Line(NamedTuple):
+    pieces: tuple[Piece, ...]
+    indent: int
+
+    def styled(self) -> "Text":
+        from rich.text import Text
+
+        return Text.assemble(*self.pieces)
+
+
+def line(*pieces: Piece, indent: int = 0) -> Line:
+    """On a terminal an indented line is wrapped. One without an indent never is, so it can be pasted."""
+    return Line(pieces, indent)
+
+
+class Screen:
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+        self.is_terminal = stream.isatty()
+
+    @functools.cached_property
+    def console(self) -> "Console":
+        from rich.console import Console
+
+        return Console(file=self._stream, highlight=False)
+
+    def show(self, *lines: Line) -> None:
+        for each in lines:
+            if not self.is_terminal:
+                words = (piece if isinstance(piece, str) else piece[0] for piece in each.pieces)
+                self._stream.write(f"{' ' * each.indent}{''.join(words)}\n")
+            elif each.indent:
+                from rich.padding import Padding
+
+                self.console.print(Padding(each.styled(), (0, 0, 0, each.indent), expand=False))
+            else:
+                self.console.print(each.styled(), soft_wrap=True)
+        self._stream.flush()
