@@ -43,6 +43,11 @@ class Step(Generic[Product]):
         self.log: list[str] = []
         self.finished = threading.Event()
 
+    def awaited(self) -> Product | None:
+        """For a step that has work of its own to do first."""
+        self.finished.wait()
+        return self.outcome.product
+
     @property
     def product(self) -> Product:
         """For a step that `needs` this one."""

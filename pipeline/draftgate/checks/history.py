@@ -1,6 +1,6 @@
 """history: no token or private key in anything that the commit, a tag or a branch reaches."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from draftgate import text
 from draftgate.codes import finding
@@ -14,9 +14,13 @@ from draftgate.tools.job import Job
 
 
 def run(
-    job: Job, checkout: Checkout, limits: ScanSettings, redactor: Redactor, of_files: Scanned | None = None
+    job: Job,
+    checkout: Checkout,
+    limits: ScanSettings,
+    redactor: Redactor,
+    files_scan: Callable[[], Scanned | None] = lambda: None,
 ) -> Outcome[None]:
-    history = scan_history(job, checkout, limits, of_files)
+    history = scan_history(job, checkout, limits, files_scan)
     job.note("\n".join(["Read from these refs:", checkout.commit, *history.refs]))
     redactor.learn(secret.value for past in history.objects for _, secret in past.reading.secrets)
 

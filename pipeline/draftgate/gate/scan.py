@@ -29,9 +29,8 @@ def of_commit(request: Request, progress: Progress) -> Finished:
         files,
         Step(
             "history",
-            lambda job: history.run(job, source.product, limits, redactor, files.outcome.product),
+            lambda job: history.run(job, source.product, limits, redactor, files.awaited),
             needs=[source],
-            after=[files],
         ),
     ]
     folder = RunFolder(request.out, repository.label)

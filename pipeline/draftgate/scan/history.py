@@ -1,6 +1,6 @@
 """Scans every object that the commit, a tag or a branch reaches, each once."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from draftgate.policy.settings import ScanSettings
@@ -34,15 +34,16 @@ class History(NamedTuple):
 
 
 def scan_history(
-    job: Job, checkout: Checkout, limits: ScanSettings, of_files: pool.Scanned | None
+    job: Job, checkout: Checkout, limits: ScanSettings, files_scan: Callable[[], pool.Scanned | None]
 ) -> History:
-    """`of_files` is the scan of the commit's own objects, if that has been done."""
+    """`files_scan` waits for the scan of the commit's own objects, if there is one."""
     git, commit = checkout.git, checkout.commit
     shared = _reached(git, commit, "--tags", "--remotes")
     # `--not` only prunes at the boundary, so some shared objects are listed again.
     every = _reached(git, "--branches", "--not", commit, "--tags", "--remotes") | shared
     missing = [name[1:] for name in every if name[0] == "?"]
 
+    of_files = files_scan()
     known = {entry.object_id for entry in checkout.files} if of_files else set()
     unread = {name: path for name, path in every.items() if name[0] != "?" and name not in known}
     scanned = pool.scan(job, _shares(unread), limits, pool.objects_of(git), guesses=False)

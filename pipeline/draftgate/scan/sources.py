@@ -109,7 +109,9 @@ def _shares(sources: Sequence[Source]) -> list[list[str]]:
         load, number = loads[0]
         shares[number].append(source.path)
         heapq.heapreplace(loads, (load + source.size + _COST_OF_OPENING, number))
-    return shares
+    # In the order of the tree, which is nearly that of the disk, and of a pack.
+    order = {source.path: number for number, source in enumerate(sources)}
+    return [sorted(share, key=order.__getitem__) for share in shares]
 
 
 def _in_names(sources: Sequence[Source]) -> Iterator[tuple[str, Secret]]:

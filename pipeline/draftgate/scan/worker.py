@@ -63,9 +63,8 @@ def answer(items: Iterator[Item], detector: Detector, limits: Limits, answers: I
     for kind, content in items:
         if isinstance(content, bytes):
             # A history gives the versions of a file one after another.
-            parts = (
-                versions.new_parts(content, quiet) if kind != "files" and len(content) > 2000 else [content]
-            )
+            is_version = kind != "files" and len(content) > versions.SMALLEST_WORTH_COMPARING
+            parts = versions.new_parts(content, quiet) if is_version else [content]
             if not containers.may_be_one(content) and all(map(detector.is_quiet, parts)):
                 quiet = content
                 answers.write(f"{kind} {len(content)} 0 \n")

@@ -58,8 +58,14 @@ def _names_a_member(blob: Blob) -> bool:
     return 0 < length < 1024 and not re.search(rb"[\x00-\x1f]", blob.read(30, length))
 
 
-def _closed(name: str, signature: str, length: int = 0) -> Format:
-    return Format(signature, _refuse(f"it is in the {name} format, which draftgate cannot open"), length)
+def _has_a_rar_header(blob: Blob) -> bool:
+    if blob.read(6, 1) == b"\0":
+        return blob.read(9, 1) == b"s" and blob.read(12, 2) == b"\x0d\0"
+    return _has_checksum(12, 13 + int.from_bytes(blob.read(12, 1)), at=8)(blob)
+
+
+def _closed(name: str, signature: str) -> Format:
+    return Format(signature, _refuse(f"it is in the {name} format, which draftgate cannot open"))
 
 
 _ENCRYPTED = (
@@ -93,8 +99,7 @@ FORMATS = [
     ),
     Format(r"SQLite format 3\x00..[\x01\x02][\x01\x02].\x40\x20\x20", _late("sqlite.parts"), 24),
     Format(r"..\r\n(?:.{4}){1,3}[\xe3c][\x00]{4}", _late("bytecode.parts")),
-    _closed("RAR", r"Rar!\x1a\x07(?:\x00\xcf\x90\x73|\x01\x00..)", 10),
-    _closed("RAR", r"Rar!\x1a\x07"),
+    _closed("RAR", r"Rar!\x1a\x07")._replace(length=6, is_real=_has_a_rar_header),
     _closed("LZ4", r"\x04\x22\x4d\x18|\x02\x21\x4c\x18|mozLz40\x00"),
     _closed("lzip", r"LZIP\x01"),
     _closed("LZO", r"\x89LZO\x00"),
@@ -112,6 +117,7 @@ FORMATS = [
 
 
 _ZLIB = (b"x\x9c", b"x\xda", b"x\x01")
+_DOCUMENT_STARTS = b"<{)\xef \t\r\n"
 _COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _SIGNATURES = re.compile("|".join(f"(?:{each.signature})" for each in FORMATS).encode(), re.DOTALL)
 
@@ -121,9 +127,8 @@ def may_be_one(head: bytes) -> bool:
     return bool(
         _SIGNATURES.match(head)
         or head.startswith((*_ZLIB, _COMPOUND_FILE))
-        or _is_tar(head)
-        or office.is_office_xml(head)
-        or json_documents.is_one(head)
+        or (head.find(0, 0, _TAR_BLOCK) >= 0 and _is_tar(head))
+        or (head[:1] in _DOCUMENT_STARTS and (office.is_office_xml(head) or json_documents.is_one(head)))
     )
 
 
