@@ -4,13 +4,16 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/.ready
 NOX := $(BIN)/python -m nox -s
 
-.PHONY: test demo lint release-check docs lock benchmark
+.PHONY: test demo lint audit release-check docs lock benchmark
 
 test: $(READY)
 	$(NOX) tests -- $(ARGS)
 
 demo lint docs lock benchmark: $(READY)
 	$(NOX) $@ -- $(ARGS)
+
+audit: $(READY)
+	$(NOX) dependency_audit -- $(ARGS)
 
 release-check: $(READY)
 	$(NOX) release_check -- $(ARGS)

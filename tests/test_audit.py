@@ -3,13 +3,11 @@
 import json
 import subprocess
 
-import pytest
 import uv
 from cyclonedx.schema import SchemaVersion
 
 from draftgate.ecosystems import cyclonedx
 from support.advisories import record, write_records
-from support.servers import serving
 
 EXTRAS = (
     '[project.optional-dependencies]\nfancy = ["optional"]\ndev = ["helper"]\nall = ["acme[fancy,dev]"]\n'
@@ -39,7 +37,7 @@ def test_a_vulnerable_dependency_and_its_exception(project, check):
 
     repository.commit({"release/exceptions.toml": EXCEPTION})
     run = check(repository, only="audit")
-    assert (run.exit_code, [found["excepted"] for found in run.findings()]) == (0, [True])
+    assert (run.exit_code, [found["excepted"] for found in run.findings("audit.vulnerable")]) == (0, [True])
     assert "CVE-0000-0001 in leaf 1.0 (high): Not reachable" in run.stdout
 
 
@@ -76,18 +74,6 @@ def test_what_cannot_be_audited_is_named(project, check, tmp_path):
     }
 
 
-@pytest.mark.parametrize(
-    ("reply", "exit_code"),
-    [((200, {"vulns": [record("TEST-1", "leaf")]}), 1), ((200, {}), 0), ((500, {}), 3)],
-)
-def test_an_osv_server(project, check, reply, exit_code):
-    with serving(lambda *_: reply) as address:
-        assert (
-            check(project(dependencies=["leaf"]), "--advisories", address, only="audit").exit_code
-            == exit_code
-        )
-
-
 def test_the_sbom_lists_the_locked_production_set(project, check, env):
     repository = project(dependencies=["branch", "windows-only; sys_platform == 'win32'"], tables=EXTRAS)
     subprocess.run(
@@ -114,6 +100,10 @@ def test_the_sbom_lists_the_locked_production_set(project, check, env):
     assert {"ref": "branch@1.0", "dependsOn": ["leaf@1.0"]} in document["dependencies"]
     assert "cyclonedx-py" in str(document["metadata"]["tools"])
     assert "file:" not in written
+    [statement] = document["vulnerabilities"]
+    assert statement["analysis"] == {"state": "in_triage", "detail": "Not reachable"}
+    assert statement["affects"] == [{"ref": "leaf@1.0"}]
+    assert (check(repository).folder / "draft/sbom.cdx.json").read_text() == written
 
 
 def test_an_sbom_without_licences_says_so(project, check):

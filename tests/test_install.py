@@ -39,7 +39,7 @@ def test_modules_for_an_extra_or_another_system_are_no_failure(project, check):
         only="install",
     )
     assert (run.exit_code, run.findings()) == (0, [])
-    assert run.check("install")["examined"] == {"modules": 6, "entry_points": 2, "needing_extras": 1}
+    assert run.check("install")["examined"] == {"modules": 6, "entry_points": 2, "needing_extras": 2}
 
 
 def test_broken_modules_are_each_named(project, check):

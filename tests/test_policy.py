@@ -45,7 +45,12 @@ def judge(exceptions, *findings, status="PASS"):
         for name in checks
     ]
     judged = verdict.Judge(policy, TODAY).run(results)
-    codes = [each.code for check in judged for each in check.findings if ".exception-" in each.code]
+    codes = [
+        each.code
+        for check in judged
+        for each in check.findings
+        if each.code.endswith(("-unused", "-expired"))
+    ]
     return verdict.verdict(judged, bool(verdict.limitations(judged))), codes
 
 

@@ -329,6 +329,6 @@ def test_damage_never_crashes_and_a_cut_never_passes_silently():
     for seed in range(300):
         generator = random.Random(seed)
         data = generator.choice(WRAPPERS)(random_nest(generator))
-        reading = read(data[: generator.randrange(263 if b"ustar" in data[:263] else 32, len(data))])
+        reading = read(data[: generator.randrange(263 if data[257:262] == b"ustar" else 32, len(data))])
         assert reading.gaps or reading.secrets, seed
         read(flipped(data, generator.randrange(len(data))))

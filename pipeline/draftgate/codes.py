@@ -46,6 +46,7 @@ def _warning(meaning: str) -> Rule:
 GENERAL_RULES = {
     "incomplete": Rule("gap", "A tool or service failed, so the check did not finish.", exceptable=False),
     "exception-expired": _warning("An exception or waiver is past its date, and covers nothing."),
+    "exception-expiring": _warning("An exception or waiver expires within two weeks."),
     "exception-unused": _warning("An exception or waiver covered nothing in this run."),
 }
 
@@ -86,6 +87,9 @@ RULES = {
     "audit.vulnerable": _fatal("A production dependency has a known vulnerability."),
     "audit.malicious": _fatal("A production dependency is a known malicious release."),
     "audit.unauditable": _gap("A production dependency has no version from an index to look up."),
+    "audit.stale-lock": _gap("The lock does not match the declared production dependencies."),
+    "audit.lower-bound": _warning("A declared lower bound still admits a vulnerable version."),
+    "audit.exception-fixable": _warning("An accepted vulnerability has a fix, so its exception can go."),
     "audit.unreadable-record": _gap("An advisory record that may concern a dependency cannot be read."),
     "secrets.found": _fatal("A provider's token or a private key is in the commit or an archive."),
     "secrets.possible": _warning("A keyword or random-looking text may be a secret."),

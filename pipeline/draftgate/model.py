@@ -109,6 +109,51 @@ class PublishedFile(Struct, frozen=True):
     size: int
 
 
+class AdvisoryData(Struct, frozen=True):
+    source: str
+    date: str | None
+    """Of the newest record, or of the request to a service."""
+    records: int
+    """All for the ecosystem. From a service: those that it returned."""
+    is_whole: bool
+
+
+class AuditedPackage(Struct, frozen=True):
+    name: str
+    version: str | None
+    via: tuple[str, ...]
+    marker: str | None
+    audited: bool
+
+
+class KnownVulnerability(Struct, frozen=True):
+    package: str
+    version: str
+    ids: tuple[str, ...]
+    severity: Severity
+
+    def __str__(self) -> str:
+        return f"{self.ids[0]} in {self.package} {self.version} ({self.severity})"
+
+
+class AuditChanges(Struct, frozen=True):
+    since: str
+    new: list[KnownVulnerability]
+    fixed: list[KnownVulnerability]
+    expiring: list[str]
+
+
+class AuditRecord(Struct, frozen=True):
+    source: str
+    """A file, or `resolve`."""
+    packages: list[AuditedPackage]
+    advisories: AdvisoryData | None
+    notes: list[str] = []
+    blocking: list[KnownVulnerability] = []
+    without_exclusions: list[KnownVulnerability] = []
+    changes: AuditChanges | None = None
+
+
 class Report(Struct, frozen=True, kw_only=True):
     format: int
     verdict: Verdict
@@ -124,6 +169,7 @@ class Report(Struct, frozen=True, kw_only=True):
     notices: list[str]
     checks: list[CheckResult]
     files: list[PublishedFile] = []
+    audit: AuditRecord | None = None
 
     @property
     def findings(self) -> list[Finding]:

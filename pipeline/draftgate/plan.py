@@ -1,5 +1,6 @@
 """The whole order of the gate."""
 
+import datetime
 import threading
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,6 +9,8 @@ from draftgate.advisories.source import Source
 from draftgate.checks import audit, build, checkout, commands, files, history, sbom, secrets, tests, version
 from draftgate.drafts.local import NOTES, SBOM
 from draftgate.ecosystems.protocol import Built, Closure, Ecosystem
+from draftgate.model import Finding
+from draftgate.policy.exceptions import AdvisoryException
 from draftgate.policy.loading import Policy
 from draftgate.runner import Step
 from draftgate.scan.redaction import Redactor
@@ -32,7 +35,9 @@ class Plan:
         repository, commit, tag, policy, ecosystem, advisories = subject
         settings = policy.settings
         scanner = secrets.Scanner(settings.scan, redactor)
+        auditor = audit.Auditor(ecosystem, settings.audit, advisories)
         self._ecosystem = ecosystem
+        self._exceptions = policy.exceptions.advisory
         self._closure: Closure | None = None
         self._closure_lock = threading.Lock()
 
@@ -51,10 +56,18 @@ class Plan:
             needs=[built],
             layer="deterministic",
         )
-        bill = Step(
-            "sbom", lambda job: sbom.run(job, ecosystem, built.product, self._production(job)), needs=[built]
+        audited = Step(
+            "audit",
+            lambda job: auditor.run(job, self._production(job), lambda: self._afresh(job)),
+            needs=[source],
+            uses=[built],
         )
-        self.checkout, self.build, self.notes, self.sbom = source, built, notes, bill
+        bill = Step(
+            "sbom",
+            lambda job: sbom.run(job, ecosystem, built.product, self._production(job), self._accepted),
+            needs=[built],
+        )
+        self.checkout, self.build, self.notes, self.sbom, self.audit = source, built, notes, bill, audited
         self.steps: list[Step[Any]] = [
             source,
             built,
@@ -73,12 +86,7 @@ class Plan:
                 needs=[built],
                 layer="deterministic",
             ),
-            Step(
-                "audit",
-                lambda job: audit.run(job, ecosystem, settings.audit, self._production(job), advisories),
-                needs=[source],
-                uses=[built],
-            ),
+            audited,
             Step(
                 "secrets",
                 lambda job: scanner.release(job, source.product, built.outcome.product, self.documents()),
@@ -99,6 +107,21 @@ class Plan:
         """What goes into the draft beside the archives."""
         written = {NOTES: self.notes.outcome.product, SBOM: self.sbom.outcome.product}
         return {name: content for name, content in written.items() if content is not None}
+
+    def _accepted(self) -> list[tuple[Finding, AdvisoryException]]:
+        """The SBOM waits for the audit only here, when all else in it is ready."""
+        self.audit.awaited()
+        valid = [entry for entry in self._exceptions if not entry.expired(datetime.date.today())]
+        covered = {
+            found: entry
+            for found in self.audit.outcome.findings
+            for entry in reversed(valid)
+            if entry.covers(found)
+        }
+        return list(covered.items())
+
+    def _afresh(self, job: Job) -> Closure:
+        return self._ecosystem.production(job, self.checkout.product, self.build.outcome.product, afresh=True)
 
     def _production(self, job: Job) -> Closure:
         """Found once, so that the SBOM lists exactly what was audited."""

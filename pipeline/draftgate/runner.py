@@ -72,7 +72,7 @@ class Runner:
 
     def run(self, steps: Sequence[Step[Any]]) -> bool:
         """Returns False if the run was interrupted. Either way, nothing is left running."""
-        threads = [threading.Thread(target=self._step, args=(step, steps), daemon=True) for step in steps]
+        threads = [threading.Thread(target=self._step, args=(step,), daemon=True) for step in steps]
         try:
             for thread in threads:
                 thread.start()
@@ -88,9 +88,9 @@ class Runner:
             return False
         return True
 
-    def _step(self, step: Step[Any], selected: Sequence[Step[Any]]) -> None:
+    def _step(self, step: Step[Any]) -> None:
         try:
-            for other in (*step.needs, *step.uses, *(other for other in step.after if other in selected)):
+            for other in (*step.needs, *step.uses, *step.after):
                 other.finished.wait()
             step.result = self._result(step)
             self._on_finish(step)

@@ -14,6 +14,8 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# Not an underscore inside a word: it means nothing there, and a backslash would hide a token from the scan.
+_MARKDOWN_SPECIAL = re.compile(r"([\\`*\[\]<>&@!|~]|(?<![\w.-])_)")
 _ANSI_STYLE = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -40,6 +42,11 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
+
+
+def markdown(text: str) -> str:
+    """One line that Markdown shows as it is."""
+    return _MARKDOWN_SPECIAL.sub(r"\\\1", one_line(text))
 
 
 def toml_string(text: str) -> str:

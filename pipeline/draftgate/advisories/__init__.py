@@ -6,12 +6,12 @@ from draftgate.advisories.source import Source
 from draftgate.errors import UsageError
 
 
-def open_source(location: str | None) -> Source:
+def open_source(location: str | None, seconds: float) -> Source:
     """`location` is a path, the base address of an OSV API, or None for osv.dev."""
     if not location or location.lower().startswith(("http://", "https://")):
         from draftgate.advisories.service import DEFAULT_ADDRESS, ServiceSource
 
-        return ServiceSource(location or DEFAULT_ADDRESS)
+        return ServiceSource(location or DEFAULT_ADDRESS, seconds)
     from draftgate.advisories.local import LocalSource
 
     path = Path(location).expanduser().absolute()

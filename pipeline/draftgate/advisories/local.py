@@ -1,51 +1,38 @@
-"""Advisories on this machine: a folder, a zip or one file, in JSON or YAML."""
+"""Advisories on this machine."""
 
-import os
-import re
-import zipfile
-from collections.abc import Iterator, Sequence
+import datetime
+from collections.abc import Sequence
 from pathlib import Path
 
 from draftgate import text
-from draftgate.advisories import matching, records
+from draftgate.advisories import matching
+from draftgate.advisories.index import About, Index
 from draftgate.advisories.matching import Registry
 from draftgate.advisories.records import BadRecord, Record
 from draftgate.advisories.source import Answer
 from draftgate.errors import Blocked
-from draftgate.model import Release
+from draftgate.model import AdvisoryData, Release
 
-_SUFFIXES = (".json", ".yaml", ".yml")
+FRESH_DAYS = 7
 
 
 class LocalSource:
     def __init__(self, path: Path) -> None:
         self._path = path
+        self._indexes: dict[str, Index] = {}
 
     def look_up(self, registry: Registry, releases: Sequence[Release]) -> Answer:
-        names = {name for name, _ in releases}
-        related: dict[str, list[Record]] = {name: [] for name in names}
-        unreadable = []
-        total = 0
-        for file, data in self._files():
-            try:
-                parsed = records.parse(text.decode(data).encode(), is_yaml=file.endswith((".yaml", ".yml")))
-            except BadRecord as why:
-                if _may_concern(data, names, registry):
-                    unreadable.append((file, str(why)))
-                continue
-            for record in parsed:
-                packages = [each.package for each in record.affected or () if each.package]
-                own = {
-                    registry.normalize(each.name) for each in packages if each.ecosystem == registry.osv_name
-                }
-                total += bool(own)
-                for name in () if record.withdrawn else own & names:
-                    related[name].append(record)
-        if not total:
+        if registry.osv_name not in self._indexes:
+            self._indexes[registry.osv_name] = Index(self._path, registry)
+        index = self._indexes[registry.osv_name]
+        if not index.about.total:
             raise Blocked(
-                f"{self._path} holds no readable advisory for {registry.osv_name}.",
-                "Give --advisories a folder, zip or file of OSV records for that ecosystem.",
+                f"{self._path.name} holds no readable advisory for {registry.osv_name}.",
+                "Give --advisories OSV records for that ecosystem. `draftgate download-advisories DIR` "
+                "fetches them.",
             )
+        related = {name: index.records(name) for name, _ in releases}
+        unreadable = index.unreadable(related)
         affecting: dict[Release, list[Record]] = {release: [] for release in releases}
         for (name, version), found in affecting.items():
             for record in related[name]:
@@ -53,33 +40,22 @@ class LocalSource:
                     found += [record] if matching.affects(record, registry, name, version) else []
                 except BadRecord as why:
                     unreadable.append((record.id, str(why)))
-        limitation = (
-            f"The audit used {text.count(total, 'local advisory record')}, not known to be all of OSV's."
+        about = index.about
+        data = AdvisoryData(
+            f"local records in {self._path.name}", about.newest or None, about.total, bool(about.downloaded)
         )
-        return Answer(
-            affecting, related, unreadable, f"local records in {self._path.name}", total, [limitation]
+        return Answer(affecting, related, unreadable, data, _limitations(about))
+
+
+def _limitations(about: About) -> list[str]:
+    found = []
+    if not about.downloaded:
+        found.append(
+            f"The audit used {text.count(about.total, 'local advisory record')}, not known to be all "
+            "of OSV's."
         )
-
-    def _files(self) -> Iterator[tuple[str, bytes]]:
-        if self._path.is_dir():
-            for folder, _, files in os.walk(self._path):
-                for path in (
-                    Path(folder, name) for name in sorted(files) if name.lower().endswith(_SUFFIXES)
-                ):
-                    yield path.relative_to(self._path).as_posix(), path.read_bytes()
-        elif zipfile.is_zipfile(self._path):
-            with zipfile.ZipFile(self._path) as archive:
-                yield from (
-                    (name, archive.read(name))
-                    for name in archive.namelist()
-                    if name.lower().endswith(_SUFFIXES)
-                )
-        else:
-            yield self._path.name, self._path.read_bytes()
-
-
-def _may_concern(data: bytes, names: set[str], registry: Registry) -> bool:
-    """False only if the damaged record still shows which other packages it is about."""
-    content = text.decode(data)
-    words = {registry.normalize(word) for word in re.findall(r"[\w@/.-]+", content)}
-    return bool(words & names) or not re.search(r"""\bname["']?\s*:\s*["']?[\w@][^\n"']*["'\n]""", content)
+    # By the newest record too: a mirror may have served an old copy.
+    date = min(filter(None, (about.downloaded, about.newest)), default="")
+    if date and date < (datetime.date.today() - datetime.timedelta(days=FRESH_DAYS)).isoformat():
+        found.append(f"The advisory data is old: it has nothing after {date}.")
+    return found

@@ -90,3 +90,15 @@ def fixes(record: Record, registry: Registry, name: str, after: str) -> Iterator
             for fixed in (event.fixed for event in bounds.events if event.fixed):
                 if (parsed := _parsed(registry, fixed)) and parsed > current:
                     yield fixed
+
+
+def starts(record: Record, registry: Registry, name: str) -> Iterator[str]:
+    """The versions at which the record says that the vulnerability comes in."""
+    for entry in entries(record, registry, name):
+        introduced = [
+            event.introduced
+            for bounds in entry.ranges or ()
+            if bounds.type.upper() != "GIT"
+            for event in bounds.events
+        ]
+        yield from (each for each in introduced or entry.versions or () if each and _parsed(registry, each))

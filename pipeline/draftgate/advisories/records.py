@@ -1,9 +1,12 @@
 """OSV records, as far as an audit reads them."""
 
+import contextlib
 from typing import Any
 
 import msgspec
 from msgspec import Struct
+
+from draftgate import text
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -32,7 +35,7 @@ class Labels(Struct, frozen=True):
     severity: Any = None
 
 
-class Affected(Struct, frozen=True):
+class Affected(Struct, frozen=True, omit_defaults=True):
     package: Package | None = None
     ranges: list[Range] | None = None
     versions: list[str] | None = None
@@ -41,7 +44,7 @@ class Affected(Struct, frozen=True):
     ecosystem_specific: Labels | None = None
 
 
-class Record(Struct, frozen=True):
+class Record(Struct, frozen=True, omit_defaults=True):
     id: str
     modified: str = ""
     withdrawn: str | None = None
@@ -56,22 +59,37 @@ class Record(Struct, frozen=True):
         return [self.id, *(self.aliases or ())]
 
 
+_DECODER = msgspec.json.Decoder(Record)
+
+
 class BadRecord(Exception):
     pass
 
 
-def parse(data: bytes, *, is_yaml: bool = False) -> list[Record]:
-    """A file's records: one, a list, or a query's reply."""
+def parse(content: bytes, name: str) -> tuple[list[Record], list[tuple[bytes, str]]]:
+    """A file's records (one, a list, or a query's reply), and each unreadable one's text, with why."""
+    is_yaml = name.lower().endswith((".yaml", ".yml"))
+    with contextlib.suppress(msgspec.MsgspecError, UnicodeDecodeError, RecursionError):
+        return [_DECODER.decode(content)], []
     try:
-        document = _load_yaml(data) if is_yaml else msgspec.json.decode(data)
-        if isinstance(document, dict):
-            document = document.get("vulns", [document])
-        return msgspec.convert(document, list[Record])
-    except (msgspec.MsgspecError, UnicodeDecodeError, RecursionError) as error:
-        raise BadRecord(str(error)) from error
+        document = _load_yaml(text.decode(content)) if is_yaml else msgspec.json.decode(text.decode(content))
+    except (msgspec.MsgspecError, BadRecord, RecursionError) as error:
+        return [], [(content, str(error))]
+    if isinstance(document, dict):
+        # A folder of records may hold a schema or a tool's settings too.
+        document = document.get(
+            "vulns", [document] if document.keys() & {"id", "affected", "aliases"} else []
+        )
+    found, faults = [], []
+    for item in document if isinstance(document, list) else [document]:
+        try:
+            found.append(msgspec.convert(item, Record))
+        except msgspec.ValidationError as error:
+            faults.append((msgspec.json.encode(item), str(error)))
+    return found, faults
 
 
-def _load_yaml(data: bytes) -> Any:
+def _load_yaml(data: str) -> Any:
     import yaml
 
     try:

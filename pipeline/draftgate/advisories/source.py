@@ -5,18 +5,17 @@ from typing import NamedTuple, Protocol
 
 from draftgate.advisories.matching import Registry
 from draftgate.advisories.records import Record
-from draftgate.model import Release
+from draftgate.model import AdvisoryData, Release
 
 
 class Answer(NamedTuple):
     affecting: dict[Release, list[Record]]
     """Never a withdrawn record."""
     related: dict[str, list[Record]]
-    """By package: its records for any version, where the source has them at hand."""
+    """By package: other records of it that the source has at hand."""
     unreadable: list[tuple[str, str]]
     """Records that may concern these packages, each with why it cannot be read."""
-    description: str
-    records: int
+    data: AdvisoryData
     limitations: list[str]
 
 

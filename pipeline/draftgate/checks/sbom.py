@@ -1,5 +1,7 @@
 """sbom: a valid CycloneDX document of the production dependencies."""
 
+from collections.abc import Callable
+
 from draftgate import text
 from draftgate.ecosystems import cyclonedx
 from draftgate.ecosystems.protocol import Built, Closure, Ecosystem
@@ -8,9 +10,11 @@ from draftgate.model import Outcome
 from draftgate.tools.job import Job
 
 
-def run(job: Job, ecosystem: Ecosystem, built: Built, closure: Closure) -> Outcome[str]:
+def run(
+    job: Job, ecosystem: Ecosystem, built: Built, closure: Closure, accepted: Callable[[], cyclonedx.Accepted]
+) -> Outcome[str]:
     described = ecosystem.describe(job, built, closure)
-    document = cyclonedx.write(built, closure, ecosystem.registry, described.product or "{}")
+    document = cyclonedx.write(built, closure, ecosystem.registry, described.product or "{}", accepted())
     if fault := cyclonedx.fault(document):
         raise Blocked(
             f"The SBOM is not valid CycloneDX 1.6: {fault}",

@@ -26,7 +26,7 @@ def parse(words: list[str]) -> argparse.Namespace | None:
     for name, (summary, add_options) in _COMMANDS.items():
         add_options(
             commands.add_parser(
-                name, help=summary, description=f"{summary.capitalize()}.", allow_abbrev=False
+                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
             )
         )
 
@@ -93,7 +93,25 @@ def _scan_options(parser: argparse.ArgumentParser) -> None:
     _run_options(parser)
 
 
+def _audit_options(parser: argparse.ArgumentParser) -> None:
+    _run_options(parser)
+    _advisories_option(parser)
+    add = parser.add_argument
+    add("--lock", type=Path, metavar="FILE", help="audit this lock or requirements file, not a commit")
+    add("--last-release", action="store_true", help="audit the project's highest version tag")
+    add("--since", type=Path, metavar="RUN", help="say what has changed since this run, or its report.json")
+
+
+def _download_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="where the data goes; give it to --advisories afterwards")
+    add("--ecosystem", choices=["PyPI", "npm"], default="PyPI", help="default: PyPI")
+    add("--url", metavar="BASE", help="a mirror of OSV's bulk data")
+
+
 _COMMANDS = {
     "check": ("run the whole gate on one commit, and end in a local draft", _check_options),
+    "audit": ("audit the production dependencies, and do nothing else", _audit_options),
+    "download-advisories": ("download all of OSV's records, for use offline", _download_options),
     "scan": ("scan for secrets, and do nothing else", _scan_options),
 }

@@ -4,6 +4,7 @@ import datetime
 import json
 import sys
 import uuid
+from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
@@ -12,15 +13,17 @@ from packageurl import PackageURL
 from draftgate import __version__
 from draftgate.advisories.matching import Registry
 from draftgate.ecosystems.protocol import Built, Closure, Dependency
-from draftgate.model import Release
+from draftgate.model import Finding, Release
+from draftgate.policy.exceptions import AdvisoryException
 
 Json = dict[str, Any]
+Accepted = Sequence[tuple[Finding, AdvisoryException]]
 
 # Its other fields speak of the environment in which it was found, with that one's paths.
 _DESCRIBED_FIELDS = ("description", "licenses")
 
 
-def write(built: Built, closure: Closure, registry: Registry, described: str) -> str:
+def write(built: Built, closure: Closure, registry: Registry, described: str, accepted: Accepted) -> str:
     """`described` is another CycloneDX document, from which licences and descriptions are taken."""
     known = json.loads(described)
     details = {
@@ -91,8 +94,26 @@ def write(built: Built, closure: Closure, registry: Registry, described: str) ->
             {"ref": reference(each), "dependsOn": [*map(reference, needs[each])]} for each in needs
         ],
     }
+    if accepted:
+        document["vulnerabilities"] = [
+            _statement(found, entry, reference((found.package or "", found.version or "")))
+            for found, entry in accepted
+        ]
     serial = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(document, sort_keys=True))
     return json.dumps(document | {"serialNumber": serial.urn}, indent=2, sort_keys=True) + "\n"
+
+
+def _statement(found: Finding, entry: AdvisoryException, affected: str) -> Json:
+    first, *aliases = found.ids or ("",)
+    return {
+        "id": first,
+        "references": [{"id": alias, "source": {"name": alias.partition("-")[0]}} for alias in aliases],
+        "ratings": [{"severity": "medium" if found.severity == "moderate" else found.severity}],
+        "affects": [{"ref": affected}],
+        # An exception accepts a risk until a date. It does not say that the release is not affected.
+        "analysis": {"state": "in_triage", "detail": entry.reason},
+        "properties": [{"name": "draftgate:expires", "value": str(entry.expires)}],
+    }
 
 
 def fault(document: str) -> str | None:

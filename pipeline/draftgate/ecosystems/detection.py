@@ -1,34 +1,40 @@
 """Which ecosystem a project belongs to."""
 
+import functools
 import posixpath
+from collections.abc import Callable
 
 from draftgate import text
 from draftgate.ecosystems.protocol import Ecosystem
-from draftgate.ecosystems.python.adapter import MANIFESTS, Python
-from draftgate.ecosystems.python.manifest import table
+from draftgate.ecosystems.python import locks
+from draftgate.ecosystems.python.adapter import MANIFESTS, REQUIREMENTS, Python
+from draftgate.ecosystems.python.manifest import Manifest
 from draftgate.errors import UsageError
-from draftgate.policy.reading import parse_toml
 from draftgate.policy.settings import Settings
 from draftgate.source.repository import Repository
 from draftgate.tools.index import IndexSettings
 
 
-def declares_a_package(repository: Repository, commit: str) -> bool:
-    """A pyproject.toml may hold nothing but the settings of tools."""
-    names = repository.names(commit)
-    pyproject = parse_toml(repository.read(commit, "pyproject.toml") or b"", "pyproject.toml")
-    is_configured = "pyproject.toml" in names and b"[metadata]" in (
-        repository.read(commit, "setup.cfg") or b""
-    )
-    return (
-        "setup.py" in names
-        or is_configured
-        or bool({"project", "build-system"} & pyproject.keys() or table(pyproject, "tool", "poetry"))
-    )
+def declared_name(read: Callable[[str], bytes | None]) -> str | None:
+    return Manifest.of_commit(read).name
 
 
-def ecosystem_of(repository: Repository, commit: str, settings: Settings, index: IndexSettings) -> Ecosystem:
-    if declares_a_package(repository, commit):
+def ecosystem_of_lock(settings: Settings, index: IndexSettings) -> Ecosystem:
+    return Python(settings, index)
+
+
+def ecosystem_of(
+    repository: Repository,
+    commit: str,
+    settings: Settings,
+    index: IndexSettings,
+    *,
+    lock_will_do: bool = False,
+) -> Ecosystem:
+    has_lock = settings.audit.source or {*locks.TOOLS, REQUIREMENTS} & set(repository.names(commit))
+    if Manifest.of_commit(functools.partial(repository.read, commit)).declares_a_package or (
+        lock_will_do and has_lock
+    ):
         return Python(settings, index)
     paths = repository.git.records("ls-tree", "-r", "-z", "--name-only", commit)
     others = sorted(

@@ -1,6 +1,7 @@
 """What the checks need from an ecosystem, and the records that pass between them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -45,10 +46,22 @@ class Dependency(NamedTuple):
     direct: bool = False
     unauditable: str = ""
     """Why no advisory database can know it, if that is so."""
+    line: int | None = None
 
     @property
     def release(self) -> Release:
         return self.name, self.version
+
+
+class Floor(NamedTuple):
+    """A declared requirement that has a lower bound."""
+
+    name: str
+    requirement: str
+    lowest: str
+    admits: Callable[[str], bool]
+    source: str
+    line: int | None
 
 
 class Closure(NamedTuple):
@@ -59,6 +72,12 @@ class Closure(NamedTuple):
     dependencies: tuple[Dependency, ...]
     upgrade_command: str = ""
     """Moves one locked package, `{name}`. Empty if the dependencies were resolved afresh."""
+    floors: tuple[Floor, ...] = ()
+    is_published: bool = False
+    """Whether it has users who install it without its lock."""
+    staleness: str = ""
+    notes: tuple[str, ...] = ()
+    limitations: tuple[str, ...] = ()
 
 
 class Ecosystem(Protocol):
@@ -89,9 +108,20 @@ class Ecosystem(Protocol):
     def check_contents(self, built: Built) -> list[Finding]:
         """Faults in the set of published files that are peculiar to this ecosystem."""
 
-    def production(self, job: Job, checkout: Checkout, built: Built | None) -> Closure: ...
+    def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
+        """Whether only a build can tell the dependencies of the project whose files `read` gives."""
 
-    def audit(self, job: Job, advisories: Mapping[Release, Sequence[str]]) -> dict[Release, set[str]]:
+    def production(
+        self, job: Job, checkout: Checkout, built: Built | None, *, afresh: bool = False
+    ) -> Closure:
+        """With `afresh`, what a user gets, whatever lock the project has."""
+
+    def locked(self, path: Path, shown: str) -> Closure:
+        """The production set of one lock file."""
+
+    def audit(
+        self, job: Job, releases: Sequence[Release], advisories: Future[dict[Release, list[str]]]
+    ) -> dict[Release, set[str]]:
         """Run the ecosystem's audit tool over these advisories' ids. Returns the ids that it reports."""
 
     def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:

@@ -28,7 +28,14 @@ def run(request: Request, progress: Progress) -> Finished:
     repository, commit, policy, limitations = settle(request)
     index = read_index_settings()
     ecosystem = detection.ecosystem_of(repository, commit, policy.settings, index)
-    subject = Subject(repository, commit, request.tag, policy, ecosystem, open_source(request.advisories))
+    subject = Subject(
+        repository,
+        commit,
+        request.tag,
+        policy,
+        ecosystem,
+        open_source(request.advisories, policy.settings.audit.timeout),
+    )
     folder = RunFolder(request.out, repository.label)
     redactor = Redactor([*index.passwords(), *_passed_credentials(policy.settings)])
 
@@ -37,7 +44,10 @@ def run(request: Request, progress: Progress) -> Finished:
         plan = Plan(subject, folder.artifacts, redactor)
         chosen = [step for step in plan.steps if step.id in request.only] or plan.steps
         session = Session("check", policy, folder, workspace, redactor)
-        session.run([step for step in plan.steps if step in with_inputs(chosen)], progress)
+        selected = with_inputs(chosen)
+        for step in set(plan.steps) - selected:
+            step.finished.set()
+        session.run([step for step in plan.steps if step in selected], progress)
 
         checkout, built = plan.checkout.outcome.product, plan.build.outcome.product
         archives = built.archives if built else ()
@@ -54,6 +64,7 @@ def run(request: Request, progress: Progress) -> Finished:
             SourceRecord(commit, tag, repository.folder),
             limitations,
             deciding={step.id for step in with_inputs(chosen, needed_only=True)} if request.only else None,
+            audit=plan.audit.outcome.product,
             artifacts=[archive.asset for archive in archives],
             files=[
                 PublishedFile(each.where(file.name), file.sha256, file.size)

@@ -10,13 +10,26 @@ import msgspec
 
 from draftgate.errors import UsageError
 from draftgate.model import Report
-from draftgate.report import page, terminal
+from draftgate.report import markdown, page, sarif, terminal
 
 
 def runs_folder() -> Path:
     import platformdirs
 
     return platformdirs.user_state_path("draftgate") / "runs"
+
+
+def read_report(path: Path) -> Report:
+    """From a run folder, or from its report.json."""
+    try:
+        return msgspec.json.decode(
+            (path / "report.json" if path.is_dir() else path).read_bytes(), type=Report
+        )
+    except (OSError, msgspec.MsgspecError) as error:
+        why = getattr(error, "strerror", None) or error
+        raise UsageError(
+            f"{path} is no draftgate report: {why}.", "Name a run folder, or its report.json."
+        ) from error
 
 
 class RunFolder:
@@ -49,7 +62,13 @@ class RunFolder:
     def write_report(self, report: Report) -> bytes:
         """Returns report.json's bytes."""
         stored = msgspec.json.format(msgspec.json.encode(report)) + b"\n"
-        for name, content in (("report.json", stored), ("report.html", page.render(report).encode())):
+        files = {"report.json": stored, "report.html": page.render(report).encode()}
+        if report.command == "audit":
+            files |= {
+                "summary.md": markdown.render(report).encode(),
+                "report.sarif": sarif.render(report).encode(),
+            }
+        for name, content in files.items():
             partial = self.path / f".{name}.partial"
             partial.write_bytes(content)
             partial.replace(self.path / name)

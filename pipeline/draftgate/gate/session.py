@@ -10,8 +10,8 @@ import msgspec
 
 from draftgate import __version__, text
 from draftgate.gate.folder import RunFolder
-from draftgate.model import REPORT_FORMAT, CheckResult, ProjectRecord, Report, SourceRecord
-from draftgate.policy import verdict
+from draftgate.model import REPORT_FORMAT, AuditRecord, CheckResult, ProjectRecord, Report, SourceRecord
+from draftgate.policy import audit_views, verdict
 from draftgate.policy.loading import Policy
 from draftgate.report.progress import Progress
 from draftgate.runner import Runner, Step
@@ -79,6 +79,8 @@ class Session:
         limitations: list[str],
         *,
         deciding: set[str] | None = None,
+        audit: AuditRecord | None = None,
+        earlier: Report | None = None,
         **published: Any,
     ) -> Finished:
         """Write the logs and the report. `deciding` names the checks that give the exit code, if not all."""
@@ -105,6 +107,7 @@ class Session:
             limitations=list(dict.fromkeys(limitations)),
             notices=[each for step in steps for each in step.outcome.notices],
             checks=checks,
+            audit=audit and audit_views.complete(audit, checks, earlier),
             **{"artifacts": [], **published},
         )
         report = self._cleaned(report)

@@ -26,6 +26,8 @@ class AuditSettings(Struct, frozen=True):
     fail_on: Literal["low", "moderate", "high", "critical"] = "high"
     source: str | None = None
     extras: list[str] | None = None
+    private: list[str] = []
+    timeout: Seconds = 300
 
 
 class ScanSettings(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """From findings and exceptions to statuses and a verdict. No other code decides these."""
 
 import datetime
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -9,9 +9,17 @@ from msgspec.structs import replace
 from draftgate import text
 from draftgate.codes import ALL_RULES, finding
 from draftgate.model import CheckResult, Finding, Status, Verdict
-from draftgate.policy.exceptions import FILE, Cover, FindingException, Waiver, entry_to_paste
+from draftgate.policy.exceptions import (
+    FILE,
+    AdvisoryException,
+    Cover,
+    FindingException,
+    Waiver,
+    entry_to_paste,
+)
 from draftgate.policy.loading import Policy
 
+EXPIRY_WARNING_DAYS = 14
 EXIT_CODES: dict[Verdict, int] = {
     "VALIDATED": 0,
     "VALIDATED_WITH_LIMITATIONS": 0,
@@ -47,8 +55,9 @@ class Judge(NamedTuple):
         stale: dict[str, list[Finding]] = {result.id: [] for result in results}
         entries: list[Cover | Waiver] = [*self.policy.exceptions.covers, *self.policy.exceptions.waiver]
         for entry in entries:
-            if warning := self._stale(entry, judged):
-                stale[entry.checks[0]].append(warning)
+            for warning in (self._stale(entry, judged), *self._due(entry, judged)):
+                if warning:
+                    stale[entry.checks[0]].append(warning)
         return [
             self.check(replace(result, findings=result.findings + stale[result.id])) for result in results
         ]
@@ -66,6 +75,35 @@ class Judge(NamedTuple):
     def _waiver(self, check: str) -> Waiver | None:
         waivers = (waiver for waiver in self.policy.exceptions.waiver if not waiver.expired(self.today))
         return next((waiver for waiver in waivers if waiver.check == check), None)
+
+    def _due(self, entry: Cover | Waiver, judged: dict[str, CheckResult]) -> Iterator[Finding]:
+        """An entry that still covers something, but needs another look."""
+        check = entry.checks[0]
+        if (
+            check not in judged
+            or entry.expired(self.today)
+            or self._stale(entry, judged)
+            or judged[check].status == "NOT_RUN"
+        ):
+            return
+        if entry.expires and (left := (entry.expires - self.today).days) <= EXPIRY_WARNING_DAYS:
+            message = f"{entry} expires on {entry.expires}, with {text.count(left, 'day')} left."
+            yield finding(
+                f"{check}.exception-expiring",
+                FILE,
+                message,
+                "Mend the cause, or look again and give it a new date.",
+            )
+        covered = [
+            found
+            for found in judged[check].findings
+            if isinstance(entry, AdvisoryException) and entry.covers(found)
+        ]
+        for found in [found for found in covered if found.fixed_in][:1]:
+            message = f"{entry} is no longer needed: there is a fix in {text.some(found.fixed_in or ())}."
+            yield finding(
+                "audit.exception-fixable", FILE, message, "Upgrade the package, and remove the entry."
+            )
 
     def _stale(self, entry: Cover | Waiver, judged: dict[str, CheckResult]) -> Finding | None:
         check = entry.checks[0]
@@ -97,7 +135,8 @@ class Judge(NamedTuple):
 
 def _saw_everything(result: CheckResult) -> bool:
     return result.status != "NOT_RUN" and not any(
-        found.code.endswith(".incomplete") for found in result.findings
+        found.level == "gap" and (result.id == "audit" or found.code.endswith(".incomplete"))
+        for found in result.findings
     )
 
 

@@ -3,12 +3,13 @@
 import contextlib
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from draftgate.model import CheckResult
 from draftgate.report.screen import Line, Screen, line
 from draftgate.report.terminal import check_line
 
+_SECONDS_BETWEEN_LINES = 5.0
 _SPINNER = "-\\|/"
 
 
@@ -50,3 +51,25 @@ class Progress:
             return line((f"{'':<11}{check}", "dim"))
         seconds = time.monotonic() - self._running[check]
         return line((f"  {_SPINNER[int(seconds * 8) % len(_SPINNER)]:<9}{check:<9}{seconds:6.1f} s", "cyan"))
+
+
+@contextlib.contextmanager
+def transfer(screen: Screen, title: str) -> Iterator[Callable[[int, int | None], None]]:
+    """Gives a function that takes the bytes so far and, if it is known, their total."""
+    if screen.is_terminal:
+        from rich.progress import BarColumn, DownloadColumn, TimeRemainingColumn
+        from rich.progress import Progress as Bar
+
+        with Bar(title, BarColumn(), DownloadColumn(), TimeRemainingColumn(), console=screen.console) as bar:
+            task = bar.add_task(title, total=None)
+            yield lambda done, total: bar.update(task, completed=done, total=total)
+        return
+    shown = -_SECONDS_BETWEEN_LINES
+
+    def show(done: int, total: int | None) -> None:
+        nonlocal shown
+        if time.monotonic() - shown >= _SECONDS_BETWEEN_LINES or done == total:
+            shown = time.monotonic()
+            screen.show(line(f"{title}: {done / 1e6:.1f}{f' of {total / 1e6:.1f}' if total else ''} MB"))
+
+    yield show

@@ -64,11 +64,21 @@ def sections(report: Report) -> list[tuple[str, list[str]]]:
             "Accepted by an exception",
             [f"{text.some(dict.fromkeys(places), 3)}: {reason}" for reason, places in accepted.items()],
         ),
+        *_changes(report),
         ("Not checked", unfinished),
         ("Limitations", report.limitations),
         ("Notices", report.notices),
     ]
     return [(title, items) for title, items in every if items]
+
+
+def _changes(report: Report) -> list[tuple[str, list[str]]]:
+    changes = report.audit.changes if report.audit else None
+    if changes is None:
+        return []
+    lines = [*(f"New: {each}" for each in changes.new), *(f"Fixed: {each}" for each in changes.fixed)]
+    lines += [f"Expiring: {each}" for each in changes.expiring]
+    return [(f"Since {changes.since[:10]}", lines or ["Nothing is new, fixed or about to expire."])]
 
 
 def _reason(check: CheckResult) -> str:

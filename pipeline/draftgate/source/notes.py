@@ -28,8 +28,6 @@ _VERSION = re.compile(
     r"(?<![\w.])[vV]?(\d+(?:\.\d+)+(?:[-.]?(?:a|b|c|rc|alpha|beta|dev|post)\.?\d*)*)(?![\w])"
 )
 _UNDERLINE = re.compile(r"""([-=~^"'`+*#])\1{2,}\s*""")
-# Not an underscore inside a word: it means nothing there, and a backslash would hide a token from the scan.
-_MARKDOWN_SPECIAL = re.compile(r"([\\`*\[\]<>&@!|~]|(?<![\w.-])_)")
 
 
 class Notes(NamedTuple):
@@ -130,11 +128,9 @@ def _from_commits(checkout: Checkout, name: str, version: Version, tag: str | No
     scope = [f":(literal){checkout.prefix}"] if checkout.prefix else []
     log = checkout.git.raw("log", "-z", "--no-merges", "--format=%s (%h)", span, "--", *scope)
     subjects = log.decode("utf-8", "replace").split("\0")[:-1]
-    lines = [f"- {_escape(subject)}" for subject in subjects[:MAX_COMMITS]]
+    lines = [f"- {text.markdown(subject)}" for subject in subjects[:MAX_COMMITS]]
     if len(subjects) > MAX_COMMITS:
         lines.append(f"- and {text.count(len(subjects) - MAX_COMMITS, 'earlier commit')}")
-    return "\n".join([f"Commits since {_escape(previous)}:" if previous else "Commits:", "", *lines, ""])
-
-
-def _escape(line: str) -> str:
-    return _MARKDOWN_SPECIAL.sub(r"\\\1", text.one_line(line))
+    return "\n".join(
+        [f"Commits since {text.markdown(previous)}:" if previous else "Commits:", "", *lines, ""]
+    )

@@ -7,6 +7,7 @@ pages and crashes on some records. So the advisories are fetched first, and the 
 import json
 import threading
 from collections.abc import Iterator, Mapping, Sequence
+from concurrent.futures import CancelledError, Future
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -16,22 +17,26 @@ from packaging.version import Version
 
 from draftgate.errors import Blocked
 from draftgate.model import Release
-from draftgate.tools.job import Job
+from draftgate.tools.job import TOOL_TIMEOUT_SECONDS, Job
+
+Advisories = Future[dict[Release, list[str]]]
+"""The ids for each release, once they are fetched."""
 
 
-def run(job: Job, advisories: Mapping[Release, Sequence[str]]) -> dict[Release, set[str]]:
+def run(job: Job, releases: Sequence[Release], advisories: Advisories) -> dict[Release, set[str]]:
     """Each release that pip-audit says it audited, with the ids that it reports."""
     # pip-audit spells versions its own way.
-    releases = {(name, Version(version)): (name, version) for name, version in advisories}
+    spellings = {(name, Version(version)): (name, version) for name, version in releases}
     lock = {
         "lock-version": "1.0",
-        "packages": [{"name": name, "version": version} for name, version in advisories],
+        "packages": [{"name": name, "version": version} for name, version in releases],
     }
     (job.folder("pins") / "pylock.toml").write_text(tomli_w.dumps(lock), encoding="utf-8")
     result = job.folder() / "pip-audit.json"
-    with _relay({key: advisories[release] for key, release in releases.items()}) as address:
+    with _relay(spellings, advisories) as address:
         done = job.run_module(
             "pip_audit",
+            *("--timeout", str(TOOL_TIMEOUT_SECONDS)),
             *(
                 "--locked",
                 job.folder("pins"),
@@ -68,20 +73,24 @@ def run(job: Job, advisories: Mapping[Release, Sequence[str]]) -> dict[Release, 
     }
     return {
         (name, version): reported[key]
-        for name, version in advisories
+        for name, version in releases
         if (key := (name, Version(version))) in reported
     }
 
 
 @contextmanager
-def _relay(advisories: Mapping[tuple[str, Version], Sequence[str]]) -> Iterator[str]:
+def _relay(spellings: Mapping[tuple[str, Version], Release], advisories: Advisories) -> Iterator[str]:
     class Handler(BaseHTTPRequestHandler):
         protocol_version = "HTTP/1.1"
         disable_nagle_algorithm = True
 
         def do_POST(self) -> None:
             query = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            ids = advisories[query["package"]["name"], Version(query["version"])]
+            try:
+                ids = advisories.result()[spellings[query["package"]["name"], Version(query["version"])]]
+            except CancelledError:
+                self.send_error(503)
+                return
             body = json.dumps(
                 {"vulns": [{"id": name, "affected": []} for name in ids]} if ids else {}
             ).encode()

@@ -21,13 +21,13 @@ _ABOUT_THE_NETWORK = re.compile(
 
 
 class InstallFailed(Blocked):
-    def __init__(self, what: str, done: Completed, remedy: str) -> None:
+    def __init__(self, what: str, done: Completed, remedy: str, verb: str = "installed") -> None:
         said = done.tail(8) if done.exit_code else f"uv {done.describe()}."
         self.unsatisfiable = "No solution found" in done.output and not _ABOUT_THE_NETWORK.search(done.output)
         """The requirements are at fault, not the index or the network."""
         if not self.unsatisfiable:
             remedy = f"If the index cannot be reached, mend your uv or pip settings. Otherwise: {remedy}"
-        super().__init__(f"{what} could not be installed.\n{said}", remedy)
+        super().__init__(f"{what} could not be {verb}.\n{said}", remedy)
         self.said = said
 
 
@@ -83,9 +83,15 @@ class Uv:
         if not done.ok:
             raise InstallFailed(what, done, remedy)
 
-    def resolve(self, requirements: Sequence[str], python: Path, lowest_python: str | None) -> Path:
+    def resolve(
+        self,
+        requirements: Sequence[str],
+        python: Path,
+        lowest_python: str | None,
+        constraints: Iterable[str] = (),
+    ) -> Path:
         """Pins for every platform and every Python from the lowest on, annotated with `# via`."""
-        project = self._write_project(requirements, (), ())
+        project = self._write_project(requirements, constraints, ())
         pins = self._job.folder() / "resolved.txt"
         pins.unlink(missing_ok=True)
         done = self._pip(
@@ -95,11 +101,8 @@ class Uv:
             *("--output-file", pins, project),
         )
         if not done.ok:
-            raise Blocked(
-                f"The production dependencies could not be resolved.\n{done.tail(8)}",
-                "If the index cannot be reached, mend your uv or pip settings. Otherwise mend the "
-                "requirements, commit a lock, or name the extras to audit in `audit.extras`.",
-            )
+            remedy = "Mend the requirements, commit a lock, or name the extras to audit in `audit.extras`."
+            raise InstallFailed("The production dependencies", done, remedy, "resolved")
         return pins
 
     def _write_project(

@@ -1,9 +1,10 @@
 """Python's side of the ecosystem protocol."""
 
-from collections.abc import Mapping, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from packaging.requirements import Requirement
+from msgspec.structs import replace
 from packaging.utils import parse_wheel_filename
 
 from draftgate import text
@@ -19,7 +20,6 @@ from draftgate.ecosystems.python import (
     installing,
     interpreter,
     locks,
-    markers,
     metadata,
     production,
     test_plan,
@@ -29,6 +29,7 @@ from draftgate.ecosystems.python.building import Builder
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.locks import staleness
 from draftgate.ecosystems.python.manifest import Manifest
+from draftgate.ecosystems.python.resolving import Resolver
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome, Release
 from draftgate.policy.settings import Settings, words
@@ -39,7 +40,7 @@ from draftgate.tools.job import Job
 from draftgate.tools.uv import Uv, toolchains
 
 MANIFESTS = ("pyproject.toml", "setup.py")
-OLDEST_RESOLVED_PYTHON = (3, 7, 0)
+REQUIREMENTS = "requirements.txt"
 
 
 class Python:
@@ -157,25 +158,42 @@ class Python:
     def check_contents(self, built: Built) -> list[Finding]:
         return contents.faults(built)
 
-    def production(self, job: Job, checkout: Checkout, built: Built | None) -> Closure:
+    def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
+        manifest = Manifest.of_commit(read)
+        return manifest.declares_a_package and manifest.declared is None
+
+    def production(
+        self, job: Job, checkout: Checkout, built: Built | None, *, afresh: bool = False
+    ) -> Closure:
         manifest = Manifest(checkout.project)
+        settings = (
+            replace(self._settings.audit, source=production.RESOLVE) if afresh else self._settings.audit
+        )
+        if not manifest.declares_a_package:
+            # With no package, a requirements file can be nothing but the application's own.
+            path = (
+                production.source(checkout.project, checkout.root, settings)
+                or checkout.project / REQUIREMENTS
+            )
+            return self.locked(path, path.relative_to(checkout.root).as_posix())
         project = _declared(manifest, built)
         if project is None:
             raise Blocked(
                 "Only a build can tell this project's dependencies, and there is none.", "Mend the build."
             )
+        # uv resolves for any Python with the one at hand, unless it must build something.
+        resolver = Resolver(
+            self._uv(job, manifest), built.runtime if built else Path(sys.executable), project.requires_python
+        )
+        return production.of_project(project, manifest, checkout.root, settings, resolver)
 
-        def resolve(requirements: list[Requirement]) -> Path:
-            lowest = max(markers.lowest_python(project.requires_python) or (), OLDEST_RESOLVED_PYTHON)
-            python = built.runtime if built else self._python(job, manifest)
-            # With no stated range, only the Python at hand is known to be supported.
-            version = ".".join(map(str, lowest)) if project.requires_python else None
-            return self._uv(job, manifest).resolve([*map(str, requirements)], python, version)
+    def locked(self, path: Path, shown: str) -> Closure:
+        return production.of_lock(path, shown, self._settings.audit)
 
-        return production.closure(project, checkout.project, checkout.root, self._settings.audit, resolve)
-
-    def audit(self, job: Job, advisories: Mapping[Release, Sequence[str]]) -> dict[Release, set[str]]:
-        return pip_audit.run(job, advisories)
+    def audit(
+        self, job: Job, releases: Sequence[Release], advisories: pip_audit.Advisories
+    ) -> dict[Release, set[str]]:
+        return pip_audit.run(job, releases, advisories)
 
     def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:
         return describing.describe(job, self._uv(job, Manifest(built.source.project)), built, closure)

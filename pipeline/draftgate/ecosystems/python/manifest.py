@@ -5,6 +5,7 @@ import configparser
 import contextlib
 import tomllib
 import warnings
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -25,9 +26,13 @@ def table(document: Any, *keys: str) -> dict[str, Any]:
 
 
 def read_toml(path: Path) -> dict[str, Any]:
+    return _parse_toml(text.decode(path.read_bytes())) if path.is_file() else {}
+
+
+def _parse_toml(content: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(text.decode(path.read_bytes()))
-    except (OSError, tomllib.TOMLDecodeError):
+        return tomllib.loads(content)
+    except tomllib.TOMLDecodeError:
         return {}
 
 
@@ -49,15 +54,34 @@ def parse_python(source: bytes) -> ast.Module | None:
 class Manifest:
     """Malformed files read as empty: the build reports them in the back end's own words."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, read: Callable[[str], bytes | None] | None = None) -> None:
         self.folder = folder
-        self.pyproject = read_toml(folder / "pyproject.toml")
+        self._read = read or (
+            lambda name: (folder / name).read_bytes() if (folder / name).is_file() else None
+        )
+        self.pyproject = _parse_toml(self.text("pyproject.toml"))
         self.project = table(self.pyproject, "project")
         self.poetry = table(self.pyproject, "tool", "poetry")
 
+    @classmethod
+    def of_commit(cls, read: Callable[[str], bytes | None]) -> "Manifest":
+        """For a project that is not checked out."""
+        return cls(Path(), read)
+
     def text(self, name: str) -> str:
-        path = self.folder / name
-        return text.decode(path.read_bytes()) if path.is_file() else ""
+        return text.decode(self._read(name) or b"")
+
+    @property
+    def declares_a_package(self) -> bool:
+        """A pyproject.toml may hold nothing but the settings of tools."""
+        is_configured = self._read("pyproject.toml") is not None and "metadata" in self.setup_cfg
+        return bool(
+            self.project
+            or self.poetry
+            or "build-system" in self.pyproject
+            or is_configured
+            or self._read("setup.py") is not None
+        )
 
     @cached_property
     def setup_cfg(self) -> dict[str, dict[str, str]]:

@@ -1,88 +1,147 @@
 """The production dependencies: from the project's lock, or else resolved afresh."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from draftgate import text
-from draftgate.ecosystems.protocol import Closure, Dependency
-from draftgate.ecosystems.python import locks, markers
+from draftgate.ecosystems.protocol import Closure, Dependency, Floor
+from draftgate.ecosystems.python import development, locks
 from draftgate.ecosystems.python.declared import Declared
-from draftgate.ecosystems.python.locks.graph import Edge, Lock, Locked, walk
+from draftgate.ecosystems.python.locks import closure, staleness
+from draftgate.ecosystems.python.locks.graph import Edge, Lock, walk
+from draftgate.ecosystems.python.manifest import Manifest, table
+from draftgate.ecosystems.python.resolving import Resolver
 from draftgate.errors import Blocked, suggest
 from draftgate.policy.settings import AuditSettings
 
 RESOLVE = "resolve"
 
-Resolver = Callable[[list[Requirement]], Path]
-"""Gives a requirements file with pins for these requirements."""
 
-
-def closure(
-    project: Declared, folder: Path, repository: Path, settings: AuditSettings, resolve: Resolver
+def of_project(
+    project: Declared, manifest: Manifest, repository: Path, settings: AuditSettings, resolver: Resolver
 ) -> Closure:
     extras = _extras(project, settings)
     requirements = project.with_extras(extras, production=settings.extras is None)
-    path = _source(folder, repository, settings)
+    candidates = (manifest.folder / name for name in ("pyproject.toml", "setup.cfg", "setup.py"))
+    declaration = next(each for each in candidates if each.is_file())
+    path = source(manifest.folder, repository, settings)
     if path is None:
-        manifest = next(
-            each for each in ("pyproject.toml", "setup.cfg", "setup.py") if (folder / each).is_file()
-        )
-        where = (folder / manifest).relative_to(repository).as_posix()
-        return Closure(where, in_lock(_resolved(requirements, resolve), project, requirements))
+        by_extra = [
+            project.with_extras(chosen, production=settings.extras is None)
+            for chosen in ([], *([each] for each in extras))
+        ]
+        dependencies = _in(resolver.lock(requirements, by_extra), project, requirements, [])
+    else:
+        lock = locks.read(path, extras)
+        if locks.tool_of(path) in (locks.PYLOCK, locks.PIPENV):
+            lock = _without_development(
+                resolver.with_edges(lock, requirements), project, manifest, requirements
+            )
+        dependencies = _in(lock, project, requirements, extras)
 
-    lock, tool = locks.read(path, extras), locks.tool_of(path)
-    own = [each for each in lock.packages if each.name == canonicalize_name(project.name)]
-    # uv's record of the project says which of several versions each extra takes.
-    recorded = [
-        edge
-        for each in own
-        if tool is locks.UV
-        for extra in ("", *extras)
-        for edge in each.edges.get(extra, ())
-    ]
+    left_out = [extra for extra in project.extras if extra not in extras]
+    is_stale = path and staleness.differences(path, manifest, production_only=True)
+    is_application = (
+        table(manifest.pyproject, "tool", "uv").get("package") is False
+        or manifest.poetry.get("package-mode") is False
+    )
     return Closure(
-        path.relative_to(repository).as_posix(),
-        in_lock(lock, project, requirements, recorded),
-        tool.upgrade or "the tool that wrote the lock",
+        (path or declaration).relative_to(repository).as_posix(),
+        closure.placed(dependencies, path or declaration),
+        locks.tool_of(path).upgrade if path else "",
+        floors=() if is_application else tuple(_floors(requirements, declaration, repository)),
+        is_published=not is_application,
+        staleness=text.some(is_stale or ()),
+        notes=(f"Extras that are not audited: {', '.join(left_out)}.",) if left_out else (),
     )
 
 
-def in_lock(
-    lock: Lock, project: Declared, requirements: list[Requirement], recorded: list[Edge] | None = None
+def of_lock(path: Path, shown: str, settings: AuditSettings) -> Closure:
+    """One file. A pyproject.toml beside a Poetry or PDM lock says more exactly what is for production."""
+    lock, tool = locks.read(path, settings.extras), locks.tool_of(path)
+    project = Manifest(path.parent).declared if tool.name in ("Poetry", "PDM") else None
+    limitations: tuple[str, ...] = ()
+    if project:
+        extras = _extras(project, settings)
+        dependencies = _in(
+            lock, project, project.with_extras(extras, production=settings.extras is None), extras
+        )
+    else:
+        dependencies = closure.alone(lock, settings.extras)
+        if not (lock.is_flat or lock.members or lock.main is not None):
+            limitations = (
+                f"{path.name} does not say which packages are for development, so all were audited.",
+            )
+    return Closure(shown, closure.placed(dependencies, path), tool.upgrade, limitations=limitations)
+
+
+def source(folder: Path, repository: Path, settings: AuditSettings) -> Path | None:
+    """The lock to read, or None to resolve."""
+    if settings.source == RESOLVE:
+        return None
+    if settings.source:
+        path = (folder / settings.source).resolve()
+        if not path.is_file() or not path.is_relative_to(repository):
+            message = f"`audit.source` names {settings.source}, which is not a file of the commit."
+            raise Blocked(message, f'Commit it, or set `source = "{RESOLVE}"`.')
+        return path
+    found = locks.find(folder, repository)
+    if len(found) > 1:
+        raise Blocked(
+            f"The project has several locks: {text.some(path.name for path in found)}.",
+            f'Name one under [tool.draftgate.audit]: `source = "{found[0].name}"`.',
+        )
+    return next(iter(found), None)
+
+
+def _in(
+    lock: Lock, project: Declared, requirements: list[Requirement], extras: list[str]
 ) -> tuple[Dependency, ...]:
+    own_name = str(canonicalize_name(project.name))
     wanted = [Edge.of(requirement) for requirement in requirements]
-    names = {edge.name for edge in wanted}
-    roots = [edge for edge in recorded or () if edge.name in names]
-    roots += [edge for edge in wanted if all(edge.name != root.name for root in roots)]
-    own_name = canonicalize_name(project.name)
-    found = walk(lock, roots, project.requires_python, own_name)
-    if not lock.is_flat:
-        return found
-    # A flat lock holds nothing else, so what no known path reaches is a production package too.
-    reached = {dependency.release for dependency in found}
-    rest = [each for each in lock.packages if each.release not in reached]
-    needed = {edge.name for each in rest for edge in each.edges.get("", ())}
-    rest.sort(key=lambda each: each.name in needed)
-    for package in rest:
-        if package.release not in reached:
-            roots.append(Edge(package.name, specifier=f"==={package.version}" if package.version else ""))
-            reached |= {each.release for each in walk(lock, roots[-1:], project.requires_python, own_name)}
-    found = walk(lock, roots, project.requires_python, own_name)
-    return tuple(each._replace(direct=each.direct and (each.name in names or not own_name)) for each in found)
+    # uv's record of the project says which of several versions each extra takes.
+    own = [each for each in lock.packages if each.name == own_name and own_name in lock.members]
+    recorded = [edge for each in own for extra in ("", *extras) for edge in each.edges.get(extra, ())]
+    roots = [edge for edge in recorded if any(edge.name == other.name for other in wanted)]
+    roots += [edge for edge in wanted if all(edge.name != root.name for root in recorded)]
+    return closure.from_roots(lock, roots, project.requires_python, {own_name})
 
 
-def _resolved(requirements: list[Requirement], resolve: Resolver) -> Lock:
-    """URL requirements are named, not fetched: nothing could vouch for what they bring."""
-    direct = [
-        Locked(canonicalize_name(each.name), "", {}, markers.ALWAYS, "it comes from a URL, not from an index")
-        for each in requirements
-        if each.url
-    ]
-    named = [each for each in requirements if not each.url]
-    return Lock([*(locks.read(resolve(named)).packages if named else ()), *direct], is_flat=True)
+def _without_development(
+    lock: Lock, project: Declared, manifest: Manifest, requirements: list[Requirement]
+) -> Lock:
+    """An exported lock may hold the development groups too, unmarked. With edges they can be told apart."""
+    if not any(edges for package in lock.packages for edges in package.edges.values()):
+        return lock
+    reached = {each.name for each in walk(lock, map(Edge.of, requirements), project.requires_python, set())}
+    listed = (
+        needs.lines
+        for needs in development.declared_lists(manifest, project)
+        if not needs.lines[:1] or not needs.lines[0].startswith("-r")
+    )
+    tools = {
+        canonicalize_name(Requirement(line).name)
+        for lines in listed
+        for line in development.spell_out(lines, manifest, project)
+    }
+    holds_tools = any(package.name in tools - reached for package in lock.packages)
+    return lock._replace(is_flat=not holds_tools)
+
+
+def _floors(requirements: list[Requirement], declaration: Path, repository: Path) -> Iterator[Floor]:
+    lines = closure.first_lines(declaration)
+    for edge, requirement in {
+        Edge.of(each)._replace(condition=frozenset()): each for each in requirements
+    }.items():
+        bounds = [each.version for each in requirement.specifier if each.operator in (">=", "~=", ">")]
+        if bounds:
+            where = declaration.relative_to(repository).as_posix()
+            yield Floor(
+                edge.name, f"{edge.name}{edge.specifier}", bounds[0], edge.admits, where, lines.get(edge.name)
+            )
 
 
 def _extras(project: Declared, settings: AuditSettings) -> list[str]:
@@ -95,23 +154,3 @@ def _extras(project: Declared, settings: AuditSettings) -> list[str]:
                 suggest(extra, project.extras, "Remove it from the setting."),
             )
     return [canonicalize_name(extra) for extra in settings.extras]
-
-
-def _source(folder: Path, repository: Path, settings: AuditSettings) -> Path | None:
-    if settings.source == RESOLVE:
-        return None
-    if settings.source:
-        path = (folder / settings.source).resolve()
-        if not path.is_file() or not path.is_relative_to(repository):
-            raise Blocked(
-                f"`audit.source` names {settings.source}, which is not a file of the commit.",
-                f'Commit it, or set `source = "{RESOLVE}"`.',
-            )
-        return path
-    found = locks.find(folder, repository)
-    if len(found) > 1:
-        raise Blocked(
-            f"The project has several locks: {text.some(path.name for path in found)}.",
-            f'Name one under [tool.draftgate.audit]: `source = "{found[0].name}"`.',
-        )
-    return next(iter(found), None)

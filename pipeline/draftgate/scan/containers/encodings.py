@@ -63,7 +63,6 @@ def wide_text(blob: Blob, inside: int, earliest: int, width: int) -> Stretch:
         if not length or length < len(before):
             break
     end = [start]
-    is_big_endian = start > 0 and blob.read(start - 1, 1) == b"\0"
 
     def pieces() -> Iterator[bytes]:
         step = 4096
@@ -73,7 +72,8 @@ def wide_text(blob: Blob, inside: int, earliest: int, width: int) -> Stretch:
             step = min(2 * step, CHUNK_BYTES)
         end[0] += length
         # In big-endian text no zeros follow the last character.
-        yield data[: length + is_big_endian : width]
+        after = blob.read(end[0], 2)
+        yield data[:length:width] + (after[:1] if not after[1:].isalnum() and after[1:] != b"\0" else b"")
 
     return Stretch(start, pieces(), end)
 

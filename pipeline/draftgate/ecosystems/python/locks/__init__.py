@@ -1,6 +1,7 @@
 """Finding and reading a project's lock, whichever tool wrote it."""
 
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +9,9 @@ from typing import NamedTuple
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+from draftgate import text
 from draftgate.ecosystems.python import markers
+from draftgate.ecosystems.python.declared import is_for_development
 from draftgate.ecosystems.python.locks import formats
 from draftgate.ecosystems.python.locks.graph import Edge, Lock
 from draftgate.ecosystems.python.manifest import read_toml
@@ -23,9 +26,11 @@ class Tool(NamedTuple):
 
 
 UV = Tool("uv", formats.read_uv, "`uv lock`", "`uv lock --upgrade-package {name}`")
-PYLOCK = Tool("pylock", formats.read_pylock, "the command that wrote it", "")
+PYLOCK = Tool("pylock", formats.read_pylock, "the command that wrote it", "the tool that wrote the lock")
 PIPENV = Tool("Pipenv", formats.read_pipenv, "`pipenv lock`", "`pipenv upgrade {name}`")
-REQUIREMENTS = Tool("requirements", formats.read_requirements, "the command that wrote it", "")
+REQUIREMENTS = Tool(
+    "requirements", formats.read_requirements, "the command that wrote it", "the tool that wrote the lock"
+)
 TOOLS = {
     "uv.lock": UV,
     "poetry.lock": Tool("Poetry", formats.read_poetry, "`poetry lock`", "`poetry update --lock {name}`"),
@@ -35,9 +40,21 @@ TOOLS = {
 }
 
 
+_MARKS = {
+    "poetry.lock": r"^content-hash = ",
+    "pdm.lock": r"^content_hash = ",
+    "pylock.toml": r"^\[\[packages\]\]|^created-by = ",
+    "uv.lock": r"^source = \{",
+    "Pipfile.lock": r'"pipfile-spec"',
+}
+
+
 def find(project: Path, repository: Path) -> list[Path]:
     """The project's own locks, else that of the uv workspace to which it belongs."""
-    if own := [project / name for name in TOOLS if (project / name).is_file()]:
+    named = (
+        path for path in sorted(project.glob("pylock.*.toml")) if not is_for_development(path.suffixes[0][1:])
+    )
+    if own := [*(project / name for name in TOOLS if (project / name).is_file()), *named]:
         return own
     for folder in (folder for folder in project.parents if folder.is_relative_to(repository)):
         member = Path(os.path.relpath(project, folder)).as_posix()
@@ -52,7 +69,13 @@ def find(project: Path, repository: Path) -> list[Path]:
 def tool_of(path: Path) -> Tool:
     if path.name.startswith("pylock.") and path.suffix == ".toml":
         return PYLOCK
-    return TOOLS.get(path.name, REQUIREMENTS)
+    if path.name in TOOLS or not path.is_file():
+        return TOOLS.get(path.name, REQUIREMENTS)
+    # A copy may have any name.
+    content = text.decode(path.read_bytes())
+    return next(
+        (TOOLS[name] for name, mark in _MARKS.items() if re.search(mark, content, re.MULTILINE)), REQUIREMENTS
+    )
 
 
 def read(path: Path, extras: list[str] | None = None) -> Lock:

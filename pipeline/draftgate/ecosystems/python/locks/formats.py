@@ -4,7 +4,7 @@ import functools
 import json
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +15,7 @@ from draftgate import text
 from draftgate.ecosystems.python import declared, markers, poetry, requirements_file
 from draftgate.ecosystems.python.locks.graph import Edge, Lock, Locked, merged
 from draftgate.ecosystems.python.requirements_file import Line
+from draftgate.model import Release
 
 _ORIGINS = {
     "git": "a version control repository",
@@ -44,6 +45,20 @@ def _any_of(conditions: Iterable[str]) -> markers.Condition:
     return functools.reduce(markers.either, map(markers.parse, conditions), markers.NEVER) or markers.ALWAYS
 
 
+def _main(entries: Sequence[dict[str, Any]]) -> frozenset[Release] | None:
+    """Poetry 1.5 to 2.0 recorded no groups."""
+    groups = [entry.get("groups") or [entry.get("category")] for entry in entries]
+    if [None] in groups:
+        return None
+    # Any other group may be a feature's extra, unless the lock is Poetry's, which keeps those in `main`.
+    is_poetry = any("python-versions" in entry for entry in entries)
+    return frozenset(
+        (canonicalize_name(entry["name"]), entry.get("version", ""))
+        for entry, names in zip(entries, groups, strict=True)
+        if any(name == "main" if is_poetry else not declared.is_for_development(name) for name in names)
+    )
+
+
 def read_uv(path: Path) -> Lock:
     def edge(entry: dict[str, Any]) -> Edge:
         pin = f"==={entry['version']}" if "version" in entry else ""
@@ -68,7 +83,9 @@ def read_uv(path: Path) -> Lock:
         )
         for entry in document.get("package", ())
     ]
-    return Lock(merged(packages), document.get("requires-python", ""))
+    at_the_root = (each["name"] for each in document.get("package", ()) if "." in each["source"].values())
+    members = frozenset(document.get("manifest", {}).get("members") or at_the_root)
+    return Lock(merged(packages), document.get("requires-python", ""), members=members)
 
 
 def read_poetry(path: Path) -> Lock:
@@ -95,7 +112,11 @@ def read_poetry(path: Path) -> Lock:
                 _outside_an_index([entry.get("source", {}).get("type", "")]),
             )
         )
-    return Lock(merged(packages), poetry.specifier(document["metadata"].get("python-versions", "*")))
+    return Lock(
+        merged(packages),
+        poetry.specifier(document["metadata"].get("python-versions", "*")),
+        main=_main(document["package"]),
+    )
 
 
 def read_pdm(path: Path) -> Lock:
@@ -114,7 +135,11 @@ def read_pdm(path: Path) -> Lock:
             )
         )
     targets = [target.get("requires_python", "") for target in document["metadata"].get("targets", ())]
-    return Lock(merged(packages), declared.specifier(targets[0]) if len(targets) == 1 else "")
+    return Lock(
+        merged(packages),
+        declared.specifier(targets[0]) if len(targets) == 1 else "",
+        main=_main(document.get("package", ())),
+    )
 
 
 def read_pylock(path: Path, extras: Iterable[str] | None = None) -> Lock:
@@ -201,7 +226,10 @@ def _packages_on(line: Line, pins: dict[str, list[Requirement]]) -> list[Locked]
         )
         return [
             Locked(
-                egg[1] if egg else line.text, "", {}, unauditable=f"{why} ({line.file.name}:{line.number})"
+                egg[1] if egg else _last_part(line),
+                "",
+                {},
+                unauditable=f"{why} ({line.file.name}:{line.number})",
             )
         ]
     name, condition = (
@@ -219,6 +247,11 @@ def _packages_on(line: Line, pins: dict[str, list[Requirement]]) -> list[Locked]
     ] or [
         Locked(name, "", {}, condition, f"it is not pinned to one version ({line.file.name}:{line.number})")
     ]
+
+
+def _last_part(line: Line) -> str:
+    """Not the whole of an address, which may hold a password or a path of this machine."""
+    return line.text.rstrip("/").rpartition("/")[2] if line.is_location or "://" in line.text else line.text
 
 
 def _pin(requirement: Requirement) -> str:

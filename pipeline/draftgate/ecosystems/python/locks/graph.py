@@ -54,9 +54,15 @@ class Lock(NamedTuple):
     """It does not say what needs what: every package is a production one."""
     development: tuple[Locked, ...] = ()
     """The other packages of a flat lock."""
+    members: frozenset[str] = frozenset()
+    """The projects that it was made for, where it lists them as packages."""
+    main: frozenset[Release] | None = None
+    """The packages that it puts in no development group, if it has groups."""
 
 
-def walk(lock: Lock, roots: Iterable[Edge], requires_python: str, own_name: str) -> tuple[Dependency, ...]:
+def walk(
+    lock: Lock, roots: Iterable[Edge], requires_python: str, own_names: set[str]
+) -> tuple[Dependency, ...]:
     """Everything that `roots` need on some system. What the lock lacks comes back as unauditable."""
     by_name: dict[str, list[Locked]] = {}
     for package in lock.packages:
@@ -69,7 +75,7 @@ def walk(lock: Lock, roots: Iterable[Edge], requires_python: str, own_name: str)
     waiting: deque[tuple[Release | None, Edge, Condition]] = deque((None, edge, ALWAYS) for edge in roots)
     while waiting:
         parent, edge, inherited = waiting.popleft()
-        if edge.name == own_name:
+        if edge.name in own_names:
             continue
         wanted = markers.both(inherited, markers.selecting(edge.condition, ()))
         for package in _candidates(edge, by_name, is_root=parent is None):

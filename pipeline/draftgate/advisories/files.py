@@ -1,0 +1,102 @@
+"""The record files at a path: a folder, a zip, or one file. A folder may hold zips."""
+
+import hashlib
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+MAX_FILE_BYTES = 256 << 20
+DOWNLOAD_MARK = "draftgate_download"
+_RECORDS = (".json", ".yaml", ".yml")
+_TAIL_BYTES = 64 << 20
+
+
+class RecordFile(NamedTuple):
+    name: str
+    content: bytes
+    fault: str = ""
+
+
+class Download(NamedTuple):
+    """What `download-advisories` wrote into a zip's comment."""
+
+    ecosystem: str
+    date: str
+
+
+def walk(path: Path) -> Iterator[os.DirEntry[str]]:
+    """Hidden folders hold a repository's own affairs. A folder that cannot be listed raises."""
+    waiting, seen = [str(path)], set()
+    while waiting:
+        folder = waiting.pop()
+        if (real := os.path.realpath(folder)) in seen:
+            continue
+        seen.add(real)
+        with os.scandir(folder) as entries:
+            for entry in entries:
+                if entry.is_dir():
+                    waiting += [] if entry.name.startswith(".") else [entry.path]
+                elif entry.name.lower().endswith((*_RECORDS, ".zip")):
+                    yield entry
+
+
+def signature(path: Path) -> tuple[str, int]:
+    """Changes whenever a record does. With it comes the size of them all."""
+    if not path.is_dir():
+        size = path.stat().st_size
+        with path.open("rb") as file:
+            # A zip ends with the checksum of every member.
+            file.seek(max(size - _TAIL_BYTES, 0) if zipfile.is_zipfile(path) else 0)
+            return f"{size} {path.stat().st_ctime_ns} {hashlib.file_digest(file, 'sha256').hexdigest()}", size
+    digest, size = hashlib.sha256(), 0
+    for entry in walk(path):
+        status = entry.stat()
+        size += status.st_size
+        digest.update(
+            os.fsencode(f"{entry.path} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}\n")
+        )
+    return digest.hexdigest(), size
+
+
+def read(path: Path, downloads: list[Download]) -> Iterator[RecordFile]:
+    """Each whole download that it meets is added to `downloads`."""
+    files = sorted(Path(entry.path) for entry in walk(path)) if path.is_dir() else [path]
+    for file in files:
+        name = file.relative_to(path).as_posix() if file != path else file.name
+        try:
+            if file.suffix.lower() == ".zip" or (file == path and zipfile.is_zipfile(file)):
+                yield from _members(file, "" if file == path else f"{name}!", downloads)
+            elif file.stat().st_size > MAX_FILE_BYTES:
+                yield RecordFile(name, b"", f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
+            else:
+                yield RecordFile(name, file.read_bytes())
+        except (OSError, zipfile.BadZipFile) as error:
+            yield RecordFile(name, b"", getattr(error, "strerror", None) or str(error))
+
+
+def _members(path: Path, prefix: str, downloads: list[Download]) -> Iterator[RecordFile]:
+    with zipfile.ZipFile(path) as archive:
+        members = archive.infolist()
+        mark = (
+            json.loads(archive.comment)
+            if archive.comment.startswith(b'{"%s"' % DOWNLOAD_MARK.encode())
+            else {}
+        )
+        if mark.get("members") == len(members):
+            downloads.append(Download(mark[DOWNLOAD_MARK], mark["date"]))
+        # macOS adds a file of its own for each member, whose name starts with `._`.
+        for member in (
+            each
+            for each in members
+            if each.filename.lower().endswith(_RECORDS) and "/._" not in each.filename
+        ):
+            try:
+                if member.file_size > MAX_FILE_BYTES:
+                    raise zipfile.BadZipFile(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")
+                yield RecordFile(prefix + member.filename, archive.read(member))
+            except (zipfile.BadZipFile, zlib.error, RuntimeError, NotImplementedError, EOFError) as error:
+                yield RecordFile(prefix + member.filename, b"", str(error))

@@ -1,0 +1,90 @@
+"""The production set within a lock: of a project's requirements, or of the lock on its own."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from draftgate import text
+from draftgate.ecosystems.protocol import Dependency
+from draftgate.ecosystems.python import declared
+from draftgate.ecosystems.python.locks.graph import Edge, Lock, Locked, walk
+
+_NAMES_A_PACKAGE = re.compile(
+    r"""^name = "([\w.-]+)"|^\s*"([\w.-]+)": \{|["']([\w.-]+)\s*[\[<>=!~;@"']|^\s*([\w.-]+)"""
+)
+
+
+def from_roots(
+    lock: Lock, roots: Sequence[Edge], requires_python: str, own_names: set[str]
+) -> tuple[Dependency, ...]:
+    found = walk(lock, roots, requires_python, own_names)
+    if not lock.is_flat:
+        return found
+    # A flat lock holds nothing else, so what no known path reaches is a production package too.
+    reached = {dependency.release for dependency in found}
+    rest = [each for each in lock.packages if each.release not in reached]
+    needed = {edge.name for each in rest for edges in each.edges.values() for edge in edges}
+    every = [*roots, *(_edge_to(each) for each in rest if each.name not in needed)]
+    reached = {dependency.release for dependency in walk(lock, every, requires_python, own_names)}
+    every += [_edge_to(each) for each in rest if each.release not in reached]
+    direct = {edge.name for edge in roots}
+    found = walk(lock, every, requires_python, own_names)
+    return tuple(each._replace(direct=each.direct and (each.name in direct or not roots)) for each in found)
+
+
+def alone(lock: Lock, extras: list[str] | None) -> tuple[Dependency, ...]:
+    """By what the lock itself says of its project and groups. If it says nothing, that is all of it."""
+    if members := [each for each in lock.packages if each.name in lock.members]:
+        roots = [
+            edge
+            for member in members
+            for extra in ("", *_features(member, extras))
+            for edge in member.edges.get(extra, ())
+        ]
+        return from_roots(lock, roots, lock.requires_python, set(lock.members))
+    packages = [each for each in lock.packages if lock.main is None or each.release in lock.main]
+    names = {each.name for each in packages}
+    # What an extra needs is here only if it was asked for.
+    flat = [
+        each._replace(
+            edges={"": [edge for edges in each.edges.values() for edge in edges if edge.name in names]}
+        )
+        for each in packages
+    ]
+    return from_roots(lock._replace(packages=flat, is_flat=True), [], lock.requires_python, set())
+
+
+def _features(member: Locked, chosen: list[str] | None) -> list[str]:
+    if chosen is not None:
+        return [*map(canonicalize_name, chosen)]
+    return [
+        extra
+        for extra, edges in member.edges.items()
+        if extra and not declared.is_for_development(extra, [edge.name for edge in edges])
+    ]
+
+
+def _edge_to(package: Locked) -> Edge:
+    return Edge(
+        package.name, specifier=f"==={package.version}" if re.fullmatch(r"[\w.!+-]+", package.version) else ""
+    )
+
+
+def first_lines(path: Path) -> dict[str, int]:
+    """The line on which each name first stands as a package's."""
+    lines = text.decode(path.read_bytes()).split("\n")
+    is_toml_lock = path.suffix == ".lock" or path.name.startswith("pylock")
+    found: dict[str, int] = {}
+    for number, line in enumerate(lines, 1):
+        for names in _NAMES_A_PACKAGE.findall(line[:500]):
+            for name in filter(None, names[:2] if is_toml_lock else names):
+                found.setdefault(canonicalize_name(name), number)
+    return found
+
+
+def placed(dependencies: Iterable[Dependency], path: Path) -> tuple[Dependency, ...]:
+    """Each with its line in `path`, or else that of the dependency that brings it."""
+    lines = first_lines(path)
+    return tuple(each._replace(line=lines.get(each.name) or lines.get(each.via[0])) for each in dependencies)

@@ -1,0 +1,73 @@
+"""Resolutions for every platform and supported Python, in the form of a lock."""
+
+import contextlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+
+from draftgate.ecosystems.python import locks, markers
+from draftgate.ecosystems.python.locks.graph import Lock, Locked, merged
+from draftgate.errors import Blocked
+from draftgate.tools.uv import InstallFailed, Uv
+
+OLDEST_PYTHON = (3, 7, 0)
+"""uv resolves for nothing older."""
+
+
+class Resolver(NamedTuple):
+    uv: Uv
+    python: Path
+    requires_python: str
+
+    def lock(self, requirements: list[Requirement], by_extra: list[list[Requirement]]) -> Lock:
+        """URL requirements are named, not fetched: nothing could vouch for what they bring."""
+        why = "it comes from a URL, not from an index"
+        packages = [
+            Locked(canonicalize_name(each.name), "", {}, markers.ALWAYS, why)
+            for each in requirements
+            if each.url
+        ]
+        try:
+            packages += self._packages(requirements)
+        except InstallFailed as error:
+            if not error.unsatisfiable:
+                raise
+            # Extras may exclude one another, and one may need a newer Python than the package does.
+            packages += [package for each in by_extra for package in self._for_the_oldest_possible(each)]
+        return Lock(merged(packages), is_flat=True)
+
+    def with_edges(self, lock: Lock, requirements: list[Requirement]) -> Lock:
+        """A lock that does not say what needs what, with that added where the index can tell."""
+        direct = {canonicalize_name(each.name) for each in requirements}
+        has_edges = any(edges for package in lock.packages for edges in package.edges.values())
+        if not has_edges and any(package.name not in direct for package in lock.packages):
+            with contextlib.suppress(Blocked):
+                resolved = self._packages(requirements, locks.constraints(lock, "", requirements))
+                names = {package.name for package in lock.packages}
+                edges = {
+                    each.release: [edge for edge in each.edges[""] if edge.name in names] for each in resolved
+                }
+                return lock._replace(
+                    packages=[
+                        each._replace(edges={"": edges.get(each.release, [])}) for each in lock.packages
+                    ]
+                )
+        return lock
+
+    def _for_the_oldest_possible(self, requirements: list[Requirement]) -> list[Locked]:
+        for newer in range(4):
+            with contextlib.suppress(InstallFailed):
+                return self._packages(requirements, newer=newer)
+        return self._packages(requirements, newer=4)
+
+    def _packages(
+        self, requirements: list[Requirement], constraints: Iterable[str] = (), newer: int = 0
+    ) -> list[Locked]:
+        named = [str(each) for each in requirements if not each.url]
+        major, minor, micro = max(markers.lowest_python(self.requires_python) or (), OLDEST_PYTHON)
+        # With no stated range, only the Python at hand is known to be supported.
+        lowest = f"{major}.{minor + newer}.{0 if newer else micro}" if self.requires_python else None
+        return locks.read(self.uv.resolve(named, self.python, lowest, constraints)).packages if named else []

@@ -1,0 +1,120 @@
+"""`draftgate audit`: the audit alone, of a commit or of one lock or requirements file."""
+
+import functools
+from pathlib import Path
+from typing import Any
+
+from draftgate.advisories import open_source
+from draftgate.checks import build, checkout, version
+from draftgate.checks.audit import Auditor
+from draftgate.ecosystems import detection
+from draftgate.errors import UsageError
+from draftgate.gate.folder import RunFolder, read_report
+from draftgate.gate.request import Request, folder_policy, settle
+from draftgate.gate.session import Finished, Session
+from draftgate.model import AuditRecord, Outcome, ProjectRecord, Report, SourceRecord
+from draftgate.report.progress import Progress
+from draftgate.runner import Step
+from draftgate.scan.redaction import Redactor
+from draftgate.source import tags
+from draftgate.source.repository import Repository
+from draftgate.tools.index import read_index_settings
+from draftgate.tools.job import Job
+from draftgate.tools.workspace import open_workspace
+
+
+def of_commit(request: Request, since: Path | None, progress: Progress) -> Finished:
+    repository, commit, policy, limitations = settle(request)
+    settings, index, earlier = policy.settings, read_index_settings(), _earlier(since)
+    read = functools.partial(repository.read, commit)
+    ecosystem = detection.ecosystem_of(repository, commit, settings, index, lock_will_do=True)
+    auditor = Auditor(ecosystem, settings.audit, open_source(request.advisories, settings.audit.timeout))
+    folder = RunFolder(request.out, repository.label)
+
+    source = Step("checkout", lambda job: checkout.run(job, repository, commit, None))
+    built = Step(
+        "build",
+        lambda job: build.run(job, ecosystem, settings, source.product, None, folder.artifacts),
+        needs=[source],
+    )
+    before: list[Step[Any]] = [source, built] if ecosystem.needs_a_build_to_audit(read) else [source]
+
+    def audit(job: Job) -> Outcome[AuditRecord]:
+        production = functools.partial(ecosystem.production, job, source.product, built.outcome.product)
+        return auditor.run(job, production(), functools.partial(production, afresh=True))
+
+    audited = Step("audit", audit, needs=before)
+    with open_workspace(hidden=[repository.git.folder]) as workspace:
+        folder.create()
+        session = Session("audit", policy, folder, workspace, Redactor(index.passwords()))
+        session.run([*before, audited], progress)
+        cloned, package = source.outcome.product, built.outcome.product
+        name = package.name if package else (cloned and ecosystem.declared_name(cloned)) or repository.label
+        return session.finish(
+            [*before, audited],
+            ProjectRecord(name, package.version if package else None, ecosystem.name),
+            SourceRecord(
+                commit, version.release_tag(cloned, name, None, None) if cloned else None, repository.folder
+            ),
+            limitations,
+            audit=audited.outcome.product,
+            earlier=earlier,
+        )
+
+
+def of_lock(request: Request, lock: Path, since: Path | None, progress: Progress) -> Finished:
+    if request.ref != "HEAD":
+        raise UsageError(
+            "--lock names a file as it is now, so no commit can be chosen.", "Give one or the other."
+        )
+    if not lock.is_file():
+        raise UsageError(f"{lock} is not a file.", "Give --lock a lock or requirements file.")
+    policy, limitations = folder_policy(request)
+    settings, earlier = policy.settings, _earlier(since)
+    project, path = request.project.resolve(), lock.resolve()
+    shown = path.relative_to(project).as_posix() if path.is_relative_to(project) else path.name
+    ecosystem = detection.ecosystem_of_lock(settings, read_index_settings())
+    auditor = Auditor(ecosystem, settings.audit, open_source(request.advisories, settings.audit.timeout))
+    audited = Step("audit", lambda job: auditor.run(job, ecosystem.locked(path, shown)))
+    folder = RunFolder(request.out, project.name)
+    with open_workspace() as workspace:
+        folder.create()
+        session = Session("audit", policy, folder, workspace, Redactor())
+        session.run([audited], progress)
+        record = ProjectRecord(project.name, None, ecosystem.name)
+        return session.finish(
+            [audited],
+            record,
+            SourceRecord(None, None),
+            limitations,
+            audit=audited.outcome.product,
+            earlier=earlier,
+        )
+
+
+def last_release(project: Path) -> str:
+    """The ref of the project's highest version tag. A pre-release counts only if there is nothing else."""
+    repository = Repository.open(project)
+    every = repository.git.lines("tag")
+    name = (
+        detection.declared_name(functools.partial(repository.read, repository.resolve("HEAD")))
+        or repository.label
+    )
+    final = [tag.name for tag in map(tags.parse, every) if tag and not tag.version.is_prerelease]
+    tag = tags.choose(final, every, name, repository.prefix, None) or tags.choose(
+        every, every, name, repository.prefix, None
+    )
+    if tag is None:
+        raise UsageError(
+            "The project has no version tag here.", "Fetch the tags, or leave out --last-release."
+        )
+    return f"refs/tags/{tag}"
+
+
+def _earlier(path: Path | None) -> Report | None:
+    report = read_report(path) if path else None
+    if report and report.audit is None:
+        raise UsageError(
+            f"The run {path} has no audit to compare with.", "Give --since a run of `audit` or `check`."
+        )
+    return report

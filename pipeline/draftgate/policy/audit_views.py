@@ -1,0 +1,45 @@
+"""The audit as the report holds it: what blocks, everything without exclusions, and what has changed."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from draftgate.model import AuditChanges, AuditRecord, CheckResult, KnownVulnerability, Report
+
+
+def complete(record: AuditRecord, checks: Sequence[CheckResult], earlier: Report | None) -> AuditRecord:
+    findings = [found for check in checks if check.id == "audit" for found in check.findings]
+    known = {
+        found: KnownVulnerability(
+            found.package or "", found.version or "", found.ids, found.severity or "unknown"
+        )
+        for found in findings
+        if found.ids
+    }
+    record = replace(
+        record,
+        blocking=[each for found, each in known.items() if found.stops_draft],
+        without_exclusions=list(known.values()),
+    )
+    if earlier is None or earlier.audit is None:
+        return record
+    before = earlier.audit.without_exclusions
+    # What was not looked at this time is not fixed.
+    unknown = {package.name for package in record.packages if not package.audited}
+    changes = AuditChanges(
+        earlier.created,
+        new=_not_in(record.without_exclusions, before),
+        fixed=[each for each in _not_in(before, record.without_exclusions) if each.package not in unknown],
+        expiring=[
+            found.message
+            for found in findings
+            if found.code.endswith((".exception-expiring", ".exception-expired"))
+        ],
+    )
+    return replace(record, changes=changes)
+
+
+def _not_in(these: list[KnownVulnerability], those: list[KnownVulnerability]) -> list[KnownVulnerability]:
+    """By any alias, since a record may have gained a name that is now preferred."""
+    names = {(each.package, name) for each in those for name in each.ids}
+    return [each for each in these if not any((each.package, name) in names for name in each.ids)]

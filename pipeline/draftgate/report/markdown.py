@@ -1,0 +1,57 @@
+"""summary.md: an audit, for a CI job's summary."""
+
+from collections.abc import Iterable, Iterator
+
+from draftgate import text
+from draftgate.model import Finding, Report
+from draftgate.report import terminal
+
+
+def render(report: Report) -> str:
+    return "\n".join(_lines(report)) + "\n"
+
+
+def _lines(report: Report) -> Iterator[str]:
+    origin = report.source.tag or (report.source.commit or "")[:12]
+    subject = " at ".join(filter(None, (report.project.name, origin)))
+    yield f"## Audit of {text.markdown(subject)}: {report.verdict}"
+    yield from ("", *(text.markdown(check.reason) for check in report.checks if check.id == "audit"))
+    vulnerable = [found for found in report.findings if found.ids]
+    yield from _table("What blocks", [found for found in vulnerable if found.stops_draft])
+    yield from _table("Everything, without exclusions", vulnerable)
+    others = (found for found in report.findings if not found.ids and not found.excepted)
+    yield from _list(
+        "Other findings", (f"{found.level}: {found.message} {_advice(found)}" for found in others)
+    )
+    for title, items in terminal.sections(report):
+        yield from _list(title, items)
+
+
+def _table(title: str, findings: list[Finding]) -> Iterator[str]:
+    yield from ("", f"### {title}", "")
+    yield from (
+        ("| Package | Advisory | Severity | Through | State | Remedy |", "|---|---|---|---|---|---|")
+        if findings
+        else ("Nothing.",)
+    )
+    for found in findings:
+        state = "accepted" if found.excepted else "blocks" if found.stops_draft else "below the threshold"
+        through = " > ".join((found.via or ())[:-1])
+        cells = (
+            f"{found.package} {found.version}",
+            ", ".join(found.ids or ()),
+            found.severity or "",
+            through,
+            state,
+            _advice(found),
+        )
+        yield f"| {' | '.join(map(text.markdown, cells))} |"
+
+
+def _list(title: str, items: Iterable[str]) -> Iterator[str]:
+    if lines := [f"- {text.markdown(item)}" for item in items]:
+        yield from ("", f"### {title}", "", *lines)
+
+
+def _advice(found: Finding) -> str:
+    return found.remedy.partition("\n")[0]
