@@ -1,4 +1,4 @@
-"""A repeated audit against 250,000 local records, beside a bare pip-audit. `make benchmark ARGS="audit FOLDER"`.
+"""A repeated audit against 250,000 local records, beside a bare pip-audit.
 
 The records and the 500 locked packages are generated, and stay in FOLDER for the next run.
 """

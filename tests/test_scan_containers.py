@@ -22,6 +22,7 @@ TOKEN = github_token()
 AWS = "AKIA" + characters(16, "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567")
 LONG = "sk_live_" + characters(99)
 LINE = f"first line\ntoken = '{TOKEN}'\n".encode()
+NOISE = random.Random(0).randbytes(3000)
 SHEET = "http://schemas.openxmlformats.org/spreadsheetml/2006/main"
 OPEN_DOCUMENT = "urn:oasis:names:tc:opendocument:xmlns:text:1.0"
 
@@ -78,6 +79,7 @@ PLACES = {
     "base64": (lambda: f"data: {base64.b64encode(LINE).decode()}", ""),
     "base64 after a prefix": (lambda: f"/v1/x{base64.urlsafe_b64encode(LINE).decode()}", ""),
     "base64 over lines": (lambda: wrapped(random.Random(1).randbytes(100) + LINE), ""),
+    "base64 of zeros, then text": (lambda: wrapped(b"\xff\x81" + bytes(999) + NOISE + LINE), ""),
     "base64 twice": (lambda: base64.b64encode(base64.b64encode(LINE)), ""),
     "a zip in base64 literals": (
         lambda: 'X = (\n    b"' + wrapped(make.zipped({"a": LINE}), 60, '"\n    b"') + '")',
@@ -246,7 +248,6 @@ def flipped(data, at):
     return data[:at] + bytes([data[at] ^ 0x55]) + data[at + 1 :]
 
 
-NOISE = random.Random(0).randbytes(3000)
 UNREADABLE = {
     "an encrypted zip": (make.encrypted_zip, "encrypted"),
     "an encrypted 7z": (lambda: make.seven_zipped({"a": "text"}, password="x"), "encrypted"),

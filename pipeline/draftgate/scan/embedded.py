@@ -34,6 +34,10 @@ KINDS: list[Encoding | Packed] = [
         Encoding(signature, "base64", _base64(len(signature), from_the_start=True))
         for signature in encodings.ENCODED_SIGNATURES.split()
     ),
+    *(
+        Encoding(signature, "base64", _base64(length, from_the_start=False))
+        for signature, length in encodings.ENCODED_SHIFTED_ZIP.items()
+    ),
     Encoding(encodings.ENCODED_ZLIB, "base64", _base64(encodings.ENCODED_ZLIB_LENGTH, from_the_start=True)),
     Encoding(
         encodings.ENCODED_ASCII, "base64", _base64(encodings.ENCODED_ASCII_LENGTH, from_the_start=False)

@@ -14,6 +14,7 @@ ALWAYS_ALLOWED_BYTES = 256 << 20
 """Up to here the ratio does not matter: small fixtures of zeros are common."""
 _SHORTEST_ENCODED_CONTAINER = 48
 _MOST_COMPARED = 200
+_MOST_FRAGMENTS = 8
 _MOST_BOMBS = 4
 
 Steps = tuple[str, ...]
@@ -166,6 +167,8 @@ class _Walk:
 
     def _search(self, blob: Blob, place: _Place, *, packed_too: bool = True) -> None:
         decoded_to = packed_to = 0
+        # By whether the format is media. After a fault, later signatures lead into the same damaged stretch.
+        faults_left = {False: 1, True: _MOST_FRAGMENTS} if packed_too else {False: 0, True: 0}
         for offset, event in self._detector.events(blob):
             if offset < packed_to:
                 continue
@@ -176,7 +179,7 @@ class _Walk:
             if isinstance(kind, Encoding):
                 if offset > decoded_to:
                     decoded_to = self._decode(kind, blob, offset, decoded_to, place, event.line)
-            elif packed_too and offset > kind.format.length:
+            elif faults_left[kind.format.is_media] and offset > kind.format.length:
                 inside = blob.slice(offset - kind.format.length)
                 if not kind.format.is_real(inside):
                     continue
@@ -184,8 +187,7 @@ class _Walk:
                 self._relocate(first_secret, place, event.line, "", keep_lines=False)
                 if kind.format.is_media:
                     del self.gaps[first_gap:]
-                # After a fault, every later signature would lead into the same damaged stretch.
-                packed_too = length is not None or (kind.format.is_media and offset < blob.size / 2 < 1 << 20)
+                faults_left[kind.format.is_media] -= length is None
                 packed_to = offset - kind.format.length + (length or 0)
 
     def _search_roughly(self, blob: Blob, place: _Place) -> None:
@@ -213,7 +215,9 @@ class _Walk:
             if known and (known.is_media or decoded.size < _SHORTEST_ENCODED_CONTAINER):
                 del self.gaps[first_gap:]
         if self.secrets[first_secret:]:
-            first_line = line - blob.read(stretch.start, offset - stretch.start).count(b"\n")
+            first_line = line - sum(
+                piece.count(b"\n") for piece in blob.slice(stretch.start, offset - stretch.start).chunks()
+            )
             is_base64 = kind.name == "base64"
             self._relocate(
                 first_secret, place, line if is_base64 else first_line, kind.name, keep_lines=not is_base64

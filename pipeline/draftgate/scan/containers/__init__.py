@@ -53,6 +53,10 @@ def _has_checksum(start: int, end: int, at: int) -> Callable[[Blob], bool]:
     )
 
 
+def _is_a_pdf(blob: Blob) -> bool:
+    return b" obj" in blob.read(0, 1024) and b"%PDF-" not in blob.read(1, 64)
+
+
 def _names_a_member(blob: Blob) -> bool:
     length = int.from_bytes(blob.read(26, 2), "little")
     return 0 < length < 1024 and not re.search(rb"[\x00-\x1f]", blob.read(30, length))
@@ -94,9 +98,7 @@ FORMATS = [
     Format(r"[\x50-\x5f]\x2a\x4d\x18", compressed.zstd_skippable_parts),
     Format(r"7z\xbc\xaf\x27\x1c", _late("seven_zip.parts"), 6, _has_checksum(12, 32, at=8)),
     Format(r"\x89PNG\r\n\x1a\n\x00\x00\x00\x0dIHDR", png.parts, 16, is_media=True),
-    Format(
-        r"%PDF-[12]\.[0-9][\r\n ]", _late("pdf.parts"), 9, lambda blob: b" obj" in blob.read(0, 1024), True
-    ),
+    Format(r"%PDF-[12]\.[0-9][\r\n ]", _late("pdf.parts"), 9, _is_a_pdf, True),
     Format(r"SQLite format 3\x00..[\x01\x02][\x01\x02].\x40\x20\x20", _late("sqlite.parts"), 24),
     Format(r"..\r\n(?:.{4}){1,3}[\xe3c][\x00]{4}", _late("bytecode.parts")),
     _closed("RAR", r"Rar!\x1a\x07")._replace(length=6, is_real=_has_a_rar_header),

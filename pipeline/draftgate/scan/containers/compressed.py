@@ -60,7 +60,11 @@ def expand(blob: Blob, decompressor: Decompressor) -> Generator[bytes, None, int
 def starts_well(blob: Blob, decompressor: Decompressor) -> bool:
     """Whether a short signature is followed by a real stream, and is not there by chance."""
     try:
-        return len(decompressor.decompress(blob.read(0, 4 * _FEED_BYTES), 4096)) >= 16
+        # Chance shows in the first bytes. A real stream may give nothing until its first block ends.
+        output = decompressor.decompress(blob.read(0, 256), 4096)
+        if len(output) < 16 and decompressor.needs_input and not decompressor.eof:
+            output += decompressor.decompress(blob.read(256, 4 * _FEED_BYTES), 4096)
+        return len(output) >= 16
     except Exception:
         return False
 

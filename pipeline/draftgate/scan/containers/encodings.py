@@ -11,19 +11,22 @@ _BASE64 = rb"[A-Za-z0-9+/_-]"
 # In four characters that stand for three ASCII bytes, each of the first three has one bit clear. Six
 # such groups in a row are rare in anything else, and every secret is longer than that.
 _REST_OF_GROUP = "[A-HQ-Xg-nw-z0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/_-]"
-# The last group starts with a printable byte, or a run of encoded zeros would match at every step.
-ENCODED_ASCII = f"(?:[A-Za-f]{_REST_OF_GROUP}){{5}}[I-Za-f]{_REST_OF_GROUP}"
+# The first byte is printable, or a run of encoded zeros would match at every step.
+ENCODED_ASCII = f"[I-Za-f]{_REST_OF_GROUP}(?:[A-Za-f]{_REST_OF_GROUP}){{5}}"
 ENCODED_ASCII_LENGTH = 24
 # How zip, gzip, bzip2, xz, zstd, 7z, PNG, PDF, SQLite and RAR start.
 ENCODED_SIGNATURES = (
     "UEsDB H4sI Qlpo /Td6WFo _Td6WFo KLUv/ KLUv_ N3q8rycc iVBORw0KGg JVBERi0 U1FMaXRl UmFyIRoH"
 )
+# A zip behind other bytes, with how far from the start of a group its signature ends.
+ENCODED_SHIFTED_ZIP = {"BLAwQ": 7, "QSwME": 8}
 ENCODED_ZLIB = r"""(?:^|[\n"',=])e[JN][A-Za-z0-9+/_-]{26}"""
 ENCODED_ZLIB_LENGTH = 28
 
 _MIN_WRAPPED_LINE = 40
 _LOOK_BACK = 256
 _RUN = re.compile(_BASE64 + rb"*")
+_RUN_BACKWARDS = re.compile(rb"%s*+(?:[ \t]{0,40}\n\r?%s{%d,}+)*+" % (_BASE64, _BASE64, _MIN_WRAPPED_LINE))
 # A line's end in plain text, in an escaped string, or between two literals of source code.
 _WRAP = re.compile(
     rb"""(?:\\r)?(?:\\n)?(?:["'][ ,+.]{0,3})?\\?(?:\r?\n[ \t]{0,40}(?:(?:\+ ?)?[bur]?["'])?)?"""
@@ -45,7 +48,8 @@ def wide_trigger(width: int) -> str:
     The padding is a wide class: with a literal zero to look for, Hyperscan crawls through a run of zeros.
     """
     padding = width - 1
-    return rf"(?s)(?:^.{{0,{padding}}}|[^!-~].{{{padding}}})(?:[!-~][\x00-\x08\x0e-\x1f]{{{padding}}}){{15}}"
+    not_after_a_character = rf"^.{{0,{padding}}}|[^!-~].{{{padding}}}|[^\x00-\x08\x0e-\x1f]"
+    return rf"(?s)(?:{not_after_a_character})(?:[!-~][\x00-\x08\x0e-\x1f]{{{padding}}}){{15}}"
 
 
 def wide_text(blob: Blob, inside: int, earliest: int, width: int) -> Stretch:
@@ -79,39 +83,51 @@ def wide_text(blob: Blob, inside: int, earliest: int, width: int) -> Stretch:
 
 
 def base64_text(blob: Blob, aligned: int, earliest: int, *, from_the_start: bool) -> Stretch:
-    """`aligned` starts a group of four. Without `from_the_start`, what leads up to it is taken too."""
-    lead = b""
-    if not from_the_start:
-        before = blob.read(max(aligned - _LOOK_BACK, earliest), min(_LOOK_BACK, max(aligned - earliest, 0)))[
-            ::-1
-        ]
-        found = re.match(rb"(%s*)(?:\n\r?(%s{%d,}))?" % (_BASE64, _BASE64, _MIN_WRAPPED_LINE), before)
-        run = found[1] + (found[2] or b"") if found else b""
-        lead = run[: len(run) // 4 * 4][::-1]
+    """`aligned` seems to start a group of four. Unless `from_the_start`, what precedes is taken too."""
+    lead = b"" if from_the_start else _lead(blob, aligned, earliest)
     end = [aligned]
 
     def pieces() -> Iterator[bytes]:
-        held, line, step = bytearray(lead), len(lead), 512
-        while True:
-            data = blob.read(end[0], step)
-            length = _length(_RUN, data)
-            held += data[:length]
-            end[0], line = end[0] + length, line + length
-            if length == step:
-                step = min(2 * step, CHUNK_BYTES)
-            elif blob.read(end[0], 2) == b"\\/":
-                end[0] += 1
-            elif line >= _MIN_WRAPPED_LINE and (wrap := _wrap_length(blob.read(end[0], 64))):
-                end[0], line, step = end[0] + wrap, 0, 512
-            else:
-                yield _decode(held)
-                return
-            if len(held) >= CHUNK_BYTES:
-                whole = len(held) // 4 * 4
-                yield _decode(held[:whole])
-                del held[:whole]
+        yield from _base64_from(blob, aligned, lead, end)
+        # Either a word is joined to its front, or the likeness to text was chance. So read it both ways.
+        if len(lead) % 4:
+            yield b"\n"
+            yield from _base64_from(blob, aligned, lead[len(lead) % 4 :], end)
 
     return Stretch(aligned - len(lead), pieces(), end)
+
+
+def _lead(blob: Blob, end: int, earliest: int) -> bytes:
+    step = _LOOK_BACK
+    while True:
+        before = blob.read(max(end - step, earliest), max(min(step, end - earliest), 0))[::-1]
+        length = _length(_RUN_BACKWARDS, before)
+        if length < step - _LOOK_BACK // 2 or step >= CHUNK_BYTES:
+            return b"".join(before[:length][::-1].split())
+        step *= 8
+
+
+def _base64_from(blob: Blob, position: int, lead: bytes, end: list[int]) -> Iterator[bytes]:
+    held, line, step = bytearray(lead), len(lead), 512
+    while True:
+        data = blob.read(position, step)
+        length = _length(_RUN, data)
+        held += data[:length]
+        position, line = position + length, line + length
+        end[0] = position
+        if length == step:
+            step = min(2 * step, CHUNK_BYTES)
+        elif blob.read(position, 2) == b"\\/":
+            position += 1
+        elif line >= _MIN_WRAPPED_LINE and (wrap := _wrap_length(blob.read(position, 64))):
+            position, line, step = position + wrap, 0, 512
+        else:
+            yield _decode(held)
+            return
+        if len(held) >= CHUNK_BYTES:
+            whole = len(held) // 4 * 4
+            yield _decode(held[:whole])
+            del held[:whole]
 
 
 def _wrap_length(data: bytes) -> int:
