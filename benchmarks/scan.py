@@ -140,7 +140,7 @@ def main(folder: Path) -> None:
     def detect_secrets() -> list[str | Path]:
         return [PROGRAMS / "detect-secrets", "scan", "--all-files", "--no-verify", small.name]
 
-    print("| Input | Read | draftgate | Beside | Ratio | Peak memory |\n|---|---|---|---|---|---|")
+    print("| Input | Size | draftgate | Beside | Ratio | Peak memory |\n|---|---|---|---|---|---|")
     for name, own, other_name, other, rounds in (
         (f"Django {TREE_VERSION}, unpacked", ours(tree), "kingfisher", kingfisher(tree), 5),
         (
@@ -165,7 +165,7 @@ def main(folder: Path) -> None:
             ratio = (
                 f"{1 / faster:.1f} times as long"
                 if other_name == "one copy"
-                else f"{faster:.1f} times as fast"
+                else f"{faster:.2f} times as fast"
             )
         print(
             f"| {name} | {read / 1e6:.0f} MB | {times['own']:.2f} s | {beside} | {ratio} | {memory:.0f} MB |",

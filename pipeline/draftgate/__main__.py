@@ -1,6 +1,6 @@
 import sys
 
-from draftgate.cli import main
+from draftgate.cli import console_script
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(console_script())

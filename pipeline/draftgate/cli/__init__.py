@@ -1,6 +1,7 @@
 """The `draftgate` command. The one place where errors become messages and exit codes."""
 
 import contextlib
+import gc
 import signal
 import sys
 import threading
@@ -38,6 +39,15 @@ def main(argv: Sequence[str] | None = None, *, launcher: str | None = None) -> i
         )
     except KeyboardInterrupt:
         return INTERRUPTED
+
+
+def console_script() -> int:
+    """`main` in a process of its own, where collecting garbage on the way in and out is time lost."""
+    gc.set_threshold(50_000)
+    try:
+        return main()
+    finally:
+        gc.freeze()
 
 
 def _fail(error: GateError, exit_code: int) -> int:

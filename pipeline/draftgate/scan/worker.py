@@ -32,11 +32,25 @@ def files(paths: list[str]) -> Iterator[Item]:
                 yield "links", os.fsencode(os.readlink(path))
             elif not stat.S_ISREG(status.st_mode):
                 yield "files", "it is not a regular file"
-            else:
+            elif status.st_size > CHUNK_BYTES:
                 with os.fdopen(os.open(path, _OPEN_FLAGS), "rb", buffering=0) as file:
-                    yield "files", file.readall() if status.st_size <= CHUNK_BYTES else Blob(file)
+                    yield "files", Blob(file)
+            else:
+                yield "files", _read_small(path, status.st_size)
         except OSError as error:
             yield "files", f"reading it failed ({error.strerror})"
+
+
+def _read_small(path: str, size: int) -> bytes:
+    descriptor = os.open(path, _OPEN_FLAGS)
+    try:
+        content = os.read(descriptor, size + 1)
+        # It is not the size that it was said to be, as with a file that is being written.
+        while len(content) != size and (more := os.read(descriptor, CHUNK_BYTES)):
+            content += more
+        return content
+    finally:
+        os.close(descriptor)
 
 
 def git_objects(stream: IO[bytes]) -> Iterator[Item]:

@@ -142,11 +142,20 @@ class Watch:
 
 
 def run(
-    argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float, stdin: IO[bytes] | None = None
+    argv: Sequence[str],
+    *,
+    cwd: Path,
+    env: Mapping[str, str],
+    timeout: float,
+    stdin: IO[bytes] | None = None,
+    may_detach: bool = True,
 ) -> Completed:
-    """Run a program without a shell. Its two output streams come back as one."""
+    """Run a program without a shell. Its two output streams come back as one.
+
+    Without `may_detach` it is trusted to keep its children in its process group, which saves a search.
+    """
     raise_if_stopping()
-    marker = os.urandom(16).hex()
+    marker = os.urandom(16).hex() if may_detach else None
     started = time.monotonic()
     # A file, not a pipe: a child that outlives its parent cannot keep us waiting for the end.
     with tempfile.TemporaryFile() as output:
@@ -154,7 +163,7 @@ def run(
             process = subprocess.Popen(
                 [_locate(argv[0], cwd, env), *argv[1:]],
                 cwd=cwd,
-                env={**env, _MARKER: marker},
+                env={**env, _MARKER: marker} if marker else env,
                 stdin=stdin or subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
