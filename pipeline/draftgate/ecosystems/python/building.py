@@ -192,13 +192,27 @@ class Builder:
         folder = self._job.folder("unpacked")
         try:
             with tarfile.open(sdist.path, encoding="utf-8") as tar:
-                tar.extractall(folder, filter="data")
+                _extract(tar, folder)
         except tarfile.TarError as error:
             raise _Failed("The sdist cannot be unpacked safely.", str(error)) from error
         roots = list(folder.iterdir())
         if len(roots) != 1 or not roots[0].is_dir():
             raise _Failed("The sdist does not hold exactly one folder.", "")
         return roots[0]
+
+
+def _extract(tar: tarfile.TarFile, folder: Path) -> None:
+    if hasattr(tarfile, "data_filter"):
+        tar.extractall(folder, filter="data")
+        return
+    # Python had no filter before 3.11.4.
+    for member in tar:
+        path = folder / member.name
+        if member.isdev() or not all(
+            each.resolve().is_relative_to(folder) for each in (path, path.parent / member.linkname)
+        ):
+            raise tarfile.TarError(f"{member.name} leads out of the folder, or is a device")
+        tar.extract(member, folder)
 
 
 def _refused_platform(wheel: Archive) -> str:
