@@ -37,7 +37,7 @@ class Plan:
         scanner = secrets.Scanner(settings.scan, redactor)
         auditor = audit.Auditor(ecosystem, settings.audit, advisories)
         self._ecosystem = ecosystem
-        self._exceptions = policy.exceptions.advisory
+        self._exceptions = policy.exceptions
         self._closure: Closure | None = None
         self._closure_lock = threading.Lock()
 
@@ -111,14 +111,9 @@ class Plan:
     def _accepted(self) -> list[tuple[Finding, AdvisoryException]]:
         """The SBOM waits for the audit only here, when all else in it is ready."""
         self.audit.awaited()
-        valid = [entry for entry in self._exceptions if not entry.expired(datetime.date.today())]
-        covered = {
-            found: entry
-            for found in self.audit.outcome.findings
-            for entry in reversed(valid)
-            if entry.covers(found)
-        }
-        return list(covered.items())
+        today = datetime.date.today()
+        covered = ((found, self._exceptions.covering(found, today)) for found in self.audit.outcome.findings)
+        return [(found, entry) for found, entry in covered if isinstance(entry, AdvisoryException)]
 
     def _afresh(self, job: Job) -> Closure:
         return self._ecosystem.production(job, self.checkout.product, self.build.outcome.product, afresh=True)

@@ -112,6 +112,12 @@ class Exceptions(Struct, frozen=True):
     def covers(self) -> list[Cover]:
         return [*self.advisory, *self.secret, *self.finding]
 
+    def covering(self, finding: Finding, today: datetime.date) -> Cover | None:
+        """The first entry that covers `finding` and has not expired."""
+        return next(
+            (entry for entry in self.covers if entry.covers(finding) and not entry.expired(today)), None
+        )
+
 
 def _normal_name(package: str) -> str:
     return re.sub(r"[-_.]+", "-", package).lower()

@@ -65,9 +65,8 @@ class Judge(NamedTuple):
     def _finding(self, found: Finding) -> Finding:
         if found.level == "warning" and found.code in self.policy.settings.levels:
             found = replace(found, level="error")
-        for entry in self.policy.exceptions.covers:
-            if entry.covers(found) and not entry.expired(self.today):
-                return replace(found, excepted=True, exception=entry.reason)
+        if entry := self.policy.exceptions.covering(found, self.today):
+            return replace(found, excepted=True, exception=entry.reason)
         if found.stops_draft and (entry_text := entry_to_paste(found)):
             return replace(found, remedy=f"{found.remedy}\nTo accept it, add to {FILE}:\n{entry_text}")
         return found
