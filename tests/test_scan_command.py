@@ -10,6 +10,7 @@ import zlib
 
 import pytest
 
+from support import samples
 from support.containers import encrypted_zip, pdf, pdf_stream, seven_zipped, zipped
 from support.projects import Repository, Run, command_line
 from support.secrets import characters, fingerprint, github_token
@@ -42,6 +43,21 @@ def test_no_name_hides_a_file_and_no_output_shows_a_value(draftgate, tmp_path):
     )
     assert {"tree/a.jar!m", "tree/[redacted].txt"} <= by_place(run).keys()
     assert not any(token[4:20] in run.everything() for token in tokens.values())
+
+
+def test_every_rule_works_in_a_worker(draftgate, tmp_path):
+    """A worker imports the plugins without detect-secrets' own start-up, which the tests of rules do run."""
+    certain = {kind: samples.fill(template) for kind, template in samples.certain_templates().items()}
+    certain |= samples.computed_samples()
+    write(tmp_path / "tree", {str(number): text for number, (text, _) in enumerate(certain.values())})
+    guesses = [samples.fill(template)[0] for template in samples.guess_templates().values()]
+    write(tmp_path / "tree", {"guesses": "\n".join(guesses)})
+    run = draftgate("scan", "tree")
+    assert run.codes == {"secrets.found", "secrets.possible"}
+    assert {found["fingerprint"] for found in run.findings("secrets.found")} == {
+        fingerprint(secret) for _, secret in certain.values()
+    }
+    assert f"{len(guesses)} values" in run.findings("secrets.possible")[0]["message"]
 
 
 @posix_only
