@@ -9,6 +9,7 @@ Status = Literal["PASS", "FAIL", "BLOCKED", "NOT_RUN"]
 Verdict = Literal["VALIDATED", "VALIDATED_WITH_LIMITATIONS", "INCOMPLETE", "FAILED"]
 Layer = Literal["static", "deterministic", "live", "manual"]
 Severity = Literal["low", "moderate", "high", "critical", "unknown"]
+Origin = Literal["commit", "metadata", "generated", "unexplained"]
 
 Release = tuple[str, str]
 """A package's name and version."""
@@ -103,10 +104,46 @@ class Asset(Struct, frozen=True):
     size: int
 
 
-class PublishedFile(Struct, frozen=True):
+class PublishedFile(Struct, frozen=True, omit_defaults=True):
     where: str
     sha256: str
     size: int
+    archive: str
+    """The archive's file name. A release may have several wheels."""
+    origin: Origin | None = None
+    """None if `files` did not get to it."""
+    source: str = ""
+    """The file of the commit that it equals, or is a changed copy of."""
+    made_by: str = ""
+    """What generated it, or why it is unexplained."""
+    diff: str = ""
+    """For a text file that is not the commit's: how it differs from `source`, or all that it adds."""
+
+
+class FileChange(Struct, frozen=True, omit_defaults=True):
+    where: str
+    change: Literal["removed", "added", "changed"]
+    size_before: int | None
+    size_after: int | None
+    diff: str = ""
+
+
+class Comparison(Struct, frozen=True):
+    """This release against the previous one. What is surprising in it is in the findings of `changes`."""
+
+    previous: str
+    """Its version."""
+    archives: list[Asset]
+    files: list[FileChange]
+    unchanged: int
+
+
+class ExceptionRecord(Struct, frozen=True):
+    kind: Literal["advisory", "secret", "finding", "waiver"]
+    subject: str
+    reason: str
+    expires: str | None
+    state: Literal["used", "unused", "expired"]
 
 
 class AdvisoryData(Struct, frozen=True):
@@ -154,6 +191,17 @@ class AuditRecord(Struct, frozen=True):
     changes: AuditChanges | None = None
 
 
+class PlatformRun(Struct, frozen=True):
+    """One of the runs that `merge` joined."""
+
+    platform: str
+    verdict: Verdict
+    created: str
+    seconds: float
+    report_sha256: str
+    checks: list[CheckResult]
+
+
 class Report(Struct, frozen=True, kw_only=True):
     format: int
     verdict: Verdict
@@ -170,6 +218,11 @@ class Report(Struct, frozen=True, kw_only=True):
     checks: list[CheckResult]
     files: list[PublishedFile] = []
     audit: AuditRecord | None = None
+    comparison: Comparison | None = None
+    exceptions: list[ExceptionRecord] = []
+    """Every entry of the exceptions file, and every waiver."""
+    runs: list[PlatformRun] = []
+    """After `merge`. `checks` then has the worst result of each check, with the findings of all."""
 
     @property
     def findings(self) -> list[Finding]:

@@ -67,7 +67,7 @@ def run(request: Request, progress: Progress) -> Finished:
             audit=plan.audit.outcome.product,
             artifacts=[archive.asset for archive in archives],
             files=[
-                PublishedFile(each.where(file.name), file.sha256, file.size)
+                PublishedFile(each.where(file.name), file.sha256, file.size, each.path.name)
                 for each in archives
                 for file in each.members
             ],
