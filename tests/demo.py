@@ -54,6 +54,7 @@ def main(root):
     files = healthy_files(dependencies=["demo-parser==1.0"]) | {
         "noxfile.py": NOXFILE,
         "CHANGELOG.md": CHANGELOG,
+        ".gitignore": "__pycache__/\n",
     }
     project.commit(files | faults, "Add the greeting")
     refused = release_check(project, root / "refused", advisories)

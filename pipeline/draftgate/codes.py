@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 from draftgate.model import Finding, Level
 
-CHECKS = (
+REQUIRED_CHECKS = (
     "checkout",
     "build",
     "version",
@@ -18,6 +18,8 @@ CHECKS = (
     "files",
     "sbom",
 )
+CHECKS = (*REQUIRED_CHECKS, "changes", "reproducible")
+NEVER_WAIVED = ("checkout", "build")
 
 
 class Rule(NamedTuple):
@@ -55,6 +57,8 @@ RULES = {
     "checkout.lfs": _gap("A Git LFS object is neither on this machine nor on the LFS server."),
     "build.prepare": _fatal("A `prepare` command failed."),
     "build.failed": _fatal("The sdist could not be built, or the wheel could not be built from the sdist."),
+    "build.unreadable": _fatal("An archive that was built elsewhere cannot be opened."),
+    "build.other-project": _fatal("An archive that was built elsewhere is another project's."),
     "build.altered": _fatal("An archive changed after it was built, so it is not what was tested."),
     "build.no-native-code": _warning("The project declares an extension module, but the wheel is pure."),
     "version.mismatch": _fatal("The tag, the file names and the metadata do not name one version."),
@@ -97,6 +101,23 @@ RULES = {
     "history.found": _fatal("A provider's token or a private key is in the history."),
     "history.unreadable": _gap("An object of the history could not be read in full."),
     "history.truncated": _gap("The clone is shallow, partial or damaged, so part of the history is absent."),
+    "files.modified": _error("A published file differs from its source in the commit."),
+    "files.unexplained": _error(
+        "A published file is not in the commit, and nothing is known to generate it."
+    ),
+    "files.builder-path": _warning("A generated file holds a path of the machine that built it."),
+    "files.record": _error("A wheel's RECORD does not match its members."),
+    "files.unsafe-name": _error("A member's name leads out of the archive, or is ambiguous."),
+    "files.duplicate": _error("An archive has several members of one name."),
+    "files.collision": _error("Two names are one on a file system that ignores case."),
+    "files.illegal-name": _error("Another system cannot have a file of this name."),
+    "files.link": _error("A link leads out of the archive, or is in a wheel."),
+    "files.mode": _error("A member is a device, or has an odd mode."),
+    "files.hidden-data": _error("An archive has bytes that belong to none of its members."),
+    "files.pure-tag": _error("A wheel for every platform holds native code."),
+    "files.too-large": _error("An archive is larger than the index allows."),
+    "files.license": _error("A declared licence file is not in the archive."),
+    "files.dependency": _error("A runtime dependency is not in `files.allowed_dependencies`."),
     "files.denied": _error("A credentials, bytecode, git or personal settings file would be published."),
     "files.tool-settings": _warning("Shared editor or agent settings would be published."),
     "files.source-map": _warning("A source map that embeds its sources would be published."),
@@ -105,9 +126,22 @@ RULES = {
     "files.lfs-pointer": _error("A Git LFS pointer would be published in place of its content."),
     "files.empty-wheel": _error("The wheel holds none of the project's code."),
     "files.missing": _error("A tracked subpackage of a shipped package is not in the wheel."),
+    "files.missing-data": _warning(
+        "The wheel lacks tracked data of a package. An error if the code names it."
+    ),
     "files.unlisted": _error("A published file is not in `release/files.txt`."),
     "files.gone": _error("An entry of `release/files.txt` matches no published file."),
     "sbom.no-licenses": _warning("The dependencies could not be fetched, so their licences are absent."),
+    "changes.lost": _error("The previous release had compiled translations that this one lacks."),
+    "changes.published": _warning("This version is already on the index."),
+    "changes.native-code": _warning("Native code has come or gone."),
+    "changes.dependency": _warning("There is a new runtime dependency."),
+    "changes.entry-point": _warning("A command, plugin or top-level name has come, gone or changed."),
+    "changes.removed": _warning("Data, or a file that is still tracked, is no longer installed."),
+    "changes.public-name": _warning("A public module or name is gone."),
+    "changes.python-range": _warning("A Python that the previous release supported is left out."),
+    "changes.size": _warning("An archive or a file has a very different size."),
+    "reproducible.differs": _warning("A second build of the commit gave other bytes."),
 }
 
 ALL_RULES = RULES | {f"{check}.{name}": rule for check in CHECKS for name, rule in GENERAL_RULES.items()}

@@ -14,6 +14,10 @@ class UsageError(GateError):
     """Bad arguments or settings, found before any work."""
 
 
+class Refused(GateError):
+    """What was asked for would be unsafe, so it was not done."""
+
+
 class Blocked(GateError):
     """A tool or service failed, so the work could not be finished."""
 

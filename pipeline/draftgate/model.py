@@ -2,7 +2,7 @@
 
 from typing import Generic, Literal, TypeVar
 
-from msgspec import Struct
+from msgspec import Struct, json
 
 Level = Literal["error", "gap", "warning"]
 Status = Literal["PASS", "FAIL", "BLOCKED", "NOT_RUN"]
@@ -17,6 +17,11 @@ Release = tuple[str, str]
 Product = TypeVar("Product", covariant=True)
 
 REPORT_FORMAT = 1
+
+
+def encode(record: Struct) -> bytes:
+    """A record as it is stored."""
+    return json.format(json.encode(record)) + b"\n"
 
 
 class Finding(Struct, frozen=True, omit_defaults=True):

@@ -1,15 +1,30 @@
 """The whole order of the gate."""
 
 import datetime
+import functools
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from draftgate.advisories.source import Source
-from draftgate.checks import audit, build, checkout, commands, files, history, sbom, secrets, tests, version
-from draftgate.drafts.local import NOTES, SBOM
+from draftgate.checks import (
+    audit,
+    build,
+    changes,
+    checkout,
+    commands,
+    files,
+    history,
+    reproducible,
+    sbom,
+    secrets,
+    tests,
+    version,
+)
+from draftgate.drafts.manifest import NOTES, SBOM
 from draftgate.ecosystems.protocol import Built, Closure, Ecosystem
-from draftgate.model import Finding
+from draftgate.model import Finding, Outcome
 from draftgate.policy.exceptions import AdvisoryException
 from draftgate.policy.loading import Policy
 from draftgate.runner import Step
@@ -28,11 +43,14 @@ class Subject(NamedTuple):
     policy: Policy
     ecosystem: Ecosystem
     advisories: Source
+    given: Sequence[Path] = ()
+    """Archives that were built elsewhere."""
+    previous: Path | str | None = None
 
 
 class Plan:
     def __init__(self, subject: Subject, artifacts: Path, redactor: Redactor) -> None:
-        repository, commit, tag, policy, ecosystem, advisories = subject
+        repository, commit, tag, policy, ecosystem, advisories, given, previous = subject
         settings = policy.settings
         scanner = secrets.Scanner(settings.scan, redactor)
         auditor = audit.Auditor(ecosystem, settings.audit, advisories)
@@ -44,7 +62,7 @@ class Plan:
         source: Step[Checkout] = Step("checkout", lambda job: checkout.run(job, repository, commit, tag))
         built: Step[Built] = Step(
             "build",
-            lambda job: build.run(job, ecosystem, settings, source.product, tag, artifacts),
+            lambda job: build.run(job, ecosystem, settings, source.product, tag, artifacts, given),
             needs=[source],
         )
         notes = Step(
@@ -67,6 +85,23 @@ class Plan:
             lambda job: sbom.run(job, ecosystem, built.product, self._production(job), self._accepted),
             needs=[built],
         )
+        listed = Step(
+            "files",
+            lambda job: files.run(job, ecosystem, source.product, built.product, policy, redactor),
+            needs=[built],
+        )
+        compared = Step(
+            "changes",
+            lambda job: changes.run(job, ecosystem, source.product, built.product, previous, redactor),
+            needs=[built],
+            required=False,
+        )
+
+        def build_again(job: Job) -> Outcome[None]:
+            again = functools.partial(build.run, job, ecosystem, settings, source.product, tag)
+            return reproducible.run(job, ecosystem, built.product, again, redactor)
+
+        self.files, self.changes = listed, compared
         self.checkout, self.build, self.notes, self.sbom, self.audit = source, built, notes, bill, audited
         self.steps: list[Step[Any]] = [
             source,
@@ -99,8 +134,10 @@ class Plan:
                 lambda job: history.run(job, source.product, settings.scan, redactor),
                 needs=[source],
             ),
-            Step("files", lambda _: files.run(ecosystem, built.product, policy.file_list), needs=[built]),
+            listed,
             bill,
+            compared,
+            Step("reproducible", build_again, needs=[built], required=False),
         ]
 
     def documents(self) -> dict[str, str]:

@@ -6,6 +6,8 @@ import traceback
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, Generic, TypeVar
 
+from msgspec.structs import replace
+
 from draftgate.codes import finding
 from draftgate.errors import Blocked, Interrupted
 from draftgate.model import CheckResult, Layer, Outcome
@@ -32,6 +34,7 @@ class Step(Generic[Product]):
         uses: Sequence["Step[Any]"] = (),
         after: Sequence["Step[Any]"] = (),
         layer: Layer = "static",
+        required: bool = True,
     ) -> None:
         self.id = id
         self.work = work
@@ -39,7 +42,7 @@ class Step(Generic[Product]):
         self.uses = uses
         self.after = after
         self.outcome: Outcome[Product] = Outcome()
-        self.result = CheckResult(id, layer, required=True, status="NOT_RUN", reason="It was not selected.")
+        self.result = CheckResult(id, layer, required, status="NOT_RUN", reason="It was not selected.")
         self.log: list[str] = []
         self.finished = threading.Event()
 
@@ -98,23 +101,18 @@ class Runner:
             step.finished.set()
 
     def _result(self, step: Step[Any]) -> CheckResult:
-        layer = step.result.layer
         if lacking := [other.id for other in step.needs if other.outcome.product is None]:
-            return CheckResult(
-                step.id, layer, True, "NOT_RUN", f"It needs `{lacking[0]}`, which did not succeed."
-            )
+            return replace(step.result, reason=f"It needs `{lacking[0]}`, which did not succeed.")
         job, started = Job(step.id, self._workspace), time.monotonic()
         step.log = job.log
         try:
             process.raise_if_stopping()
         except Interrupted:
-            return CheckResult(step.id, layer, True, "NOT_RUN", "The run was interrupted.")
+            return replace(step.result, reason="The run was interrupted.")
         self._on_start(step.id)
         step.outcome = _attempt(step, job)
-        return CheckResult(
-            step.id,
-            layer,
-            required=True,
+        return replace(
+            step.result,
             status="PASS",
             reason=step.outcome.summary,
             examined=step.outcome.examined,

@@ -12,8 +12,9 @@ from urllib.parse import urlsplit
 import requests
 
 from draftgate.advisories.files import DOWNLOAD_MARK
-from draftgate.advisories.http import REQUEST_SECONDS, session_for
+from draftgate.advisories.http import REQUEST_SECONDS
 from draftgate.errors import Blocked
+from draftgate.tools.http import session_for
 
 DEFAULT_ADDRESS = "https://storage.googleapis.com/osv-vulnerabilities"
 

@@ -1,7 +1,6 @@
 """Requests to an advisory service: each with a deadline, and a few bounded retries."""
 
 import contextlib
-import ipaddress
 import threading
 import time
 from urllib.parse import urlsplit
@@ -10,22 +9,13 @@ import requests
 
 from draftgate.errors import Blocked
 from draftgate.tools import process
+from draftgate.tools.http import session_for
 
 REQUEST_SECONDS = 30
 MAX_REPLY_BYTES = 64 << 20
 PAUSES = (0.5, 1.5)
 MAX_RETRY_AFTER = 10
 _PASSING = (429, 500, 502, 503, 504)
-
-
-def session_for(address: str) -> requests.Session:
-    session = requests.Session()
-    host = urlsplit(address).hostname or ""
-    try:
-        session.trust_env = host != "localhost" and not ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        session.trust_env = True
-    return session
 
 
 class Client:

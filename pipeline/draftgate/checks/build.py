@@ -1,9 +1,15 @@
 """build: `prepare`, then the archives."""
 
 import shlex
+import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
+from msgspec.structs import replace
+
+from draftgate import text
 from draftgate.codes import finding
+from draftgate.ecosystems.archive import Unreadable
 from draftgate.ecosystems.protocol import Built, Ecosystem
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
@@ -15,18 +21,65 @@ from draftgate.tools.job import Job
 
 
 def run(
-    job: Job, ecosystem: Ecosystem, settings: Settings, checkout: Checkout, tag: str | None, into: Path
+    job: Job,
+    ecosystem: Ecosystem,
+    settings: Settings,
+    checkout: Checkout,
+    tag: str | None,
+    into: Path,
+    given: Sequence[Path] = (),
 ) -> Outcome[Built]:
+    """With `given` archives nothing is built. `prepare` still runs, since the tests may need its files."""
     source = checkout
     if settings.prepare:
         source = checkout.copy(job.folder("prepared"))
         if failure := _prepare(job, ecosystem, settings, source):
             return Outcome([failure])
+    outcome = (
+        _adopt(job, ecosystem, source, given, into) if given else _build(job, ecosystem, source, tag, into)
+    )
+    archives = outcome.product.archives if outcome.product else ()
+    aside = [
+        f"{each.path.name} is not in the draft: {each.not_drafted}" for each in archives if each.not_drafted
+    ]
+    return replace(outcome, limitations=[*outcome.limitations, *aside])
+
+
+def _build(job: Job, ecosystem: Ecosystem, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
     workplace = source.copy(job.folder())
     # With two version tags on the commit, a version taken from git could be either.
-    if tag and (rivals := [other for other in checkout.tags if other != tag and tags.parse(other)]):
+    if tag and (rivals := [other for other in source.tags if other != tag and tags.parse(other)]):
         workplace.git("tag", "--delete", "--", *rivals)
     return ecosystem.build(job, source, workplace, into)
+
+
+def _adopt(
+    job: Job, ecosystem: Ecosystem, source: Checkout, given: Sequence[Path], into: Path
+) -> Outcome[Built]:
+    findings, opened = [], []
+    for path in given:
+        try:
+            opened.append(ecosystem.open_archive(Path(shutil.copyfile(path, into / path.name))))
+        except Unreadable as error:
+            remedy = "Build it again, or copy it again from where it was built."
+            findings.append(finding("build.unreadable", path.name, f"It cannot be opened: {error}.", remedy))
+    normal = ecosystem.registry.normalize
+    name = ecosystem.declared_name(source) or (opened[0].name if opened else "")
+    findings += [
+        finding(
+            "build.other-project",
+            each.archive.path.name,
+            f"It is an archive of {each.name}, but the project is {name}.",
+            "Give --artifacts a folder with this project's archives alone.",
+        )
+        for each in opened
+        if normal(each.name) != normal(name)
+    ]
+    if findings:
+        return Outcome(findings)
+    outcome = ecosystem.adopt(job, source, opened, into)
+    summary = f"built elsewhere: {text.some((path.name for path in given), 3)}"
+    return replace(outcome, examined={"archives": len(given)}, summary=summary)
 
 
 def _prepare(job: Job, ecosystem: Ecosystem, settings: Settings, source: Checkout) -> Finding | None:

@@ -28,7 +28,7 @@ def run(ecosystem: Ecosystem, checkout: Checkout, built: Built, given_tag: str |
         finding(
             "version.mismatch",
             where,
-            f"The version is {built.version}, but its {part} says {claimed}.",
+            f"The version is {built.version}, but the {part} says {claimed}.",
             "Let the back end take the version from one place, which is also there when it builds from the "
             "sdist.",
         )

@@ -1,16 +1,19 @@
 """The `draftgate` command. The one place where errors become messages and exit codes."""
 
+import argparse
 import contextlib
 import gc
+import importlib
+import io
 import signal
 import sys
 import threading
 from collections.abc import Iterator, Sequence
 
-from draftgate.cli.arguments import parse
-from draftgate.errors import Blocked, GateError, UsageError
+from draftgate.cli.arguments import COMMANDS, parse
+from draftgate.errors import Blocked, GateError, Refused, UsageError
 
-BAD_USAGE, UNFINISHED, INTERRUPTED = 2, 3, 130
+REFUSED, BAD_USAGE, UNFINISHED, INTERRUPTED = 1, 2, 3, 130
 
 
 def main(argv: Sequence[str] | None = None, *, launcher: str | None = None) -> int:
@@ -20,10 +23,10 @@ def main(argv: Sequence[str] | None = None, *, launcher: str | None = None) -> i
         arguments = parse(words)
         if arguments is None:
             return 0
-        from draftgate.cli import commands
-
-        with _termination_as_interrupt():
-            return commands.run(arguments, words[1:], launcher or f"draftgate {arguments.command}")
+        arguments.options, arguments.launcher = words[1:], launcher or f"draftgate {arguments.command}"
+        return _run(arguments)
+    except Refused as error:
+        return _fail(error, REFUSED)
     except UsageError as error:
         return _fail(error, BAD_USAGE)
     except GateError as error:
@@ -48,6 +51,18 @@ def console_script() -> int:
         return main()
     finally:
         gc.freeze()
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    from draftgate.tools import git
+
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    module = importlib.import_module(f"draftgate.cli.{COMMANDS[arguments.command].module}")
+    with _termination_as_interrupt(), git.inherited_variables_hidden():
+        exit_code: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
+    return exit_code
 
 
 def _fail(error: GateError, exit_code: int) -> int:

@@ -2,8 +2,9 @@
 
 import argparse
 import os
+from collections.abc import Callable
 from pathlib import Path
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from draftgate import __version__
 from draftgate.errors import UsageError, suggest
@@ -23,15 +24,15 @@ def parse(words: list[str]) -> argparse.Namespace | None:
     )
     parser.add_argument("--version", action="version", version=f"draftgate {__version__}")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, (summary, add_options) in _COMMANDS.items():
+    for name, (_, summary, add_options) in COMMANDS.items():
         add_options(
             commands.add_parser(
                 name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
             )
         )
 
-    if words and not words[0].startswith("-") and words[0] not in _COMMANDS:
-        raise UsageError(f"There is no command `{words[0]}`.", suggest(words[0], _COMMANDS))
+    if words and not words[0].startswith("-") and words[0] not in COMMANDS:
+        raise UsageError(f"There is no command `{words[0]}`.", suggest(words[0], COMMANDS))
     try:
         arguments, unknown = parser.parse_known_args(words)
     except SystemExit:
@@ -45,20 +46,37 @@ def parse(words: list[str]) -> argparse.Namespace | None:
     return arguments
 
 
-def _run_options(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add(
+def _project_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--project", type=Path, default=Path(), metavar="DIR", help="the project's folder (default: this one)"
     )
+
+
+def _commit_options(parser: argparse.ArgumentParser) -> None:
+    _project_option(parser)
+    add = parser.add_argument
     add("--ref", default="HEAD", help="the commit to check (default: HEAD)")
-    add(
-        "--policy",
-        type=Path,
-        metavar="DIR",
-        help="read settings and exceptions from this folder, not the commit",
+    add("--policy", type=Path, metavar="DIR", help="read settings and exceptions from this folder instead")
+
+
+def _json_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--json", action="store_true", help="print only report.json on standard output")
+
+
+def _output_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--out", type=Path, metavar="DIR", help="the run folder, which must not exist (default: a new one)"
     )
-    add("--out", type=Path, metavar="DIR", help="the run folder, which must not exist (default: a new one)")
-    add("--json", action="store_true", help="print report.json, and nothing else, on standard output")
+    _json_option(parser)
+
+
+def _run_options(parser: argparse.ArgumentParser) -> None:
+    _commit_options(parser)
+    _output_options(parser)
+
+
+def _tag_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--tag", help="the release's tag; a new one is made in the fresh clone only")
 
 
 def _advisories_option(parser: argparse.ArgumentParser) -> None:
@@ -70,12 +88,19 @@ def _advisories_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _artifacts_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--artifacts", type=Path, metavar="DIR", help="take archives that were built elsewhere"
+    )
+
+
 def _check_options(parser: argparse.ArgumentParser) -> None:
     _run_options(parser)
     _advisories_option(parser)
+    _tag_option(parser)
     add = parser.add_argument
-    add("--tag", help="the release's tag; a new one is made in the fresh clone only")
-    add("--previous", choices=["none"], help="`none`: make no comparison with an earlier release")
+    add("--previous", metavar="PATH|none", help="the previous release's archives (default: from the index)")
+    _artifacts_option(parser)
     add("--waive", action="append", default=[], metavar="CHECK=REASON", help="accept that a check cannot run")
     add(
         "--only",
@@ -109,9 +134,66 @@ def _download_options(parser: argparse.ArgumentParser) -> None:
     add("--url", metavar="BASE", help="a mirror of OSV's bulk data")
 
 
-_COMMANDS = {
-    "check": ("run the whole gate on one commit, and end in a local draft", _check_options),
-    "audit": ("audit the production dependencies, and do nothing else", _audit_options),
-    "download-advisories": ("download all of OSV's records, for use offline", _download_options),
-    "scan": ("scan for secrets, and do nothing else", _scan_options),
+def _build_options(parser: argparse.ArgumentParser) -> None:
+    _run_options(parser)
+    _tag_option(parser)
+
+
+def _files_options(parser: argparse.ArgumentParser) -> None:
+    _commit_options(parser)
+    _artifacts_option(parser)
+    parser.add_argument("--write", action="store_true", help="write the list; without this, only compare")
+
+
+def _stored_run(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, metavar="RUN", help="the run's folder")
+
+
+def _review_options(parser: argparse.ArgumentParser) -> None:
+    _stored_run(parser)
+    add = parser.add_mutually_exclusive_group().add_argument
+    add("--template", type=Path, metavar="FILE", help="write the items to decide into this file")
+    add(
+        "--decisions",
+        type=Path,
+        metavar="FILE",
+        help="take the decisions from that file, once it is filled in",
+    )
+
+
+def _verify_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="a draft folder, a run's folder, or downloaded assets")
+    add("--require-approval", action="store_true", help="refuse a draft that nobody has approved")
+    add("--tag", help="refuse a draft of another tag")
+    add("--commit", metavar="ID", help="refuse a draft of another commit")
+
+
+def _show_options(parser: argparse.ArgumentParser) -> None:
+    _stored_run(parser)
+    _json_option(parser)
+    parser.add_argument("--html", type=Path, metavar="FILE", help="also write the report's page to this file")
+
+
+class Command(NamedTuple):
+    module: str
+    """The module of `cli` that has a function of the command's name."""
+    summary: str
+    add_options: Callable[[argparse.ArgumentParser], None]
+
+
+COMMANDS = {
+    "check": Command("running", "run the whole gate on one commit, and end in a local draft", _check_options),
+    "review": Command("reviewing", "go through what needs a person, and approve the draft", _review_options),
+    "verify": Command(
+        "reviewing", "check a draft, or its downloaded assets, against its manifest", _verify_options
+    ),
+    "show": Command("reviewing", "print a stored run again", _show_options),
+    "build": Command("running", "clone and build, for other platforms to check", _build_options),
+    "audit": Command("running", "audit the production dependencies, and do nothing else", _audit_options),
+    "scan": Command("running", "scan for secrets, and do nothing else", _scan_options),
+    "files": Command("running", "compare release/files.txt with a build, or write it", _files_options),
+    "download-advisories": Command(
+        "running", "download all of OSV's records, for use offline", _download_options
+    ),
 }

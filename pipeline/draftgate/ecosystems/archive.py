@@ -1,12 +1,15 @@
 """A built archive, as a list of the files that it would publish."""
 
+import contextlib
 import hashlib
 import io
+import lzma
 import os
 import re
 import stat
 import tarfile
 import zipfile
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -16,6 +19,14 @@ from draftgate.tools.digests import describe_file
 
 HEAD_BYTES = 1 << 20
 _VERSIONED_FOLDER = re.compile(r"^([^/-]+)-[^/]+(\.dist-info|\.data)(?=/)")
+_UNIX = 3
+_DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
+# An encrypted member, and a compression method that Python does not know.
+_UNSUPPORTED = (RuntimeError, NotImplementedError)
+
+
+class Unreadable(Exception):
+    """The file is no whole archive."""
 
 
 class Member(NamedTuple):
@@ -24,6 +35,14 @@ class Member(NamedTuple):
     stored_name: str
     size: int
     sha256: str
+    mode: int
+    """With the file type's bits."""
+
+
+class _Entry(NamedTuple):
+    name: str
+    mode: int
+    content: IO[bytes]
 
 
 class Archive(NamedTuple):
@@ -31,24 +50,48 @@ class Archive(NamedTuple):
     path: Path
     asset: Asset
     members: tuple[Member, ...]
+    folders: tuple[str, ...]
+    """The stored names of the entries that are folders."""
     not_drafted: str = ""
     """Why it is tested but left out of the draft, if it is."""
 
     @classmethod
     def open(cls, role: str, path: Path) -> "Archive":
-        members = tuple(
-            Member(stable_name(role, name), name, size, hashlib.file_digest(content, "sha256").hexdigest())  # type: ignore[call-overload]
-            for name, size, content in _files(path)
-        )
-        return cls(role, path, describe_file(path), members)
+        members, folders = [], []
+        try:
+            for name, mode, content in _entries(path):
+                digest, size = hashlib.sha256(), 0
+                while piece := content.read(HEAD_BYTES):
+                    digest.update(piece)
+                    size += len(piece)
+                if stat.S_ISDIR(mode):
+                    folders.append(name)
+                else:
+                    members.append(Member(stable_name(role, name), name, size, digest.hexdigest(), mode))
+        except (*_DAMAGE, *_UNSUPPORTED, OSError) as error:
+            # gzip and bz2 report damage as an OSError that has no number.
+            if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
+                raise
+            raise Unreadable(str(error).partition("\n")[0]) from error
+        return cls(role, path, describe_file(path), tuple(members), tuple(folders))
+
+    @property
+    def is_zip(self) -> bool:
+        return _is_zip(self.path)
 
     def where(self, name: str) -> str:
         return f"{self.role}!{name}"
 
+    def streams(self) -> Iterator[tuple[Member, IO[bytes]]]:
+        """Each member with its content, which can be read until the next one is asked for."""
+        files = (entry.content for entry in _entries(self.path) if not stat.S_ISDIR(entry.mode))
+        return zip(self.members, files, strict=False)
+
     def read(self, wanted: Callable[[str], object], most: int = HEAD_BYTES) -> dict[str, bytes]:
         """The first `most` bytes of each member whose name is `wanted`."""
-        named = ((stable_name(self.role, name), content) for name, _, content in _files(self.path))
-        return {name: content.read(most) for name, content in named if wanted(name)}
+        if not any(wanted(member.name) for member in self.members):
+            return {}
+        return {member.name: content.read(most) for member, content in self.streams() if wanted(member.name)}
 
 
 def stable_name(role: str, stored_name: str) -> str:
@@ -57,17 +100,36 @@ def stable_name(role: str, stored_name: str) -> str:
     return stored_name.removeprefix("./").partition("/")[2] or stored_name
 
 
-def _files(path: Path) -> Iterator[tuple[str, int, IO[bytes]]]:
-    """Every member but folders. A link's content is its target's name."""
-    if path.suffix in (".whl", ".zip"):
-        with zipfile.ZipFile(path) as zipped:
-            for entry in zipped.infolist():
-                if not entry.is_dir() and not stat.S_ISDIR(entry.external_attr >> 16):
-                    with zipped.open(entry) as content:
-                        yield entry.filename, entry.file_size, content
-        return
+def _is_zip(path: Path) -> bool:
+    return path.suffix in (".whl", ".zip")
+
+
+def _entries(path: Path) -> Iterator[_Entry]:
+    """A link's content is its target's name."""
+    return _zip_entries(path) if _is_zip(path) else _tar_entries(path)
+
+
+def _zip_entries(path: Path) -> Iterator[_Entry]:
+    with zipfile.ZipFile(path) as zipped:
+        for entry in zipped.infolist():
+            mode = entry.external_attr >> 16 if entry.create_system == _UNIX else 0
+            kind = stat.S_IFMT(mode) or stat.S_IFREG
+            if entry.filename.endswith("/") or kind == stat.S_IFDIR:
+                # Bytes under a folder's name are published too.
+                kind = stat.S_IFREG if entry.file_size else stat.S_IFDIR
+            with zipped.open(entry) as content:
+                yield _Entry(entry.orig_filename, kind | (stat.S_IMODE(mode) or 0o644), content)
+
+
+def _tar_entries(path: Path) -> Iterator[_Entry]:
     with tarfile.open(path, encoding="utf-8") as tar:
         for member in tar:
-            if not member.isdir():
-                regular = tar.extractfile(member) if member.isreg() else None
-                yield member.name, member.size, regular or io.BytesIO(os.fsencode(member.linkname))
+            content = None
+            with contextlib.suppress(KeyError, RecursionError):
+                content = tar.extractfile(member) if member.isreg() or member.islnk() else None
+            if content or member.isdir():
+                kind = stat.S_IFREG if content else stat.S_IFDIR
+            else:
+                kind = stat.S_IFLNK if member.issym() or member.islnk() else stat.S_IFCHR
+            mode = kind | stat.S_IMODE(member.mode)
+            yield _Entry(member.name, mode, content or io.BytesIO(os.fsencode(member.linkname)))

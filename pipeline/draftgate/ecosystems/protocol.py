@@ -5,10 +5,12 @@ from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
+from packaging.version import Version
+
 from draftgate.advisories.matching import Registry
-from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.archive import Archive, Member
 from draftgate.ecosystems.evidence import TestCounts
-from draftgate.model import Finding, Outcome, Release
+from draftgate.model import Finding, Origin, Outcome, Release
 from draftgate.source.checkout import Checkout
 from draftgate.tools.job import Job
 from draftgate.tools.process import Completed
@@ -22,9 +24,47 @@ class Built(NamedTuple):
     """The commit after `prepare`, before the build."""
     runtime: Path
     """The interpreter that built the archives, and that will test them."""
+    elsewhere: bool = False
+    """Whether the archives were given to the run."""
+    untestable: str = ""
+    """Why none of them can be installed here, if that is so."""
 
     def archive(self, role: str) -> Archive:
+        """Of several wheels, the first is the one that is installed and tested."""
         return next(archive for archive in self.archives if archive.role == role)
+
+
+class Explanation(NamedTuple):
+    origin: Origin
+    made_by: str
+
+
+class Provenance(Protocol):
+    """What the packaging tools do to the project's files, on their way into one archive."""
+
+    def sources(self, name: str) -> list[str]:
+        """The paths in the project that a member may be a copy of, the likeliest first."""
+
+    def explain(self, member: Member, content: bytes, original: bytes | None) -> Explanation | None:
+        """For a member that is no such copy. `original` is the likeliest source, if the commit has it."""
+
+
+class Published(Protocol):
+    """The project's releases on the index."""
+
+    @property
+    def versions(self) -> set[Version]: ...
+
+    def download(self, version: Version, into: Path) -> list[Path]:
+        """The archives of that release that are most like the new ones."""
+
+
+class Labelled(NamedTuple):
+    """An archive, with the project and version that it names."""
+
+    archive: Archive
+    name: str
+    version: str
 
 
 class TestRun(NamedTuple):
@@ -93,6 +133,15 @@ class Ecosystem(Protocol):
     def build(self, job: Job, source: Checkout, workplace: Checkout, into: Path) -> Outcome[Built]:
         """Build in `workplace`, a copy of `source`, and leave the archives in `into`."""
 
+    def is_archive(self, path: Path) -> bool:
+        """Whether a file is named like one that this ecosystem publishes."""
+
+    def open_archive(self, path: Path) -> Labelled:
+        """Raises `Unreadable`."""
+
+    def adopt(self, job: Job, source: Checkout, given: Sequence[Labelled], into: Path) -> Outcome[Built]:
+        """Take archives that were built elsewhere, and which already lie in `into`."""
+
     def version_claims(self, built: Built) -> dict[tuple[str, str], str]:
         """Each archive and part of it that states the version, with what it states."""
 
@@ -107,6 +156,20 @@ class Ecosystem(Protocol):
 
     def check_contents(self, built: Built) -> list[Finding]:
         """Faults in the set of published files that are peculiar to this ecosystem."""
+
+    def provenance(self, built: Built, archive: Archive) -> Provenance: ...
+
+    def published(self, job: Job, built: Built) -> Published | None:
+        """None for a project that is marked private, whose name must not reach an index."""
+
+    def counterpart(self, archive: Archive, others: Sequence[Archive]) -> Archive | None:
+        """The one of another build or release that `archive` is best compared with."""
+
+    def comparable_name(self, name: str) -> str:
+        """A member's name without what differs between systems and back ends."""
+
+    def compare(self, before: Archive, after: Archive) -> list[Finding]:
+        """What users will notice: new dependencies and commands, and names that are gone."""
 
     def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
         """Whether only a build can tell the dependencies of the project whose files `read` gives."""

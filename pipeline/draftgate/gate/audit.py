@@ -9,9 +9,9 @@ from draftgate.checks import build, checkout, version
 from draftgate.checks.audit import Auditor
 from draftgate.ecosystems import detection
 from draftgate.errors import UsageError
-from draftgate.gate.folder import RunFolder, read_report
 from draftgate.gate.request import Request, folder_policy, settle
-from draftgate.gate.session import Finished, Session
+from draftgate.gate.session import Finished, open_session
+from draftgate.gate.stored import StoredRun
 from draftgate.model import AuditRecord, Outcome, ProjectRecord, Report, SourceRecord
 from draftgate.report.progress import Progress
 from draftgate.runner import Step
@@ -20,7 +20,6 @@ from draftgate.source import tags
 from draftgate.source.repository import Repository
 from draftgate.tools.index import read_index_settings
 from draftgate.tools.job import Job
-from draftgate.tools.workspace import open_workspace
 
 
 def of_commit(request: Request, since: Path | None, progress: Progress) -> Finished:
@@ -29,12 +28,11 @@ def of_commit(request: Request, since: Path | None, progress: Progress) -> Finis
     read = functools.partial(repository.read, commit)
     ecosystem = detection.ecosystem_of(repository, commit, settings, index, lock_will_do=True)
     auditor = Auditor(ecosystem, settings.audit, open_source(request.advisories, settings.audit.timeout))
-    folder = RunFolder(request.out, repository.label)
 
     source = Step("checkout", lambda job: checkout.run(job, repository, commit, None))
     built = Step(
         "build",
-        lambda job: build.run(job, ecosystem, settings, source.product, None, folder.artifacts),
+        lambda job: build.run(job, ecosystem, settings, source.product, None, session.folder.artifacts),
         needs=[source],
     )
     before: list[Step[Any]] = [source, built] if ecosystem.needs_a_build_to_audit(read) else [source]
@@ -44,9 +42,10 @@ def of_commit(request: Request, since: Path | None, progress: Progress) -> Finis
         return auditor.run(job, production(), functools.partial(production, afresh=True))
 
     audited = Step("audit", audit, needs=before)
-    with open_workspace(hidden=[repository.git.folder]) as workspace:
-        folder.create()
-        session = Session("audit", policy, folder, workspace, Redactor(index.passwords()))
+    redactor = Redactor(index.passwords())
+    with open_session(
+        "audit", policy, request.out, repository.label, redactor, [repository.git.folder]
+    ) as session:
         session.run([*before, audited], progress)
         cloned, package = source.outcome.product, built.outcome.product
         name = package.name if package else (cloned and ecosystem.declared_name(cloned)) or repository.label
@@ -76,10 +75,7 @@ def of_lock(request: Request, lock: Path, since: Path | None, progress: Progress
     ecosystem = detection.ecosystem_of_lock(settings, read_index_settings())
     auditor = Auditor(ecosystem, settings.audit, open_source(request.advisories, settings.audit.timeout))
     audited = Step("audit", lambda job: auditor.run(job, ecosystem.locked(path, shown)))
-    folder = RunFolder(request.out, project.name)
-    with open_workspace() as workspace:
-        folder.create()
-        session = Session("audit", policy, folder, workspace, Redactor())
+    with open_session("audit", policy, request.out, project.name, Redactor()) as session:
         session.run([audited], progress)
         record = ProjectRecord(project.name, None, ecosystem.name)
         return session.finish(
@@ -112,7 +108,7 @@ def last_release(project: Path) -> str:
 
 
 def _earlier(path: Path | None) -> Report | None:
-    report = read_report(path) if path else None
+    report = StoredRun.open(path).report if path else None
     if report and report.audit is None:
         raise UsageError(
             f"The run {path} has no audit to compare with.", "Give --since a run of `audit` or `check`."

@@ -6,11 +6,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import msgspec
-
 from draftgate.errors import UsageError
-from draftgate.model import Report
+from draftgate.model import Report, encode
 from draftgate.report import markdown, page, sarif, terminal
+from draftgate.tools.files import write_whole
 
 
 def runs_folder() -> Path:
@@ -19,26 +18,13 @@ def runs_folder() -> Path:
     return platformdirs.user_state_path("draftgate") / "runs"
 
 
-def read_report(path: Path) -> Report:
-    """From a run folder, or from its report.json."""
-    try:
-        return msgspec.json.decode(
-            (path / "report.json" if path.is_dir() else path).read_bytes(), type=Report
-        )
-    except (OSError, msgspec.MsgspecError) as error:
-        why = getattr(error, "strerror", None) or error
-        raise UsageError(
-            f"{path} is no draftgate report: {why}.", "Name a run folder, or its report.json."
-        ) from error
-
-
 class RunFolder:
     def __init__(self, chosen: Path | None, label: str) -> None:
         stamp = datetime.datetime.now().strftime("%Y%m%d-%H%M%S")
         name = re.sub(r"[^A-Za-z0-9._]+", "-", label).strip("-.")[:40] or "project"
         self.path = (chosen or runs_folder() / f"{name}-{stamp}-{os.urandom(2).hex()}").absolute()
         self.artifacts = self.path / "artifacts"
-        self.draft = self.path / "draft"
+        self._logs: dict[str, str] = {}
 
     def create(self) -> None:
         if os.path.lexists(self.path):
@@ -56,22 +42,22 @@ class RunFolder:
         self.artifacts.mkdir()
         (self.path / "logs").mkdir()
 
-    def write_lines(self, name: str, lines: Iterable[str]) -> None:
-        (self.path / name).write_bytes("".join(f"{line}\n" for line in lines).encode())
+    def write_log(self, name: str, lines: Iterable[str]) -> None:
+        self._logs[name] = "".join(f"{line}\n" for line in lines)
+        (self.path / name).parent.mkdir(exist_ok=True)
+        (self.path / name).write_bytes(self._logs[name].encode())
 
     def write_report(self, report: Report) -> bytes:
         """Returns report.json's bytes."""
-        stored = msgspec.json.format(msgspec.json.encode(report)) + b"\n"
-        files = {"report.json": stored, "report.html": page.render(report).encode()}
+        stored = encode(report)
+        files = {"report.json": stored, "report.html": page.render(report, self._logs).encode()}
         if report.command == "audit":
             files |= {
                 "summary.md": markdown.render(report).encode(),
                 "report.sarif": sarif.render(report).encode(),
             }
         for name, content in files.items():
-            partial = self.path / f".{name}.partial"
-            partial.write_bytes(content)
-            partial.replace(self.path / name)
+            write_whole(self.path / name, content)
         if entries := terminal.proposed_exceptions(report):
-            self.write_lines(terminal.PROPOSALS, (f"{entry}\n" for entry in entries))
+            write_whole(self.path / terminal.PROPOSALS, "".join(f"{entry}\n\n" for entry in entries).encode())
         return stored

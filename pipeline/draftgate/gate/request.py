@@ -1,6 +1,7 @@
 """What the user asked for, checked before any work."""
 
 import functools
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,8 +21,10 @@ class Request(NamedTuple):
     out: Path | None = None
     advisories: str | None = None
     tag: str | None = None
-    waive: tuple[str, ...] = ()
-    only: tuple[str, ...] = ()
+    waive: Sequence[str] = ()
+    only: Sequence[str] = ()
+    artifacts: Path | None = None
+    previous: str | None = None
 
 
 class Settled(NamedTuple):

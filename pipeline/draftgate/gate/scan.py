@@ -7,16 +7,14 @@ from typing import Any
 from draftgate.checks import checkout, history
 from draftgate.checks.secrets import Scanner
 from draftgate.errors import UsageError
-from draftgate.gate.folder import RunFolder
 from draftgate.gate.request import Request, folder_policy, settle
-from draftgate.gate.session import Finished, Session
+from draftgate.gate.session import Finished, open_session
 from draftgate.model import ProjectRecord, SourceRecord
 from draftgate.report.progress import Progress
 from draftgate.runner import Step
 from draftgate.scan import baseline
 from draftgate.scan.redaction import Redactor
 from draftgate.scan.sources import list_files
-from draftgate.tools.workspace import open_workspace
 
 
 def of_commit(request: Request, progress: Progress) -> Finished:
@@ -33,11 +31,7 @@ def of_commit(request: Request, progress: Progress) -> Finished:
             needs=[source],
         ),
     ]
-    folder = RunFolder(request.out, repository.label)
-    with open_workspace() as workspace:
-        folder.create()
-        # An entry may be for a built archive, which this command does not make.
-        session = Session("scan", policy, folder, workspace, redactor, sees_everything=False)
+    with open_session("scan", policy, request.out, repository.label, redactor) as session:
         session.run(steps, progress)
         return session.finish(
             steps,
@@ -65,10 +59,7 @@ def of_paths(request: Request, paths: Sequence[Path], progress: Progress) -> Fin
     baselines = (folder / baseline.FILE for folder in (project, *paths))
     quiet = baseline.Baseline(next((path.read_bytes() for path in baselines if path.is_file()), None))
     steps = [Step("secrets", lambda job: scanner.files(job, listing, quiet))]
-    folder = RunFolder(request.out, project.name)
-    with open_workspace() as workspace:
-        folder.create()
-        session = Session("scan", policy, folder, workspace, redactor, sees_everything=False)
+    with open_session("scan", policy, request.out, project.name, redactor) as session:
         session.run(steps, progress)
         return session.finish(
             steps, ProjectRecord(project.name, None, None), SourceRecord(None, None), limitations

@@ -1,9 +1,12 @@
 """Runs steps, and turns what they found into a report."""
 
+import contextlib
 import datetime
+import hashlib
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -16,21 +19,24 @@ from draftgate.policy.loading import Policy
 from draftgate.report.progress import Progress
 from draftgate.runner import Runner, Step
 from draftgate.scan.redaction import Redactor
-from draftgate.tools.workspace import Workspace
+from draftgate.tools.workspace import Workspace, open_workspace
 
 INTERRUPTED = 130
 _PLATFORMS = {"darwin": "macos", "win32": "windows"}
 # Ours, and of a fixed form.
 _NEVER_MASKED = (
     "code",
+    "change",
     "commit",
     "fingerprint",
     "id",
     "layer",
     "level",
     "log",
+    "origin",
     "severity",
     "sha256",
+    "state",
     "status",
     "verdict",
 )
@@ -41,8 +47,28 @@ Record = TypeVar("Record", bound=msgspec.Struct)
 class Finished(NamedTuple):
     report: Report
     stored_report: bytes
-    folder: RunFolder
+    folder: Path
     exit_code: int
+
+    @property
+    def report_sha256(self) -> str:
+        return hashlib.sha256(self.stored_report).hexdigest()
+
+
+@contextlib.contextmanager
+def open_session(
+    command: str,
+    policy: Policy,
+    out: Path | None,
+    label: str,
+    redactor: Redactor,
+    hidden: Iterable[Path] = (),
+) -> Iterator["Session"]:
+    """Makes the run folder, which stays, and the scratch folder, which does not."""
+    folder = RunFolder(out, label)
+    with open_workspace(hidden) as workspace:
+        folder.create()
+        yield Session(command, policy, folder, workspace, redactor)
 
 
 class Session:
@@ -53,12 +79,11 @@ class Session:
         folder: RunFolder,
         workspace: Workspace,
         redactor: Redactor,
-        *,
-        sees_everything: bool = True,
     ) -> None:
         self._command = command
-        self._judge = verdict.Judge(policy, datetime.date.today(), sees_everything)
-        self._folder = folder
+        # An entry may be for a built archive, which `scan` does not make.
+        self._judge = verdict.Judge(policy, datetime.date.today(), sees_everything=command != "scan")
+        self.folder = folder
         self._workspace = workspace
         self._redactor = redactor
         self._started = time.monotonic()
@@ -107,6 +132,7 @@ class Session:
             limitations=list(dict.fromkeys(limitations)),
             notices=[each for step in steps for each in step.outcome.notices],
             checks=checks,
+            exceptions=self._judge.entries(checks),
             audit=audit and audit_views.complete(audit, checks, earlier),
             **{"artifacts": [], **published},
         )
@@ -114,17 +140,15 @@ class Session:
         # Only now: a log may quote a value that the scan found after that check had ended.
         for step, check in zip(steps, report.checks, strict=True):
             if check.log:
-                self._folder.write_lines(check.log, [*map(self._clean, step.log), *_summary(check)])
+                self.folder.write_log(check.log, [*map(self._clean, step.log), *_summary(check)])
         if deciding is not None:
             decided = verdict.verdict([check for check in checks if check.id in deciding], limited=False)
         exit_code = INTERRUPTED if self.interrupted else verdict.EXIT_CODES[decided]
-        return Finished(report, self._folder.write_report(report), self._folder, exit_code)
+        return Finished(report, self.folder.write_report(report), self.folder.path, exit_code)
 
     def _clean(self, words: str) -> str:
         """Without secrets, control characters, or the names of folders that will be gone."""
-        shortened = words.replace(str(self._workspace.root), "<work>").replace(
-            str(self._folder.path), "<run>"
-        )
+        shortened = words.replace(str(self._workspace.root), "<work>").replace(str(self.folder.path), "<run>")
         return text.printable(self._redactor(text.without_styles(shortened)))
 
     def _cleaned(self, record: Record) -> Record:

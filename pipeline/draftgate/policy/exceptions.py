@@ -2,19 +2,18 @@
 
 import datetime
 import re
-from typing import Any
+from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
 
 from draftgate import text
-from draftgate.codes import ALL_RULES, CHECKS
+from draftgate.codes import ALL_RULES, CHECKS, NEVER_WAIVED
 from draftgate.errors import UsageError, suggest
 from draftgate.model import Finding
 from draftgate.policy.reading import convert
 
 FILE = "release/exceptions.toml"
 PLACEHOLDER_REASON = "WHY THIS IS SAFE"
-NEVER_WAIVED = ("checkout", "build")
 # A fixture that is accepted in the commit is accepted in the history too.
 _UNREADABLE = ("secrets.unreadable", "history.unreadable")
 _SUGGESTED_DAYS = 90
@@ -22,8 +21,16 @@ _EMPTY_REASONS = (PLACEHOLDER_REASON.lower(), "", "todo", "tbd", "reason")
 
 
 class _Entry(Struct, frozen=True, kw_only=True):
+    kind: ClassVar[Literal["advisory", "secret", "finding", "waiver"]]
     reason: str
     expires: datetime.date | None = None
+
+    @property
+    def subject(self) -> str:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        return f"[[{self.kind}]] {'for ' if self.kind == 'waiver' else ''}{self.subject}"
 
     def expired(self, today: datetime.date) -> bool:
         """An entry still holds on the day that it names."""
@@ -31,6 +38,7 @@ class _Entry(Struct, frozen=True, kw_only=True):
 
 
 class AdvisoryException(_Entry, frozen=True, kw_only=True):
+    kind = "advisory"
     id: str
     package: str
 
@@ -38,8 +46,9 @@ class AdvisoryException(_Entry, frozen=True, kw_only=True):
     def checks(self) -> tuple[str, ...]:
         return ("audit",)
 
-    def __str__(self) -> str:
-        return f"[[advisory]] {self.id} for {self.package}"
+    @property
+    def subject(self) -> str:
+        return f"{self.id} for {self.package}"
 
     def covers(self, finding: Finding) -> bool:
         return (
@@ -50,6 +59,7 @@ class AdvisoryException(_Entry, frozen=True, kw_only=True):
 
 
 class SecretException(_Entry, frozen=True, kw_only=True):
+    kind = "secret"
     fingerprint: str
     path: str | None = None
 
@@ -57,8 +67,9 @@ class SecretException(_Entry, frozen=True, kw_only=True):
     def checks(self) -> tuple[str, ...]:
         return ("secrets", "history")
 
-    def __str__(self) -> str:
-        return f"[[secret]] {self.fingerprint:.19}"
+    @property
+    def subject(self) -> str:
+        return f"{self.fingerprint:.19}"
 
     def covers(self, finding: Finding) -> bool:
         if finding.fingerprint != self.fingerprint.strip().lower():
@@ -70,6 +81,7 @@ class SecretException(_Entry, frozen=True, kw_only=True):
 
 
 class FindingException(_Entry, frozen=True, kw_only=True):
+    kind = "finding"
     code: str
     where: str = "*"
 
@@ -77,8 +89,9 @@ class FindingException(_Entry, frozen=True, kw_only=True):
     def checks(self) -> tuple[str, ...]:
         return ("secrets", "history") if self.code in _UNREADABLE else (self.code.partition(".")[0],)
 
-    def __str__(self) -> str:
-        return f"[[finding]] {self.code} at {self.where}"
+    @property
+    def subject(self) -> str:
+        return f"{self.code} at {self.where}"
 
     def covers(self, finding: Finding) -> bool:
         return (
@@ -89,14 +102,16 @@ class FindingException(_Entry, frozen=True, kw_only=True):
 
 
 class Waiver(_Entry, frozen=True, kw_only=True):
+    kind = "waiver"
     check: str
 
     @property
     def checks(self) -> tuple[str, ...]:
         return (self.check,)
 
-    def __str__(self) -> str:
-        return f"[[waiver]] for {self.check}"
+    @property
+    def subject(self) -> str:
+        return self.check
 
 
 Cover = AdvisoryException | SecretException | FindingException
@@ -112,6 +127,10 @@ class Exceptions(Struct, frozen=True):
     def covers(self) -> list[Cover]:
         return [*self.advisory, *self.secret, *self.finding]
 
+    @property
+    def entries(self) -> list[Cover | Waiver]:
+        return [*self.covers, *self.waiver]
+
     def covering(self, finding: Finding, today: datetime.date) -> Cover | None:
         """The first entry that covers `finding` and has not expired."""
         return next(
@@ -125,8 +144,7 @@ def _normal_name(package: str) -> str:
 
 def load_exceptions(table: dict[str, Any]) -> Exceptions:
     exceptions = convert(table, Exceptions, FILE)
-    entries: list[Cover | Waiver] = [*exceptions.covers, *exceptions.waiver]
-    for entry in entries:
+    for entry in exceptions.entries:
         if entry.reason.strip(" .…<>\n\t").lower() in _EMPTY_REASONS:
             raise UsageError(
                 f"{FILE}: {entry} has no reason.", "Say in `reason` why this is safe to release."

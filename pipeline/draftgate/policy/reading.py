@@ -1,5 +1,7 @@
-"""Reading a hand-written TOML file into typed records, with messages that say where and what."""
+"""Reading a hand-written file into typed records, with messages that say where and what."""
 
+import collections
+import json
 import re
 import tomllib
 from typing import Any, TypeVar
@@ -16,14 +18,30 @@ MAX_FILE_BYTES = 4 << 20
 
 
 def parse_toml(data: bytes, file: str) -> dict[str, Any]:
+    try:
+        return tomllib.loads(_decoded(data, file))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise UsageError(f"{file} is not valid TOML: {error}.", "Mend it there, and commit it.") from error
+
+
+def parse_json(data: bytes, file: str) -> Any:
+    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if twice := [key for key, times in collections.Counter(key for key, _ in pairs).items() if times > 1]:
+            raise ValueError(f"an object has the key `{twice[0]}` twice")
+        return dict(pairs)
+
+    try:
+        return json.loads(_decoded(data, file), object_pairs_hook=unique)
+    except (ValueError, RecursionError) as error:
+        raise UsageError(f"{file} is not valid JSON: {error}.", "Mend it there.") from error
+
+
+def _decoded(data: bytes, file: str) -> str:
     if len(data) > MAX_FILE_BYTES:
         raise UsageError(
             f"{file} is larger than {MAX_FILE_BYTES >> 20} MiB.", "Check that it is the right file."
         )
-    try:
-        return tomllib.loads(text.decode(data))
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise UsageError(f"{file} is not valid TOML: {error}.", "Mend it there, and commit it.") from error
+    return text.decode(data)
 
 
 def convert(table: Any, record: type[Record], file: str) -> Record:

@@ -37,6 +37,12 @@ class ScanSettings(Struct, frozen=True):
     max_members: Positive = 250_000
 
 
+class FileSettings(Struct, frozen=True):
+    generated: list[str] = []
+    allowed_dependencies: list[str] | None = None
+    max_mb: Annotated[float, Meta(gt=0)] = 100
+
+
 class Settings(Struct, frozen=True):
     kind: Literal["package"] = "package"
     python: str | None = None
@@ -49,6 +55,7 @@ class Settings(Struct, frozen=True):
     tests: TestSettings = TestSettings()
     audit: AuditSettings = AuditSettings()
     scan: ScanSettings = ScanSettings()
+    files: FileSettings = FileSettings()
 
 
 def words(command: Command) -> list[str]:

@@ -2,13 +2,13 @@
 
 import datetime
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from draftgate import text
 from draftgate.codes import ALL_RULES, finding
-from draftgate.model import CheckResult, Finding, Status, Verdict
+from draftgate.model import CheckResult, ExceptionRecord, Finding, Status, Verdict
 from draftgate.policy.exceptions import (
     FILE,
     AdvisoryException,
@@ -53,14 +53,25 @@ class Judge(NamedTuple):
         """Every check judged, with warnings about the exceptions that covered nothing."""
         judged = {result.id: self.check(result) for result in results}
         stale: dict[str, list[Finding]] = {result.id: [] for result in results}
-        entries: list[Cover | Waiver] = [*self.policy.exceptions.covers, *self.policy.exceptions.waiver]
-        for entry in entries:
+        for entry in self.policy.exceptions.entries:
             for warning in (self._stale(entry, judged), *self._due(entry, judged)):
                 if warning:
                     stale[entry.checks[0]].append(warning)
         return [
             self.check(replace(result, findings=result.findings + stale[result.id])) for result in results
         ]
+
+    def entries(self, judged: Sequence[CheckResult]) -> list[ExceptionRecord]:
+        """Every exception and waiver, with what became of it."""
+        excepted = [found for check in judged for found in check.findings if found.excepted]
+        waived = {check.id for check in judged if check.waiver is not None}
+        records = []
+        for entry in self.policy.exceptions.entries:
+            used = entry.check in waived if isinstance(entry, Waiver) else any(map(entry.covers, excepted))
+            state: Any = "expired" if entry.expired(self.today) else "used" if used else "unused"
+            expires = entry.expires.isoformat() if entry.expires else None
+            records.append(ExceptionRecord(entry.kind, entry.subject, entry.reason, expires, state))
+        return records
 
     def _finding(self, found: Finding) -> Finding:
         if found.level == "warning" and found.code in self.policy.settings.levels:
@@ -151,7 +162,7 @@ def limitations(checks: Iterable[CheckResult]) -> list[str]:
         if check.waiver is not None:
             found.append(f"`{check.id}` is {check.status} and was waived: {check.waiver}")
         elif not check.required and check.status in ("BLOCKED", "NOT_RUN"):
-            found.append(f"The optional check `{check.id}` did not complete.")
+            found.append(f"The optional check `{check.id}` did not complete: {check.reason}")
         excepted = [item for item in check.findings if item.excepted]
         found += [
             f"{item.ids[0]} in {item.package} {item.version} is accepted: {item.exception}"

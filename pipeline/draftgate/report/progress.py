@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from draftgate.model import CheckResult
 from draftgate.report.screen import Line, Screen, line
-from draftgate.report.terminal import check_line
+from draftgate.report.terminal import ID_WIDTH, check_line
 
 _SECONDS_BETWEEN_LINES = 5.0
 _SPINNER = "-\\|/"
@@ -50,7 +50,9 @@ class Progress:
         if check not in self._running:
             return line((f"{'':<11}{check}", "dim"))
         seconds = time.monotonic() - self._running[check]
-        return line((f"  {_SPINNER[int(seconds * 8) % len(_SPINNER)]:<9}{check:<9}{seconds:6.1f} s", "cyan"))
+        return line(
+            (f"  {_SPINNER[int(seconds * 8) % len(_SPINNER)]:<9}{check:<{ID_WIDTH}}{seconds:6.1f} s", "cyan")
+        )
 
 
 @contextlib.contextmanager

@@ -1,7 +1,10 @@
 """Lines of styled text on a terminal, and plain lines anywhere else. Nothing is ever read as markup."""
 
 import functools
+import sys
 from typing import TYPE_CHECKING, NamedTuple, TextIO
+
+from draftgate import text
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -26,6 +29,11 @@ def line(*pieces: Piece, indent: int = 0) -> Line:
     return Line(pieces, indent)
 
 
+def say(*lines: str) -> None:
+    """Plain lines on standard output."""
+    Screen(sys.stdout).show(*(line(text.one_line(each)) for each in lines))
+
+
 class Screen:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
@@ -36,6 +44,10 @@ class Screen:
         from rich.console import Console
 
         return Console(file=self._stream, highlight=False)
+
+    def prompt(self, question: str) -> None:
+        self._stream.write(question)
+        self._stream.flush()
 
     def show(self, *lines: Line) -> None:
         for each in lines:

@@ -2,18 +2,23 @@
 
 import itertools
 import shlex
+import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from draftgate import text
 from draftgate.model import CheckResult, Finding, Report
-from draftgate.report.screen import Line, line
+from draftgate.report.screen import Line, Screen, line
 
 PROPOSALS = "proposed-exceptions.toml"
+ID_WIDTH = 12
 MOST_IN_FULL = 3
 MOST_PLACES = 10
 MOST_ENTRIES = 4
 MOST_DETAIL_LINES = 8
+MOST_DIFF_LINES = 24
+MOST_LISTED = 4
+_DIFF_STYLES = {"+": "green", "-": "red"}
 _STYLES = {
     **dict.fromkeys(("PASS", "VALIDATED", "VALIDATED_WITH_LIMITATIONS"), "green"),
     **dict.fromkeys(("FAIL", "FAILED", "error"), "red"),
@@ -23,21 +28,37 @@ _STYLES = {
 }
 
 
-def summary(report: Report, folder: Path, *, again: str) -> list[Line]:
+def present(report: Report, stored: bytes, folder: Path, *, again: str, as_json: bool) -> None:
     """`again` is the command that started the run."""
-    return [
-        *_checks(report),
-        *_findings(report),
+    if as_json:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(stored)
+        sys.stdout.flush()
+    Screen(sys.stderr if as_json else sys.stdout).show(
+        *outcome(report),
         *_proposals(report, folder),
-        *(each for title, items in sections(report) for each in _section(title, items)),
+        *(each for heading, items in sections(report) for each in _section(heading, items)),
         *_ending(report, folder, again),
-    ]
+    )
+
+
+def outcome(report: Report) -> list[Line]:
+    return [line(), title(report), *map(check_line, report.checks), *_findings(report)]
+
+
+def title(report: Report) -> Line:
+    commit, tag = report.source.commit, report.source.tag
+    name = " ".join(filter(None, (report.project.name, report.project.version)))
+    origin = (f" at {commit:.12}" if commit else "") + (f" ({tag})" if tag else "")
+    return line((text.one_line(name), "bold"), text.one_line(origin))
 
 
 def check_line(check: CheckResult, *, with_reason: bool = True) -> Line:
     seconds = " " * 8 if check.status == "NOT_RUN" else f"{check.seconds:6.1f} s"
     reason = f"  {_reason(check)}" if with_reason else ""
-    return line((f"  {check.status:<9}", _STYLES[check.status]), f"{check.id:<9}", (seconds + reason, "dim"))
+    return line(
+        (f"  {check.status:<9}", _STYLES[check.status]), f"{check.id:<{ID_WIDTH}}", (seconds + reason, "dim")
+    )
 
 
 def proposed_exceptions(report: Report) -> list[str]:
@@ -69,7 +90,7 @@ def sections(report: Report) -> list[tuple[str, list[str]]]:
         ("Limitations", report.limitations),
         ("Notices", report.notices),
     ]
-    return [(title, items) for title, items in every if items]
+    return [(heading, items) for heading, items in every if items]
 
 
 def _changes(report: Report) -> list[tuple[str, list[str]]]:
@@ -87,15 +108,6 @@ def _reason(check: CheckResult) -> str:
     levels = [found.level for found in check.findings if found.stops_draft]
     counted = ", ".join(text.count(levels.count(level), level) for level in dict.fromkeys(levels))
     return counted + (", waived" if check.waiver else "")
-
-
-def _checks(report: Report) -> Iterator[Line]:
-    commit, tag = report.source.commit, report.source.tag
-    title = " ".join(filter(None, (report.project.name, report.project.version)))
-    origin = (f" at {commit:.12}" if commit else "") + (f" ({tag})" if tag else "")
-    yield line()
-    yield line((text.one_line(title), "bold"), text.one_line(origin))
-    yield from map(check_line, report.checks)
 
 
 def _findings(report: Report) -> Iterator[Line]:
@@ -126,9 +138,27 @@ def _finding(group: list[Finding]) -> Iterator[Line]:
     )
     yield line(text.one_line(first.message), indent=2)
     yield from _places((other for other in group if other.place != first.place), "also ")
-    for quoted in first.detail.split("\n")[-MOST_DETAIL_LINES:] if first.detail and first.stops_draft else ():
-        yield line((f"| {quoted:.300}", "dim"), indent=4)
+    yield from quoted(_excerpt(first))
     yield line((first.remedy.partition("\n")[0], "cyan"), indent=2)
+
+
+def _excerpt(found: Finding) -> list[str]:
+    """The start of a difference or a list, and the end of a command's output."""
+    lines = found.detail.split("\n") if found.detail else []
+    if not found.code.startswith(("files.", "changes.", "reproducible.")):
+        return lines[-MOST_DETAIL_LINES:] if found.stops_draft else []
+    return shortened(lines, MOST_DIFF_LINES if found.detail.startswith("--- ") else MOST_LISTED)
+
+
+def shortened(lines: list[str], most: int) -> list[str]:
+    return lines if len(lines) <= most + 1 else [*lines[:most], f"and {len(lines) - most:,} more lines"]
+
+
+def quoted(lines: list[str]) -> Iterator[Line]:
+    is_diff = bool(lines) and lines[0].startswith("--- ")
+    for each in lines:
+        style = _DIFF_STYLES.get(each[:1], "dim") if is_diff else "dim"
+        yield line((f"| {text.one_line(each):.300}", style), indent=4)
 
 
 def _places(findings: Iterable[Finding], lead: str = "") -> Iterator[Line]:
@@ -149,9 +179,9 @@ def _proposals(report: Report, folder: Path) -> Iterator[Line]:
         yield line(text.one_line(f"  # All {len(entries)} entries are in {folder / PROPOSALS}"))
 
 
-def _section(title: str, items: Iterable[str]) -> Iterator[Line]:
+def _section(heading: str, items: Iterable[str]) -> Iterator[Line]:
     yield line()
-    yield line((title, "bold"))
+    yield line((heading, "bold"))
     yield from (line(text.one_line(item), indent=2) for item in items)
 
 
@@ -160,13 +190,14 @@ def _ending(report: Report, folder: Path, again: str) -> Iterator[Line]:
     sequel = " There is no draft." if report.command == "check" else ""
     if draft.is_dir():
         sequel = " A local draft is ready. Nothing was published."
-        step = f"read the report, then: cd {shlex.quote(str(draft))} && sha256sum -c SHA256SUMS"
+        step = f"draftgate review {shlex.quote(str(folder))}"
     elif any(found.stops_draft for found in report.findings):
         step = f"mend what is listed above, {'commit, ' if report.source.commit else ''}and run: {again}"
     else:
         step = "" if report.validated else f"let every check run: {again}"
     yield line()
     yield line((report.verdict, f"bold {_STYLES[report.verdict]}"), f" in {report.seconds:.1f} s.{sequel}")
-    yield line(text.one_line(f"Report: {folder / 'report.html'}"))
+    if (page := folder / "report.html").is_file():
+        yield line(text.one_line(f"Report: {page}"))
     if step:
         yield line(text.one_line(f"Next: {step}"))

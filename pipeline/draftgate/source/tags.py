@@ -26,20 +26,38 @@ def parse(tag: str) -> VersionTag | None:
     return None
 
 
+def of_project(everywhere: Collection[str], name: str, folder: str) -> list[VersionTag]:
+    """The version tags that carry the project's name, or no name."""
+    every, own = [tag for tag in map(parse, everywhere) if tag], _own_families(name, folder)
+    named = [tag for tag in every if tag.family in own]
+    # A subfolder whose tags carry its name leaves the plain ones to the repository's main project.
+    if folder and named:
+        return named
+    return [tag for tag in every if tag.family in (*own, *_GENERIC_FAMILIES)] or _sole_family(everywhere)
+
+
+def _own_families(name: str, folder: str) -> set[str]:
+    return {_normalize(name), _normalize(folder), _normalize(folder.rstrip("/").rpartition("/")[2])} - {""}
+
+
+def _sole_family(everywhere: Collection[str]) -> list[VersionTag]:
+    """The repository's only family is the project's, whatever it is called."""
+    every = [tag for tag in map(parse, everywhere) if tag and len(tag.version.release) > 1]
+    return every if len({tag.family for tag in every}) == 1 else []
+
+
 def choose(
     on_commit: Collection[str], everywhere: Collection[str], name: str, folder: str, version: Version | None
 ) -> str | None:
     """The project's version tag, whether or not it matches `version`. One that matches is preferred."""
-    own = {_normalize(name), _normalize(folder), _normalize(folder.rstrip("/").rpartition("/")[2])} - {""}
-    # A subfolder whose tags carry its name leaves the plain ones to the repository's main project.
-    has_own_family = bool(folder) and any(tag and tag.family in own for tag in map(parse, everywhere))
-    families = own if has_own_family else own | set(_GENERIC_FAMILIES)
-    candidates = [tag for tag in map(parse, on_commit) if tag and tag.family in families]
-    if not candidates and not has_own_family:
-        # The repository's only family is the project's, whatever it is called.
-        every = [tag for tag in map(parse, everywhere) if tag and len(tag.version.release) > 1]
-        sole = every if len({tag.family for tag in every}) == 1 else []
-        candidates = [tag for tag in sole if tag.name in on_commit and (not folder or tag.version == version)]
+    own = _own_families(name, folder)
+    candidates = [
+        tag
+        for tag in of_project(everywhere, name, folder) + _sole_family(everywhere)
+        if tag.name in on_commit
+        # In a subfolder, a family of another name may be another project's.
+        and (not folder or tag.family in (*own, *_GENERIC_FAMILIES) or tag.version == version)
+    ]
     if not candidates:
         return None
     best = max(

@@ -47,6 +47,14 @@ class VirtualEnv(NamedTuple):
         return next(self.root.glob("Lib/site-packages" if sys.platform == "win32" else "lib/*/site-packages"))
 
 
+class Locations(NamedTuple):
+    indexes: list[str]
+    flat: list[str]
+    """Folders and pages that list files of any project."""
+    names: dict[str, str]
+    """By address. uv takes an index's credentials from variables that carry its name."""
+
+
 class Uv:
     """uv with the user's indexes and the project's own, and no other configuration."""
 
@@ -104,6 +112,21 @@ class Uv:
             remedy = "Mend the requirements, commit a lock, or name the extras to audit in `audit.extras`."
             raise InstallFailed("The production dependencies", done, remedy, "resolved")
         return pins
+
+    def locations(self) -> Locations:
+        """Where uv would look for a package."""
+        options = ("--emit-index-url", "--emit-find-links", "--no-header", "--offline")
+        done = self._pip("compile", *options, "--python", sys.executable, self._write_project((), (), ()))
+        if not done.ok:
+            raise Blocked(f"uv cannot name its index.\n{done.tail(3)}", "Mend your uv or pip settings.")
+        named = " ".join(self._index.installer.get(name, "") for name in ("UV_INDEX", "UV_DEFAULT_INDEX"))
+        names = {address: name for name, address in re.findall(r"([\w-]+)=(\w+://\S+)", named)}
+        names |= {each["url"]: each.get("name", "") for each in self._project_settings.get("index", ())}
+        return Locations(
+            re.findall(r"(?m)^--(?:extra-)?index-url (.+)", done.output),
+            re.findall(r"(?m)^--find-links (.+)", done.output),
+            names,
+        )
 
     def _write_project(
         self, requirements: Sequence[str], constraints: Iterable[str], overrides: Iterable[str]

@@ -5,13 +5,15 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
-from packaging.utils import parse_wheel_filename
 
 from draftgate import text
 from draftgate.advisories.matching import PYPI
 from draftgate.codes import finding
-from draftgate.ecosystems.protocol import Built, Closure, TestRun
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.protocol import Built, Closure, Labelled, Provenance, Published, TestRun
 from draftgate.ecosystems.python import (
+    adopting,
+    comparing,
     contents,
     declared,
     describing,
@@ -29,6 +31,7 @@ from draftgate.ecosystems.python.building import Builder
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.locks import staleness
 from draftgate.ecosystems.python.manifest import Manifest
+from draftgate.ecosystems.python.origins import PythonProvenance
 from draftgate.ecosystems.python.resolving import Resolver
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome, Release
@@ -80,14 +83,29 @@ class Python:
         python = self._python(job, Manifest(source.project))
         return Builder(job, self._settings, self._index, workplace, python).build(source, into)
 
+    def is_archive(self, path: Path) -> bool:
+        return path.name.endswith(tuple(adopting.SUFFIXES))
+
+    def open_archive(self, path: Path) -> Labelled:
+        return adopting.open_archive(path)
+
+    def adopt(self, job: Job, source: Checkout, given: Sequence[Labelled], into: Path) -> Outcome[Built]:
+        python = self._python(job, Manifest(source.project))
+
+        def wheel_from(sdist: Archive) -> Outcome[Archive]:
+            builder = Builder(job, self._settings, self._index, source.copy(job.folder()), python)
+            return builder.wheel_from(sdist, into)
+
+        return adopting.adopt(job, source, given, python, wheel_from)
+
     def version_claims(self, built: Built) -> dict[tuple[str, str], str]:
-        sdist, wheel = built.archive("sdist"), built.archive("wheel")
-        return {
-            ("wheel", "metadata"): built.version,
-            ("wheel", "file name"): str(parse_wheel_filename(wheel.path.name)[1]),
-            ("sdist", "metadata"): distribution.metadata(sdist)["version"],
-            ("sdist", "file name"): sdist.path.name.removesuffix(".tar.gz").rpartition("-")[2],
-        }
+        claims = {}
+        for archive in reversed(built.archives):
+            name = archive.path.name
+            in_name = name.split("-")[1] if archive.role == "wheel" else name[:-7].rpartition("-")[2]
+            claims[archive.role, f"metadata of {name}"] = distribution.metadata(archive)["version"]
+            claims[archive.role, f"file name {name}"] = in_name
+        return claims
 
     def check_metadata(self, job: Job, built: Built) -> Outcome[None]:
         return metadata.check(job, built)
@@ -156,7 +174,31 @@ class Python:
         return testing.run(job, built, workplace, venv, command, settings)
 
     def check_contents(self, built: Built) -> list[Finding]:
-        return contents.faults(built)
+        return list(contents.faults(built, self._settings.files.allowed_dependencies))
+
+    def provenance(self, built: Built, archive: Archive) -> Provenance:
+        return PythonProvenance(built, archive)
+
+    def published(self, job: Job, built: Built) -> Published | None:
+        if distribution.is_private(built.archive("wheel")):
+            return None
+        from draftgate.ecosystems.python.published import OnIndex
+        from draftgate.tools.simple_index import IndexClient
+
+        locations = self._uv(job, Manifest(built.source.project)).locations()
+        return OnIndex(IndexClient(locations, self._index), built)
+
+    def counterpart(self, archive: Archive, others: Sequence[Archive]) -> Archive | None:
+        alike = {other.path.name: other for other in others if other.role == archive.role}
+        if archive.role == "wheel" and alike:
+            return alike[comparing.nearest_wheel(archive.path.name, list(alike))]
+        return next(iter(alike.values()), None)
+
+    def comparable_name(self, name: str) -> str:
+        return comparing.comparable_name(name)
+
+    def compare(self, before: Archive, after: Archive) -> list[Finding]:
+        return list(comparing.compare(before, after)) if after.role == "wheel" else []
 
     def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
         manifest = Manifest.of_commit(read)

@@ -16,7 +16,7 @@ import pyproject_hooks
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from draftgate.codes import finding
-from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.archive import Archive, Unreadable
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import declared, distribution, normalize
 from draftgate.ecosystems.python.manifest import Manifest, table
@@ -50,6 +50,9 @@ class _Failed(Exception):
     def __init__(self, message: str, detail: str) -> None:
         self.message, self.detail = message, detail
 
+    def finding(self, role: str) -> Finding:
+        return finding("build.failed", role, self.message, _REMEDIES[role], detail=self.detail)
+
 
 class Builder:
     def __init__(
@@ -69,32 +72,31 @@ class Builder:
         )
         if sys.platform != "win32" and not re.search(r"\s", str(job.workspace.root)):
             # Debug information would hold the name of this run's folder. CFLAGS would replace Python's flags.
-            self._env["CPPFLAGS"] = (
-                f"{self._env.get('CPPFLAGS', '')} -fdebug-prefix-map={job.workspace.root}=."
-            )
+            self._env["CPPFLAGS"] = f"{self._env.get('CPPFLAGS', '')} -ffile-prefix-map={job.folder()}=."
 
     def build(self, source: Checkout, into: Path) -> Outcome[Built]:
-        role = "sdist"
         try:
-            sdist = self._archive(role, self._workplace.project, into)
-            role = "wheel"
-            wheel = self._archive(role, self._unpack(sdist), into)
+            sdist = self._archive("sdist", self._workplace.project, into)
         except _Failed as failure:
-            return Outcome(
-                [finding("build.failed", role, failure.message, _REMEDIES[role], detail=failure.detail)]
-            )
-
+            return Outcome([failure.finding("sdist")])
+        made = self.wheel_from(sdist, into)
+        if (wheel := made.product) is None:
+            return Outcome(made.findings)
         fields = distribution.metadata(wheel)
-        wheel = wheel._replace(not_drafted=_refused_platform(wheel))
         return Outcome(
-            _lost_extension(wheel, Manifest(source.project)),
+            made.findings,
             {"archives": 2},
             f"{sdist.path.name} and {wheel.path.name}",
-            limitations=[f"{wheel.path.name} is not in the draft: {wheel.not_drafted}"]
-            if wheel.not_drafted
-            else [],
             product=Built(fields["name"], fields["version"], (sdist, wheel), source, self._python),
         )
+
+    def wheel_from(self, sdist: Archive, into: Path) -> Outcome[Archive]:
+        try:
+            wheel = self._archive("wheel", self._unpack(sdist), into)
+        except _Failed as failure:
+            return Outcome([failure.finding("wheel")])
+        findings = _lost_extension(wheel, Manifest(self._workplace.project))
+        return Outcome(findings, product=wheel._replace(not_drafted=refused_platform(wheel)))
 
     def _archive(self, role: str, folder: Path, into: Path) -> Archive:
         raw = self._call_back_end(role, folder)
@@ -113,6 +115,7 @@ class Builder:
             EOFError,
             gzip.BadGzipFile,
             FileNotFoundError,
+            Unreadable,
         ) as error:
             raise _Failed(f"The back end wrote no valid {role}.", str(error)) from error
         if not {"name", "version"} <= distribution.metadata(archive).keys():
@@ -215,10 +218,10 @@ def _extract(tar: tarfile.TarFile, folder: Path) -> None:
         tar.extract(member, folder)
 
 
-def _refused_platform(wheel: Archive) -> str:
+def refused_platform(wheel: Archive) -> str:
     platforms = sorted(tag.platform for tag in parse_wheel_filename(wheel.path.name)[3])
     refused = next((platform for platform in platforms if not _INDEX_PLATFORMS.fullmatch(platform)), None)
-    return f"it was tested, but the index refuses the platform tag {refused}." if refused else ""
+    return f"the index refuses the platform tag {refused}." if refused else ""
 
 
 def _lost_extension(wheel: Archive, manifest: Manifest) -> list[Finding]:

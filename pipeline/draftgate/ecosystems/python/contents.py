@@ -10,7 +10,8 @@ from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive
 from draftgate.ecosystems.protocol import Built
-from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python import distribution, missing_data, wheel_format
+from draftgate.ecosystems.python.manifest import Manifest
 from draftgate.model import Finding
 
 # Any other package that makes the same mistake would overwrite these.
@@ -28,12 +29,28 @@ _COMMON_NAMES = (
     "setup",
     "noxfile",
 )
-_NAMESPACE_STUB = re.compile(rb"import sys, types, os;.*")
 
 
-def faults(built: Built) -> list[Finding]:
-    wheel = built.archive("wheel")
-    return [*_empty(built, wheel), *_top_level(built, wheel), *_startup_code(wheel), *_missing(built, wheel)]
+def faults(built: Built, allowed_dependencies: list[str] | None) -> Iterator[Finding]:
+    for archive in built.archives:
+        yield from wheel_format.licence_files(archive, Manifest(built.source.project))
+    for wheel in (archive for archive in built.archives if archive.role == "wheel"):
+        yield from (*_empty(built, wheel), *_top_level(built, wheel), *_startup_code(wheel))
+        yield from (*_missing(built, wheel), *missing_data.faults(built, wheel))
+        yield from (*wheel_format.record(wheel), *wheel_format.pure_tag(wheel))
+        if allowed_dependencies is not None:
+            yield from _dependencies(wheel, allowed_dependencies)
+
+
+def _dependencies(wheel: Archive, allowed: list[str]) -> Iterator[Finding]:
+    for requirement in distribution.declared_by(wheel).with_extras(()):
+        if canonicalize_name(requirement.name) not in map(canonicalize_name, allowed):
+            yield finding(
+                "files.dependency",
+                wheel.where(f"{distribution.dist_info(wheel)}/METADATA"),
+                f"The wheel requires {requirement}, which `files.allowed_dependencies` does not allow.",
+                "Remove the dependency, move it to an extra, or add its name to that setting.",
+            )
 
 
 def _empty(built: Built, wheel: Archive) -> Iterator[Finding]:
@@ -83,8 +100,7 @@ def _startup_code(wheel: Archive) -> Iterator[Finding]:
             for line in content.removeprefix(b"\xef\xbb\xbf").splitlines()
             if line.startswith((b"import ", b"import\t"))
         ]
-        # setuptools writes these for an old-style namespace package.
-        is_namespace = name.endswith("-nspkg.pth") and all(map(_NAMESPACE_STUB.fullmatch, code))
+        is_namespace = name.endswith("-nspkg.pth") and distribution.is_namespace_stub(b"\n".join(code))
         if not name.endswith(".pth") or (code and not is_namespace):
             yield finding(
                 "files.startup-code",

@@ -20,7 +20,7 @@ def describe(job: Job, uv: Uv, built: Built, closure: Closure) -> Outcome[str]:
     }
     findings = []
     for what, requirements in (
-        ("The wheel", [wheel_requirement(built)]),
+        ("The wheel", [] if built.untestable else [wheel_requirement(built)]),
         ("The dependencies", [*pins.values()]),
     ):
         try:

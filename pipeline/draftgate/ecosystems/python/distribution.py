@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterable
 
 from packaging.metadata import RawMetadata, parse_email
+from packaging.utils import canonicalize_name
 
+from draftgate import text
 from draftgate.ecosystems.archive import Archive
 from draftgate.ecosystems.python.declared import Declared
 
 MAX_METADATA_BYTES = 16 << 20
-_METADATA = re.compile(r"PKG-INFO|[^/]+\.dist-info/METADATA")
+_ENTRY_POINT = re.compile(r"(.+?)\s*=\s*([^\s\[]+(?:\s*:\s*[^\s\[]+)?)\s*(?:\[.*\])?")
+_NAMESPACE_STUB = re.compile(rb"import sys, types, os;.*")
 _LIBRARY_DATA = re.compile(r"^[^/]+\.data/(?:purelib|platlib)/")
 _MODULE = re.compile(r"(.+?)(?:\.py|(?:\.[\w-]+)?\.(?:so|pyd))")
 _FOR_DEVELOPMENT = re.compile(
@@ -23,9 +26,47 @@ _FOR_DEVELOPMENT = re.compile(
 _TEST_NAME = re.compile(r"_?(?:unit_?)?tests?|test_\w+|\w+_tests?|conftest|testsuite")
 
 
+def dist_info(wheel: Archive) -> str:
+    """The wheel's own metadata folder. It may hold a vendored package's too."""
+    folders = [
+        each.name[:-9] for each in wheel.members if re.fullmatch(r"[^/]+\.dist-info/METADATA", each.name)
+    ]
+    own = canonicalize_name(wheel.path.name.partition("-")[0])
+    return min(folders, key=lambda folder: canonicalize_name(folder[:-10]) != own, default="")
+
+
+def is_pure(archive: Archive) -> bool:
+    return archive.role != "wheel" or archive.path.name.endswith("-any.whl")
+
+
+def is_private(archive: Archive) -> bool:
+    return any(each.startswith("Private ::") for each in metadata(archive).get("classifiers", ()))
+
+
+def is_namespace_stub(content: bytes) -> bool:
+    """setuptools writes these `.pth` files for an old-style namespace package."""
+    return all(_NAMESPACE_STUB.fullmatch(line) for line in content.splitlines() if line)
+
+
 def metadata_file(archive: Archive) -> tuple[str, bytes] | None:
-    wanted = (lambda name: name == "PKG-INFO") if archive.role == "sdist" else _METADATA.fullmatch
-    return next(iter(archive.read(wanted, MAX_METADATA_BYTES).items()), None)
+    name = "PKG-INFO" if archive.role == "sdist" else f"{dist_info(archive)}/METADATA"
+    return next(iter(archive.read(name.__eq__, MAX_METADATA_BYTES).items()), None)
+
+
+def entry_points(wheel: Archive) -> dict[tuple[str, str], str]:
+    name = f"{dist_info(wheel)}/entry_points.txt"
+    return parse_entry_points(wheel.read(name.__eq__).get(name, b""))
+
+
+def parse_entry_points(content: bytes) -> dict[tuple[str, str], str]:
+    """Each one's group and name, with what it loads."""
+    found, group = {}, ""
+    for line in map(str.strip, text.decode(content).split("\n")):
+        if line.startswith("["):
+            group = line.strip("[] ")
+        elif (entry := _ENTRY_POINT.fullmatch(line)) and not line.startswith(("#", ";")):
+            found[group, entry[1]] = entry[2].replace(" ", "")
+    return found
 
 
 def metadata(archive: Archive) -> RawMetadata:

@@ -11,11 +11,10 @@ from draftgate.ecosystems.python import distribution
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.import_faults import Judge
 from draftgate.ecosystems.python.loading import Target, load
+from draftgate.errors import Blocked
 from draftgate.model import Outcome
 from draftgate.tools.job import Job
 from draftgate.tools.uv import InstallFailed, Uv, VirtualEnv
-
-_ENTRY_POINT = re.compile(r"(.+?)\s*=\s*([^\s\[]+(?:\s*:\s*[^\s\[]+)?)\s*(?:\[.*\])?")
 
 
 def wheel_requirement(built: Built) -> str:
@@ -33,6 +32,10 @@ def install_wheel(
     constraints: list[str],
 ) -> None:
     """As an override too, so that nothing else can bring another release of the project."""
+    if built.untestable:
+        raise Blocked(
+            built.untestable, "Add the sdist or a wheel for this system, or check them on another one."
+        )
     own = wheel_requirement(built)
     uv.install(venv, [own, *others], what=what, remedy=remedy, constraints=constraints, overrides=[own])
 
@@ -110,10 +113,6 @@ def _modules(wheel: Archive) -> Iterator[Target]:
 
 
 def _entry_points(wheel: Archive) -> Iterator[Target]:
-    for member, content in wheel.read(re.compile(r"[^/]+\.dist-info/entry_points\.txt").fullmatch).items():
-        group = ""
-        for line in map(str.strip, text.decode(content).split("\n")):
-            if line.startswith("["):
-                group = line.strip("[] ")
-            elif (entry := _ENTRY_POINT.fullmatch(line)) and not line.startswith(("#", ";")):
-                yield Target(entry[2].replace(" ", ""), member, group, entry[1])
+    member = f"{distribution.dist_info(wheel)}/entry_points.txt"
+    for (group, name), target in distribution.entry_points(wheel).items():
+        yield Target(target, member, group, name)

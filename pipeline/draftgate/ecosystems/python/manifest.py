@@ -83,6 +83,16 @@ class Manifest:
             or self._read("setup.py") is not None
         )
 
+    @property
+    def back_end(self) -> str:
+        return str(table(self.pyproject, "build-system").get("build-backend", "setuptools"))
+
+    @cached_property
+    def build_configuration(self) -> str:
+        """All that tells the back end what to do, as one text to search."""
+        names = ("pyproject.toml", "setup.py", "setup.cfg", "hatch.toml", "meson.build", "CMakeLists.txt")
+        return "\n".join(map(self.text, names))
+
     @cached_property
     def setup_cfg(self) -> dict[str, dict[str, str]]:
         return read_ini(self.text("setup.cfg"))

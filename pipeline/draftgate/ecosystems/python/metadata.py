@@ -37,7 +37,7 @@ def check(job: Job, built: Built) -> Outcome[None]:
     wheel = built.archive("wheel")
     fields = distribution.metadata(wheel)
     findings += compatibility.check(job, built, declared.specifier(fields.get("requires_python", "")))
-    private = any(classifier.startswith("Private ::") for classifier in fields.get("classifiers", ()))
+    private = distribution.is_private(wheel)
     notices = (
         ["The project has a `Private ::` classifier, so the public index will refuse it."] if private else []
     )

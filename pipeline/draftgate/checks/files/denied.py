@@ -1,15 +1,11 @@
-"""files: nothing is published that should not be, and nothing that must be is missing."""
+"""Files that should not be published, by their names or their content."""
 
 import re
 from collections.abc import Iterator
 
-from draftgate import text
 from draftgate.codes import finding
-from draftgate.ecosystems.archive import Archive, Member
-from draftgate.ecosystems.protocol import Built, Ecosystem
-from draftgate.model import Finding, Level, Outcome
-from draftgate.policy import file_list
-from draftgate.policy.file_list import ListedFile
+from draftgate.ecosystems.archive import Archive
+from draftgate.model import Finding, Level
 from draftgate.scan.blob import Blob
 from draftgate.scan.detector import Detector
 from draftgate.source import lfs
@@ -37,24 +33,11 @@ _SHARED_SETTINGS = re.compile(
     rf"(?:^|/)(?:{_TOOL_FOLDER}(?=/)|(?:CLAUDE|AGENTS|GEMINI)\.md$|\.(?:cursorrules|windsurfrules|"
     r"mcp\.json)$|copilot-instructions\.md$)"
 )
-# What every back end writes needs no line in the list.
-_METADATA = re.compile(r"PKG-INFO|[^/]+\.dist-info/(?:METADATA|RECORD|WHEEL)")
 _EXCLUDE = "Exclude it in the back end's settings, or remove it from the repository."
 
 
-def run(ecosystem: Ecosystem, built: Built, approved: list[ListedFile] | None) -> Outcome[None]:
-    findings = ecosystem.check_contents(built)
-    for archive in built.archives:
-        findings += [*_denied(archive), *_by_content(archive), *_shared_settings(archive)]
-    if approved is not None:
-        findings += _against_list(built, approved)
-    total = sum(len(archive.members) for archive in built.archives)
-    summary = text.count(total, "published file") + ("" if approved is None else f", as in {file_list.FILE}")
-    return Outcome(
-        findings,
-        {"files": total} | {archive.role: len(archive.members) for archive in built.archives},
-        summary,
-    )
+def faults(archive: Archive) -> list[Finding]:
+    return [*_denied(archive), *_by_content(archive), *_shared_settings(archive)]
 
 
 def _denial(name: str) -> str | None:
@@ -134,37 +117,3 @@ def _shared_settings(archive: Archive) -> Iterator[Finding]:
             message,
             "Exclude them in the back end's settings, unless that is meant.",
         )
-
-
-def _against_list(built: Built, approved: list[ListedFile]) -> Iterator[Finding]:
-    exact: dict[str, list[ListedFile]] = {}
-    for listed in approved:
-        exact.setdefault(listed.pattern, []).append(listed)
-    globs = [listed for listed in approved if listed.is_glob]
-    unused = set(approved)
-    for archive in built.archives:
-        for member in archive.members:
-            spellings = _spellings(archive, member)
-            matching = {listed for spelling in spellings for listed in exact.get(spelling, ())}
-            matching |= {listed for listed in globs if any(map(listed.matches, spellings))}
-            unused -= matching
-            if not matching and not _METADATA.fullmatch(member.name):
-                where = archive.where(member.name)
-                remedy = f"Exclude it from the archive, or add the line `{where}` to {file_list.FILE}."
-                yield finding(
-                    "files.unlisted",
-                    where,
-                    "This file would be published, but is not on the approved list.",
-                    remedy,
-                )
-    for listed in sorted(unused, key=lambda listed: listed.line):
-        message = f"`{listed.pattern}` is on the approved list, but no such file would be published."
-        yield finding(
-            "files.gone", file_list.FILE, message, "Restore the file, or remove the line.", line=listed.line
-        )
-
-
-def _spellings(archive: Archive, member: Member) -> set[str]:
-    """A line may name one archive or hold for all, and may spell a version's folder with a glob."""
-    names = {member.name, member.stored_name} if archive.role == "wheel" else {member.name}
-    return names | {archive.where(name) for name in names}

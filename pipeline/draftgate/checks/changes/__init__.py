@@ -1,0 +1,56 @@
+"""changes: this release against the previous published one."""
+
+from pathlib import Path
+
+from draftgate import text
+from draftgate.checks.changes import members
+from draftgate.checks.changes.previous import find_previous
+from draftgate.codes import RULES
+from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.model import Comparison, FileChange, Outcome
+from draftgate.scan.redaction import Redactor
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+
+NONE = "none"
+
+
+def run(
+    job: Job,
+    ecosystem: Ecosystem,
+    checkout: Checkout,
+    built: Built,
+    given: Path | str | None,
+    redactor: Redactor,
+) -> Outcome[Comparison]:
+    if given == NONE:
+        return Outcome(summary="no previous release, as --previous says")
+    found = find_previous(job, ecosystem, checkout, built, Path(given) if given else None)
+    if found.product is None:
+        return Outcome(found.findings, {}, found.summary, found.limitations)
+
+    version, earlier = found.product[0].version, [each.archive for each in found.product]
+    findings, limitations, compared, unchanged = found.findings, [], [], 0
+    files: list[FileChange] = []
+    comparer = members.Comparer(ecosystem, checkout, version, redactor)
+    for role in sorted({archive.role for archive in built.archives}, reverse=True):
+        after = built.archive(role)
+        if before := ecosystem.counterpart(after, earlier):
+            difference = comparer.compare(before, after)
+            findings += [*difference.findings, *ecosystem.compare(before, after)]
+            files += difference.files
+            unchanged += difference.unchanged
+            compared.append(before.asset)
+        else:
+            limitations.append(f"{version} has no {role} to compare this one with.")
+    # The list of codes is in order of surprise.
+    findings.sort(key=lambda each: list(RULES).index(each.code))
+    counts = {kind: sum(file.change == kind for file in files) for kind in ("removed", "added", "changed")}
+    summary = f"since {version}: " + ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
+    return Outcome(
+        findings,
+        counts | {"unchanged": unchanged},
+        f"{summary}, of {text.count(len(files) + unchanged, 'file')}",
+        limitations,
+        product=Comparison(version, compared, files, unchanged),
+    )

@@ -1,0 +1,87 @@
+"""Finding the previous release's archives."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from packaging.version import InvalidVersion, Version
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems.archive import Unreadable
+from draftgate.ecosystems.protocol import Built, Ecosystem, Labelled
+from draftgate.ecosystems.supplied import archives_in
+from draftgate.errors import Blocked
+from draftgate.model import Outcome
+from draftgate.source import tags
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+
+_REMEDY = "Give --previous the archives of this project's previous release, or `none`."
+_FIRST = "a first release: no lower version has a tag here"
+
+
+def find_previous(
+    job: Job, ecosystem: Ecosystem, checkout: Checkout, built: Built, given: Path | None
+) -> Outcome[list[Labelled]]:
+    version = _version(built.version)
+    if given:
+        opened = _open(ecosystem, built, archives_in(given, ecosystem, "--previous"))
+        versions = {_version(each.version) for each in opened}
+        chosen = max((each for each in versions if each < version), default=min(versions))
+        return Outcome(product=[each for each in opened if _version(each.version) == chosen])
+
+    family = tags.of_project(checkout.git.lines("tag"), built.name, checkout.prefix)
+    lower = sorted({tag.version for tag in family if tag.version < version}, reverse=True)
+    try:
+        published = ecosystem.published(job, built)
+    except Blocked as error:
+        if lower:
+            raise
+        return Outcome(
+            summary=_FIRST,
+            limitations=[f"It is not known whether {built.version} is already published. {error.message}"],
+        )
+    if published is None:
+        limitation = (
+            f"The project is private, so {lower[0]} was not looked up to compare with." if lower else ""
+        )
+        return Outcome(summary="a private project", limitations=[limitation] if lower else [])
+
+    findings = []
+    if version in published.versions:
+        message = f"{built.name} {built.version} is already on the index, which takes a version only once."
+        remedy = "Choose a new version, unless you are checking that release again."
+        findings.append(finding("changes.published", built.archives[0].role, message, remedy))
+    previous = next((each for each in lower if each in published.versions), None)
+    if previous is None:
+        why = f"a first release: the index has none of the tagged versions, {text.some(map(str, lower), 3)}"
+        # With a shallow clone, the previous release's tag may be all that is missing.
+        hidden = not checkout.whole_history and any(each < version for each in published.versions)
+        limitations = ["The index has earlier releases, but this clone lacks their tags."] if hidden else []
+        return Outcome(findings, summary=why if lower else _FIRST, limitations=limitations)
+    job.note(f"Comparing with {previous}, from the index.")
+    archives = _open(ecosystem, built, published.download(previous, job.folder("previous")))
+    if not archives:
+        raise Blocked(f"{previous} has no archive of a kind that can be compared.", _REMEDY)
+    return Outcome(findings, product=archives)
+
+
+def _open(ecosystem: Ecosystem, built: Built, paths: Iterable[Path]) -> list[Labelled]:
+    opened = []
+    for path in paths:
+        try:
+            opened.append(ecosystem.open_archive(path))
+        except Unreadable as error:
+            raise Blocked(f"The previous release's {path.name} cannot be read: {error}.", _REMEDY) from error
+    normal = ecosystem.registry.normalize
+    own = [each for each in opened if normal(each.name) == normal(built.name)]
+    if opened and not own:
+        raise Blocked(f"The archives to compare with are of {opened[0].name}, not of {built.name}.", _REMEDY)
+    return own
+
+
+def _version(written: str) -> Version:
+    try:
+        return Version(written)
+    except InvalidVersion as error:
+        raise Blocked(f"`{written}` is no version that can be put in order.", _REMEDY) from error

@@ -1,0 +1,56 @@
+"""files: every published byte is explained, nothing is there that should not be, and nothing is missing."""
+
+import collections
+from collections.abc import Iterator
+
+from draftgate import text
+from draftgate.checks.files import approved, denied, hidden, origins, structure
+from draftgate.codes import finding
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.model import Finding, Outcome, PublishedFile
+from draftgate.policy import file_list
+from draftgate.policy.loading import Policy
+from draftgate.policy.settings import FileSettings
+from draftgate.scan.redaction import Redactor
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+
+
+def run(
+    job: Job, ecosystem: Ecosystem, checkout: Checkout, built: Built, policy: Policy, redactor: Redactor
+) -> Outcome[list[PublishedFile]]:
+    settings = policy.settings.files
+    tracer = origins.Tracer(checkout, built.source, settings.generated, job.workspace.root, redactor)
+    findings, files = [], []
+    for archive in built.archives:
+        traced, faults = tracer.trace(archive, ecosystem.provenance(built, archive))
+        files += traced
+        findings += [*faults, *denied.faults(archive), *structure.faults(archive), *hidden.faults(archive)]
+        findings += _too_large(archive, settings)
+    findings += ecosystem.check_contents(built)
+    if policy.file_list is not None:
+        findings += approved.faults(built.archives, policy.file_list)
+
+    by_origin = collections.Counter(str(file.origin) for file in files)
+    summary = f"{text.count(len(files), 'published file')}: " + ", ".join(
+        f"{by_origin[origin]:,} {words}" for origin, words in origins.WORDS.items() if by_origin[origin]
+    )
+    summary += "" if policy.file_list is None else f", as in {file_list.FILE}"
+    by_role = collections.Counter(file.where.partition("!")[0] for file in files)
+    # Several wheels of one release share most of their faults.
+    unique = list(dict.fromkeys(findings))
+    return Outcome(unique, {"files": len(files), **by_role, **by_origin}, summary, product=files)
+
+
+def _too_large(archive: Archive, settings: FileSettings) -> Iterator[Finding]:
+    if archive.asset.size > settings.max_mb * 2**20:
+        largest = sorted(archive.members, key=lambda member: -member.size)[:5]
+        yield finding(
+            "files.too-large",
+            archive.role,
+            f"{archive.path.name} has {text.size(archive.asset.size)}, past the limit of "
+            f"{settings.max_mb:g} MiB.",
+            "Leave large files out. If the index has granted a higher limit, set `files.max_mb` to it.",
+            detail="\n".join(f"{member.name}: {text.size(member.size)}" for member in largest),
+        )

@@ -1,0 +1,66 @@
+"""The published files against release/files.txt."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from draftgate.codes import finding
+from draftgate.ecosystems.archive import Archive, Member
+from draftgate.model import Finding
+from draftgate.policy.file_list import FILE, ListedFile
+
+# What every back end writes needs no line in the list.
+_METADATA = re.compile(r"PKG-INFO|[^/]+\.dist-info/(?:METADATA|RECORD|WHEEL)")
+_EXTENSION_SUFFIX = re.compile(r"\.(?:[\w-]+\.(?:so|pyd)|pyd)$")
+_UNWRITABLE = re.compile(r"[\\\x00-\x1f\x7f\ud800-\udfff]|\s$")
+_UPDATE = "`draftgate files --write` brings the list up to date."
+
+
+class Mismatch(NamedTuple):
+    unlisted: list[str]
+    gone: list[ListedFile]
+
+
+def compare(archives: Sequence[Archive], approved: list[ListedFile]) -> Mismatch:
+    exact: dict[str, list[ListedFile]] = {}
+    for listed in approved:
+        exact.setdefault(listed.pattern, []).append(listed)
+    globs = [listed for listed in approved if listed.is_glob]
+    # Archives built elsewhere may be a wheel alone, and the lines for an sdist then say nothing.
+    absent = tuple({"wheel!", "sdist!"} - {archive.where("") for archive in archives})
+    unused = {listed for listed in approved if not listed.pattern.startswith(absent)}
+    unlisted = []
+    for archive in archives:
+        for member in archive.members:
+            spellings = _spellings(archive, member)
+            matching = {listed for spelling in spellings for listed in exact.get(spelling, ())}
+            matching |= {listed for listed in globs if any(map(listed.matches, spellings))}
+            unused -= matching
+            if not matching and not _METADATA.fullmatch(member.name):
+                unlisted.append(archive.where(member.name))
+    return Mismatch(list(dict.fromkeys(unlisted)), sorted(unused, key=lambda listed: listed.line))
+
+
+def faults(archives: Sequence[Archive], approved: list[ListedFile]) -> Iterator[Finding]:
+    unlisted, gone = compare(archives, approved)
+    for where in unlisted:
+        message = "This file would be published, but is not on the approved list."
+        remedy = f"Exclude it from the archive, or add it to {FILE}. {_UPDATE}"
+        yield finding("files.unlisted", where, message, remedy)
+    for listed in gone:
+        message = f"`{listed.pattern}` is on the approved list, but no such file would be published."
+        remedy = f"Restore the file, or remove the line. {_UPDATE}"
+        yield finding("files.gone", FILE, message, remedy, line=listed.line)
+
+
+def line_for(where: str, version: str) -> str:
+    """A line that matches this file in the next version too, and on other systems."""
+    line = re.sub(rf"(?<![\d.]){re.escape(version)}(?!\.?\d)", "*", where) if "." in version else where
+    line = _UNWRITABLE.sub("?", _EXTENSION_SUFFIX.sub(".*", line))
+    return line if line == where else line.replace("[", "[[]")
+
+
+def _spellings(archive: Archive, member: Member) -> set[str]:
+    """A line may name one archive or hold for all, and may spell a version's folder with a glob."""
+    names = {member.name, member.stored_name} if archive.role == "wheel" else {member.name}
+    return names | {archive.where(name) for name in names}

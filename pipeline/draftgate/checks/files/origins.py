@@ -1,0 +1,181 @@
+"""Where each published file came from."""
+
+import hashlib
+import itertools
+import os
+import posixpath
+import re
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO
+
+from msgspec.structs import replace
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems import differences
+from draftgate.ecosystems.archive import Archive, Member
+from draftgate.ecosystems.differences import MAX_COMPARED_BYTES
+from draftgate.ecosystems.protocol import Explanation, Provenance
+from draftgate.model import Finding, PublishedFile
+from draftgate.scan.redaction import Redactor
+from draftgate.source.checkout import Checkout
+from draftgate.source.clone import LINK_MODE
+
+WORDS = {
+    "commit": "from the commit",
+    "metadata": "metadata",
+    "generated": "generated",
+    "unexplained": "unexplained",
+}
+MOST_DIFFS = 300
+_HOME_FOLDER = rb"(?<![\w.:/-])(?:/(?:home|Users)/[\w.-]+|/root|[A-Z]:\\+Users\\+[\w.-]+)[/\\][\w./\\-]+"
+_OVERLAP = 512
+
+
+class Tracer:
+    def __init__(
+        self, commit: Checkout, prepared: Checkout, declared: list[str], scratch: Path, redactor: Redactor
+    ) -> None:
+        self._commit = commit
+        self._prepared = prepared
+        self._declared = declared
+        self._redactor = redactor
+        self._scratch = os.fsencode(scratch)
+        self._tracked = {entry.path: entry for entry in commit.files}
+        self._by_size: dict[int, list[str]] = {}
+        for path in self._tracked:
+            if os.path.lexists(commit.root / path):
+                self._by_size.setdefault((commit.root / path).lstat().st_size, []).append(path)
+        self._digests: dict[Path, str] = {}
+        self._diffs_left = MOST_DIFFS
+
+    def trace(self, archive: Archive, provenance: Provenance) -> tuple[list[PublishedFile], list[Finding]]:
+        known = {member: self._identical(member, provenance) for member in archive.members}
+        files, findings = [], []
+        for member, stream in archive.streams():
+            file = PublishedFile(archive.where(member.name), member.sha256, member.size, archive.path.name)
+            if source := known[member]:
+                files.append(replace(file, origin="commit", source=source))
+                continue
+            content = stream.read(MAX_COMPARED_BYTES)
+            files.append(file := self._other(file, member, content, provenance))
+            if file.origin == "unexplained":
+                findings.append(_unexplained(file))
+            elif file.origin != "commit":
+                findings += self._builder_paths(file, content, stream)
+        return files, findings
+
+    def _identical(self, member: Member, provenance: Provenance) -> str | None:
+        paths = (self._commit.prefix + path for path in provenance.sources(member.name))
+        return next((path for path in paths if self._equals(self._commit, path, member)), None)
+
+    def _other(
+        self, file: PublishedFile, member: Member, content: bytes, provenance: Provenance
+    ) -> PublishedFile:
+        expected = [self._commit.prefix + path for path in provenance.sources(member.name)]
+        source = next((path for path in expected[:1] if self._inside(self._commit, path)), "")
+        original = self._read(source) if source else None
+        known = provenance.explain(member, content, original) or Explanation("unexplained", "")
+        if known.origin == "unexplained":
+            known = self._declaration(file, member) or self._prepare_output(member, expected, source) or known
+        origin, made_by = known
+        # A back end may publish a tracked file under any name. But nothing explains replacing another.
+        if not (source or made_by) and (copied := self._blob_like(member)):
+            return replace(file, origin="commit", source=copied)
+        diff = ""
+        if (origin != "metadata" or source) and self._diffs_left:
+            self._diffs_left -= 1
+            diff = differences.show(original, content, (f"commit!{source}", file.where), self._redactor)
+        return replace(file, origin=origin, source=source, made_by=made_by, diff=diff)
+
+    def _declaration(self, file: PublishedFile, member: Member) -> Explanation | None:
+        for pattern in self._declared:
+            # The same file is `acme/a.py` in the wheel and `src/acme/a.py` in the sdist.
+            tail = pattern.removeprefix("src/") if file.where.startswith("wheel!") else f"src/{pattern}"
+            spellings = ((pattern, file.where), (pattern, member.name), (tail, member.name))
+            if any(
+                text.matches(f"{each}*" if each.endswith("/") else each, name) for each, name in spellings
+            ):
+                return Explanation("generated", f"the build, as `files.generated` declares ({pattern})")
+        return None
+
+    def _prepare_output(self, member: Member, expected: list[str], source: str) -> Explanation | None:
+        if self._prepared.root == self._commit.root:
+            return None
+        if any(self._equals(self._prepared, path, member) for path in expected):
+            return Explanation("unexplained" if source else "generated", "`prepare`")
+        # The back end may have taken it from any folder.
+        made = () if source else self._prepared.root.rglob(_escaped(posixpath.basename(member.name)))
+        paths = (path.relative_to(self._prepared.root).as_posix() for path in made)
+        if any(path not in self._tracked and self._equals(self._prepared, path, member) for path in paths):
+            return Explanation("generated", "`prepare`")
+        return None
+
+    def _blob_like(self, member: Member) -> str | None:
+        alike = self._by_size.get(member.size, ()) if member.size else ()
+        return next((path for path in alike if self._equals(self._commit, path, member)), None)
+
+    def _inside(self, checkout: Checkout, path: str) -> bool:
+        """Whether it is a file of the checkout, also through the commit's own links."""
+        entry = self._tracked.get(path)
+        if entry and entry.mode != LINK_MODE:
+            return (checkout.root / path).is_file()
+        real = Path(os.path.realpath(checkout.root / path.replace("\0", "")))
+        is_within = real.is_relative_to(checkout.root) and ".git" not in real.relative_to(checkout.root).parts
+        return is_within and os.path.isfile(real)  # noqa: PTH113 (it takes a name that is too long)
+
+    def _equals(self, checkout: Checkout, path: str, member: Member) -> bool:
+        file = checkout.root / path
+        if stat.S_ISLNK(member.mode):
+            is_link = path in self._tracked and file.is_symlink()
+            return is_link and hashlib.sha256(os.fsencode(file.readlink())).hexdigest() == member.sha256
+        if not self._inside(checkout, path) or file.stat().st_size != member.size:
+            return False
+        if file not in self._digests:
+            with file.open("rb") as content:
+                self._digests[file] = hashlib.file_digest(content, "sha256").hexdigest()
+        return self._digests[file] == member.sha256
+
+    def _read(self, path: str) -> bytes:
+        with (self._commit.root / path).open("rb") as file:
+            return file.read(MAX_COMPARED_BYTES)
+
+    def _builder_paths(self, file: PublishedFile, head: bytes, rest: IO[bytes]) -> Iterator[Finding]:
+        own = re.escape(self._scratch) + rb"[\w./\\-]*"
+        # A README may well show a home folder, and the metadata repeats the README.
+        is_prose = posixpath.basename(file.where.partition("!")[2]) in ("METADATA", "PKG-INFO")
+        pattern = re.compile(own if is_prose or file.source else b"%s|%s" % (own, _HOME_FOLDER))
+        carried = b""
+        for piece in itertools.chain([head], iter(lambda: rest.read(MAX_COMPARED_BYTES), b"")):
+            if found := pattern.search(carried + piece):
+                yield finding(
+                    "files.builder-path",
+                    file.where,
+                    "It holds a path of the machine that built it, which users do not have.",
+                    "Make the build write relative paths. For compiled code, map the folder away with "
+                    "`-ffile-prefix-map` or `--remap-path-prefix`.",
+                    detail=found[0].decode("utf-8", "replace"),
+                )
+                return
+            carried = piece[-_OVERLAP:]
+
+
+def _escaped(name: str) -> str:
+    return re.sub(r"[*?[]", r"[\g<0>]", name) or "-"
+
+
+def _unexplained(file: PublishedFile) -> Finding:
+    name = text.toml_string(file.where)
+    remedy = (
+        "If you did not expect this, do not release: find what wrote it. If the build is meant to, add "
+        f"{name} to `generated` under [tool.draftgate.files]."
+    )
+    if file.source:
+        cause = f" It was changed by {file.made_by}." if file.made_by == "`prepare`" else f" {file.made_by}"
+        message = f"It differs from {file.source} in the commit.{cause}".strip()
+        return finding("files.modified", file.where, message, remedy, detail=file.diff)
+    message = file.made_by or "It is not in the commit, and nothing is known to generate it."
+    detail = file.diff or f"{text.size(file.size)}, SHA-256 {file.sha256}"
+    return finding("files.unexplained", file.where, message, remedy, detail=detail)

@@ -1,0 +1,121 @@
+"""reproducible: a second build, in another folder, gives the same bytes."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems import differences, native
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.differences import MAX_COMPARED_BYTES
+from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.errors import Blocked
+from draftgate.model import Finding, Outcome
+from draftgate.scan.redaction import Redactor
+from draftgate.tools.job import Job
+
+MOST_MEMBERS = 20
+_TIME = re.compile(rb"\d{4}-?\d\d-?\d\d[T _-]?[\d:.]*|\d\d:\d\d(?::[\d.]+)?|\b\d{10}(?:\d{3,9}|\.\d+)?\b")
+_TOKEN = re.compile(rb"\w+")
+_FROM_THE_COMMIT = "Let the build take it from the commit, or leave it out."
+_TIME_REMEDY = "Let the build take the time from SOURCE_DATE_EPOCH."
+
+
+def run(
+    job: Job, ecosystem: Ecosystem, built: Built, build: Callable[[Path], Outcome[Built]], redactor: Redactor
+) -> Outcome[None]:
+    again = build(job.folder("again"))
+    if again.product is None:
+        raise Blocked(f"The second build failed: {again.findings[0].message}", "Read logs/reproducible.log.")
+    findings, same, repacked, limitations = [], 0, 0, []
+    for first in built.archives:
+        second = next((each for each in again.product.archives if each.role == first.role), None)
+        if second is None or _tag(second) != _tag(first):
+            limitations.append(f"{first.path.name} cannot be built here, so it is not known to repeat.")
+        elif first.asset.sha256 == second.asset.sha256:
+            same += 1
+        elif faults := list(_differences(ecosystem, first, second, job.workspace.root, redactor)):
+            findings += faults
+        elif built.elsewhere:
+            repacked += 1
+        else:
+            message = "Every member is the same in the second build, but the order or the modes are not."
+            findings.append(
+                finding("reproducible.differs", first.role, message, "Read logs/reproducible.log.")
+            )
+    summary = f"{same} of {text.count(len(built.archives), 'archive')} came out the same again"
+    if repacked:
+        summary += f", and {repacked} the same but for times, order or compression"
+    return Outcome(
+        findings,
+        {"archives": len(built.archives) - len(limitations), "identical": same},
+        summary,
+        limitations,
+    )
+
+
+def _tag(archive: Archive) -> list[str]:
+    """What a wheel is for. Other archives are for all."""
+    return archive.path.stem.split("-")[-2:] if archive.role == "wheel" else []
+
+
+def _differences(
+    ecosystem: Ecosystem, first: Archive, second: Archive, scratch: Path, redactor: Redactor
+) -> Iterator[Finding]:
+    old, new = (
+        {ecosystem.comparable_name(each.name): each for each in archive.members}
+        for archive in (first, second)
+    )
+    names = [
+        name
+        for name in old | new
+        if name not in old or name not in new or old[name].sha256 != new[name].sha256
+    ]
+    # These only list the others.
+    names = [name for name in names if not name.endswith(("/RECORD", "/SOURCES.txt"))] or names
+    shown = names[:MOST_MEMBERS]
+    before = first.read({old[name].name for name in shown if name in old}.__contains__, MAX_COMPARED_BYTES)
+    after = second.read({new[name].name for name in shown if name in new}.__contains__, MAX_COMPARED_BYTES)
+    for name in shown:
+        where = first.where((old.get(name) or new[name]).name)
+        if name in old and name in new:
+            one, other = before[old[name].name], after[new[name].name]
+            cause, remedy = _cause(one, other, os.fsencode(scratch))
+            detail = differences.show(one, other, ("this release", "the second build"), redactor)
+            yield finding(
+                "reproducible.differs",
+                where,
+                f"It differs in a second build: {cause}.",
+                remedy,
+                detail=detail,
+            )
+        else:
+            message = f"Only {'this release' if name in old else 'the second build'} has this file."
+            yield finding("reproducible.differs", where, message, "Give what the build writes fixed names.")
+    if rest := names[MOST_MEMBERS:]:
+        message = f"{text.count(len(rest), 'more member')} differ in a second build."
+        yield finding(
+            "reproducible.differs", first.role, message, "Mend the others first.", detail="\n".join(rest)
+        )
+
+
+def _cause(one: bytes, other: bytes, scratch: bytes) -> tuple[str, str]:
+    if scratch in one or scratch in other:
+        return "it holds the path of the build folder", "Let the build write relative paths."
+    if one.startswith(b"\x1f\x8b") and one[8:] == other[8:]:
+        return "its gzip header holds the time of the build", "Compress it with `mtime=0`, or `gzip -n`."
+    if one.startswith((b"PK\x03\x04", b"\x1f\x8b")) or one.startswith(b"ustar", 257):
+        return "it is an archive, whose members have times and an order", _TIME_REMEDY
+    if one.replace(b"\r\n", b"\n") == other.replace(b"\r\n", b"\n"):
+        return "its line ends depend on the system", "Let the build write LF on every system."
+    if _TIME.sub(b"", one) == _TIME.sub(b"", other):
+        return "it holds the time of the build", _TIME_REMEDY
+    if sorted(_TOKEN.findall(one)) == sorted(_TOKEN.findall(other)):
+        return "its parts come in another order", "Sort what the build lists, such as a folder or a set."
+    if b"\nGenerator: " in one or one.startswith(b"Metadata-Version"):
+        return "the back end, or what it was given, was another", "Pin the back end under [build-system]."
+    if native.system_of(one):
+        return "the compiler's output depends on the folder, the time or its own version", _FROM_THE_COMMIT
+    return "it holds something that the commit does not determine, such as a random value", _FROM_THE_COMMIT

@@ -1,0 +1,101 @@
+"""The commands that read a stored run or a draft."""
+
+import argparse
+import re
+import shlex
+import sys
+from pathlib import Path
+
+from draftgate import text
+from draftgate.drafts import verification
+from draftgate.drafts.manifest import MANIFEST
+from draftgate.errors import UsageError
+from draftgate.gate.stored import StoredRun
+from draftgate.policy.verdict import EXIT_CODES
+from draftgate.report import terminal
+from draftgate.report.screen import Screen, line, say
+from draftgate.tools.files import write_whole
+
+
+def show(arguments: argparse.Namespace) -> int:
+    run = StoredRun.open(arguments.run)
+    if arguments.html:
+        _write_page(run, arguments.html)
+    again = f"draftgate {run.report.command}"
+    terminal.present(run.report, run.stored_report, run.folder, again=again, as_json=arguments.json)
+    return EXIT_CODES[run.report.verdict]
+
+
+def verify(arguments: argparse.Namespace) -> int:
+    folder: Path = arguments.folder
+    if not folder.is_dir():
+        raise UsageError(
+            f"{folder} is not a folder.", "Name a run's `draft` folder, or the downloaded assets."
+        )
+    if arguments.commit is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", arguments.commit):
+        raise UsageError(
+            f"--commit: `{arguments.commit}` is no commit id.", "Give at least 7 hexadecimal digits."
+        )
+    is_run = (folder / "report.json").is_file() and not (folder / MANIFEST).exists()
+    draft = StoredRun.open(folder).draft() if is_run else verification.verify(folder)
+    verification.against_expectation(
+        draft, arguments.tag, arguments.commit, needs_approval=arguments.require_approval
+    )
+    manifest, approval = draft.manifest, draft.approval
+    say(
+        f"{manifest.project.name} {manifest.project.version} at {manifest.commit}"
+        + (f" ({manifest.tag})" if manifest.tag else ", untagged"),
+        f"{text.count(len(manifest.assets), 'asset')} as in {MANIFEST}. The verdict was {manifest.verdict}.",
+        *(f"  {each}" for each in manifest.limitations),
+        f"Approved by {approval.reviewer} at {approval.created}."
+        if approval
+        else "There is no approval yet.",
+    )
+    return 0
+
+
+def review(arguments: argparse.Namespace) -> int:
+    from draftgate.gate.review import Review, read_decisions
+    from draftgate.report.interview import Interview
+
+    run = StoredRun.open(arguments.run)
+    under_review, folder = Review(run), shlex.quote(str(run.folder))
+    page = run.folder / "report.html"
+    # A run from CI comes without its page.
+    if not page.exists():
+        _write_page(run, page)
+    if arguments.template:
+        under_review.write_template(arguments.template)
+        say(
+            f"{text.count(len(under_review.items), 'item')} to decide are in {arguments.template}. The "
+            f"report is {page}",
+            f"Next: name the reviewer, set each `passed`, and run: draftgate review {folder} --decisions "
+            + shlex.quote(str(arguments.template)),
+        )
+        return 0
+    if arguments.decisions:
+        decisions = read_decisions(arguments.decisions)
+    elif sys.stdin and sys.stdin.isatty():
+        screen = Screen(sys.stdout)
+        screen.show(
+            terminal.title(run.report), line(text.one_line(f"{run.report.verdict}. The report is {page}"))
+        )
+        decisions = under_review.ask(Interview(screen, sys.stdin))
+    else:
+        raise UsageError(
+            "There is no terminal to ask on, and a review never approves by itself.",
+            f"Run `draftgate review {folder} --template FILE`, fill that in, and give it to --decisions.",
+        )
+    approval = under_review.conclude(decisions)
+    say(
+        "",
+        f"Approved by {approval.reviewer}, for {text.count(len(approval.assets), 'asset')}. Nothing was "
+        f"published.",
+    )
+    return 0
+
+
+def _write_page(run: StoredRun, path: Path) -> None:
+    from draftgate.report import page
+
+    write_whole(path, page.render(run.report, run.logs()).encode())

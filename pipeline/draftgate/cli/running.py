@@ -1,0 +1,110 @@
+"""The commands that make a run. Each imports only what it needs."""
+
+import argparse
+import shlex
+import sys
+
+from draftgate import text
+from draftgate.errors import UsageError
+from draftgate.gate.request import Request
+from draftgate.gate.session import Finished
+from draftgate.report import terminal
+from draftgate.report.progress import Progress, transfer
+from draftgate.report.screen import Screen, say
+from draftgate.scan.redaction import Redactor
+from draftgate.tools.files import write_whole
+
+# A second run needs a folder of its own, and a draft needs every check.
+_NOT_REPEATED = ("--out", "--only")
+
+
+def check(arguments: argparse.Namespace) -> int:
+    from draftgate.gate import check
+
+    return _present(check.run(_request(arguments), _progress()), arguments)
+
+
+def build(arguments: argparse.Namespace) -> int:
+    from draftgate.gate import check
+
+    return _present(check.build_only(_request(arguments), _progress())[0], arguments)
+
+
+def scan(arguments: argparse.Namespace) -> int:
+    from draftgate.gate import scan
+
+    if arguments.paths:
+        return _present(scan.of_paths(_request(arguments), arguments.paths, _progress()), arguments)
+    return _present(scan.of_commit(_request(arguments), _progress()), arguments)
+
+
+def audit(arguments: argparse.Namespace) -> int:
+    from draftgate.gate import audit
+
+    request = _request(arguments)
+    if arguments.last_release:
+        if arguments.ref != "HEAD":
+            raise UsageError("--last-release and --ref each name a commit.", "Give one or the other.")
+        request = request._replace(ref=audit.last_release(arguments.project))
+    if arguments.lock:
+        return _present(audit.of_lock(request, arguments.lock, arguments.since, _progress()), arguments)
+    return _present(audit.of_commit(request, arguments.since, _progress()), arguments)
+
+
+def files(arguments: argparse.Namespace) -> int:
+    from draftgate.gate import listing
+
+    update = listing.propose(_request(arguments), _progress())
+    if isinstance(update, Finished):
+        Screen(sys.stdout).show(*terminal.outcome(update.report))
+        return update.exit_code
+    lines = [*(f"- {each}" for each in update.removed), *(f"+ {each}" for each in update.added)]
+    if not lines:
+        say(f"{update.path} is up to date.")
+    elif arguments.write:
+        update.path.parent.mkdir(exist_ok=True)
+        write_whole(update.path, update.content.encode())
+        say(*lines, f"{update.path} is written. Read it, and commit it: each line approves a file.")
+    else:
+        say(*lines, f"Nothing was written. Add --write to put this into {update.path}.")
+    return int(bool(lines) and not arguments.write)
+
+
+def download_advisories(arguments: argparse.Namespace) -> int:
+    from draftgate.advisories import download
+
+    with transfer(Screen(sys.stderr), f"{arguments.ecosystem} advisories") as progress:
+        path, total = download.download(
+            arguments.url or download.DEFAULT_ADDRESS, arguments.ecosystem, arguments.folder, progress
+        )
+    use = shlex.quote(str(arguments.folder))
+    say(f"{text.count(total, 'record')} are in {path}. Use them with: --advisories {use}")
+    return 0
+
+
+def _progress() -> Progress:
+    return Progress(Screen(sys.stderr))
+
+
+def _request(arguments: argparse.Namespace) -> Request:
+    given = {name: value for name, value in vars(arguments).items() if name in Request._fields}
+    given["only"] = [name.strip() for names in given.get("only", ()) for name in names.split(",")]
+    return Request(**given)
+
+
+def _present(finished: Finished, arguments: argparse.Namespace) -> int:
+    again = _again(arguments.launcher, arguments.options)
+    terminal.present(
+        finished.report, finished.stored_report, finished.folder, again=again, as_json=arguments.json
+    )
+    return finished.exit_code
+
+
+def _again(launcher: str, options: list[str]) -> str:
+    kept = [
+        word
+        for before, word in zip(["", *options], options, strict=False)
+        if before not in _NOT_REPEATED and word.partition("=")[0] not in _NOT_REPEATED
+    ]
+    # An address may hold a password.
+    return Redactor()(f"{launcher} {shlex.join(kept)}") if kept else launcher.removesuffix(" --")

@@ -1,0 +1,96 @@
+"""A reviewer's decisions, and approval.json, which binds them to a report and its assets."""
+
+import collections
+import datetime
+from collections.abc import Iterator, Sequence
+
+import msgspec
+
+from draftgate import text
+from draftgate.drafts.manifest import Manifest
+from draftgate.model import Asset
+
+APPROVAL_FORMAT = 1
+
+
+class Decision(msgspec.Struct, frozen=True):
+    id: str
+    passed: bool | None = None
+    """None while it is undecided."""
+    reason: str = ""
+
+
+class Decisions(msgspec.Struct, frozen=True):
+    report_sha256: str = ""
+    reviewer: str = ""
+    decisions: list[Decision] = []
+
+    @property
+    def rejected(self) -> list[str]:
+        return [each.id for each in self.decisions if each.passed is False]
+
+    def is_for(self, report_sha256: str) -> bool:
+        return self.report_sha256.strip().lower().removeprefix("sha256:") == report_sha256
+
+
+class Approval(msgspec.Struct, frozen=True, kw_only=True):
+    """It is public, like the manifest."""
+
+    format: int
+    reviewer: str
+    created: str
+    commit: str | None
+    tag: str | None
+    report_sha256: str
+    manifest_sha256: str
+    assets: list[Asset]
+    decisions: list[Decision]
+
+
+def objections(decisions: Decisions, items: Sequence[str], report_sha256: str) -> Iterator[str]:
+    """Why these decisions give no approval."""
+    if not decisions.is_for(report_sha256):
+        yield f"The decisions are for another report. This one's SHA-256 is {report_sha256}."
+    if not any(character.isalnum() for character in decisions.reviewer):
+        yield "No reviewer is named."
+    times = collections.Counter(_normal(each.id) for each in decisions.decisions)
+    decided = {_normal(each.id) for each in decisions.decisions if each.passed is not None}
+    known = set(map(_normal, items))
+    for what, ids in (
+        ("Rejected", decisions.rejected),
+        ("Not decided", [item for item in items if _normal(item) not in decided]),
+        ("Decided more than once", [item for item, number in times.items() if number > 1]),
+        ("No item of this review", [item for item in times if item not in known]),
+    ):
+        if ids:
+            yield f"{what}: {text.some(ids, 10)}."
+
+
+def approve(decisions: Decisions, manifest: Manifest, manifest_sha256: str) -> Approval:
+    return Approval(
+        format=APPROVAL_FORMAT,
+        reviewer=decisions.reviewer.strip(),
+        created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        commit=manifest.commit,
+        tag=manifest.tag,
+        report_sha256=manifest.report_sha256,
+        manifest_sha256=manifest_sha256,
+        assets=manifest.assets,
+        decisions=[Decision(_normal(each.id), each.passed, each.reason) for each in decisions.decisions],
+    )
+
+
+def mismatch(approval: Approval, manifest: Manifest, manifest_sha256: str) -> str | None:
+    """Why an approval does not hold for this draft."""
+    bound = (approval.manifest_sha256, approval.report_sha256, approval.assets, approval.commit, approval.tag)
+    if bound != (manifest_sha256, manifest.report_sha256, manifest.assets, manifest.commit, manifest.tag):
+        return "was made for other bytes"
+    if not approval.reviewer.strip():
+        return "names no reviewer"
+    if not approval.decisions or not all(each.passed for each in approval.decisions):
+        return "does not record a review that passed"
+    return None
+
+
+def _normal(item: str) -> str:
+    return item.strip().lower()

@@ -1,0 +1,50 @@
+"""release.json and SHA256SUMS: what a draft holds, and which run made it."""
+
+from collections.abc import Iterable
+
+import msgspec
+
+from draftgate.model import Asset, ProjectRecord, Report, Status, Verdict
+
+MANIFEST = "release.json"
+CHECKSUMS = "SHA256SUMS"
+APPROVAL = "approval.json"
+NOTES = "notes.md"
+SBOM = "sbom.cdx.json"
+MANIFEST_FORMAT = 1
+
+
+class Manifest(msgspec.Struct, frozen=True, kw_only=True):
+    """It is public, so it holds no finding and no path."""
+
+    format: int
+    project: ProjectRecord
+    commit: str | None
+    tag: str | None
+    verdict: Verdict
+    limitations: list[str]
+    statuses: dict[str, Status]
+    assets: list[Asset]
+    report_sha256: str
+
+    @classmethod
+    def of(cls, report: Report, report_sha256: str, assets: list[Asset]) -> "Manifest":
+        return cls(
+            format=MANIFEST_FORMAT,
+            project=report.project,
+            commit=report.source.commit,
+            tag=report.source.tag,
+            verdict=report.verdict,
+            limitations=report.limitations,
+            statuses={check.id: check.status for check in report.checks},
+            assets=assets,
+            report_sha256=report_sha256,
+        )
+
+    @property
+    def archives(self) -> list[Asset]:
+        return [asset for asset in self.assets if asset.name not in (NOTES, SBOM)]
+
+
+def checksums(files: Iterable[Asset]) -> bytes:
+    return "".join(f"{file.sha256}  {file.name}\n" for file in files).encode()

@@ -1,0 +1,146 @@
+"""A draft folder, or downloaded assets, against the manifest among them."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+import msgspec
+
+from draftgate import text
+from draftgate.codes import NEVER_WAIVED, REQUIRED_CHECKS
+from draftgate.drafts import approval
+from draftgate.drafts.approval import APPROVAL_FORMAT, Approval
+from draftgate.drafts.manifest import APPROVAL, CHECKSUMS, MANIFEST, MANIFEST_FORMAT, Manifest, checksums
+from draftgate.errors import Refused
+from draftgate.model import Asset, Report
+from draftgate.tools.digests import describe_file
+
+MAX_RECORD_BYTES = 16 << 20
+_OWN_FILES = (MANIFEST, CHECKSUMS, APPROVAL)
+_NOT_FOR_SOURCE = ("metadata", "install")
+_REMEDY = "Do not publish these files. Fetch the draft again, or run the gate again."
+
+Record = TypeVar("Record", Manifest, Approval)
+
+
+class Draft(NamedTuple):
+    """A folder that was found to be what its manifest says."""
+
+    folder: Path
+    manifest: Manifest
+    files: dict[str, Asset]
+    """Every file in it, the manifest and the approval too."""
+    approval: Approval | None
+
+
+def verify(folder: Path, *, ignore_approval: bool = False) -> Draft:
+    """`ignore_approval` is for a review, which is about to replace it."""
+    manifest = _read(folder / MANIFEST, Manifest, MANIFEST_FORMAT)
+    entries = sorted(folder.iterdir())
+    files = {path.name: describe_file(path) for path in entries if path.is_file() and not path.is_symlink()}
+    faults = [f"{path.name} is a folder or a link, not a file." for path in entries if path.name not in files]
+    faults += [f"{MANIFEST} disagrees with itself: {each}." for each in _contradictions(manifest)]
+    _refuse(
+        folder, faults or [*_against_assets(manifest, files), *_against_checksums(folder, manifest, files)]
+    )
+    if ignore_approval or APPROVAL not in files:
+        return Draft(folder, manifest, files, None)
+    approved = _read(folder / APPROVAL, Approval, APPROVAL_FORMAT)
+    if why := approval.mismatch(approved, manifest, files[MANIFEST].sha256):
+        raise Refused(f"{folder / APPROVAL} {why}.", "Review this run again, with `draftgate review`.")
+    return Draft(folder, manifest, files, approved)
+
+
+def against_report(draft: Draft, report: Report, report_sha256: str) -> None:
+    faults = []
+    if draft.manifest != Manifest.of(report, report_sha256, draft.manifest.assets):
+        faults.append("report.json is not the report that the draft was made from.")
+    faults += [
+        f"{asset.name} is not an archive that the run examined."
+        for asset in draft.manifest.archives
+        if asset not in report.artifacts
+    ]
+    _refuse(draft.folder.parent, faults)
+
+
+def against_expectation(draft: Draft, tag: str | None, commit: str | None, *, needs_approval: bool) -> None:
+    manifest, faults = draft.manifest, []
+    if tag is not None and manifest.tag != tag.removeprefix("refs/tags/"):
+        faults.append(f"It is for {f'the tag {manifest.tag}' if manifest.tag else 'no tag'}, not for {tag}.")
+    if commit is not None and not (manifest.commit or "").startswith(commit.lower()):
+        faults.append(f"It is of commit {manifest.commit}, not of {commit}.")
+    _refuse(draft.folder, faults)
+    if needs_approval and draft.approval is None:
+        raise Refused(f"{draft.folder} has no approval.", "Review the run first, with `draftgate review`.")
+
+
+def _refuse(folder: Path, faults: list[str]) -> None:
+    if faults:
+        listed = "".join(f"\n  {text.one_line(fault)}" for fault in faults[:20])
+        raise Refused(f"{folder} is not the draft that was validated.{listed}", _REMEDY)
+
+
+def _read(path: Path, record: type[Record], newest_format: int) -> Record:
+    if not path.is_file():
+        raise Refused(
+            f"{path.parent} has no {path.name}.",
+            "Name a run's `draft` folder, or all of its downloaded assets.",
+        )
+    with path.open("rb") as file:
+        content = file.read(MAX_RECORD_BYTES)
+    try:
+        found = msgspec.json.decode(content, type=record)
+    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+        raise Refused(f"{path} cannot be read: {error}.", _REMEDY) from error
+    if not 1 <= found.format <= newest_format:
+        raise Refused(
+            f"{path} has format {found.format}, which this draftgate does not know.", "Upgrade draftgate."
+        )
+    return found
+
+
+def _contradictions(manifest: Manifest) -> Iterator[str]:
+    statuses, names = manifest.statuses, [asset.name for asset in manifest.assets]
+    if manifest.verdict != ("VALIDATED_WITH_LIMITATIONS" if manifest.limitations else "VALIDATED"):
+        yield f"it is {manifest.verdict}, with {text.count(len(manifest.limitations), 'limitation')}"
+    for check, status in statuses.items():
+        is_limited = check not in NEVER_WAIVED and any(f"`{check}`" in each for each in manifest.limitations)
+        if status == "FAIL" or (status != "PASS" and not is_limited):
+            yield f"it is {manifest.verdict}, but `{check}` is {status}"
+    unplanned = _NOT_FOR_SOURCE if manifest.project.ecosystem == "source" else ()
+    if absent := [check for check in REQUIRED_CHECKS if check not in (*statuses, *unplanned)]:
+        yield f"it has no status for {text.some(absent)}"
+    if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", manifest.commit or ""):
+        yield "it names no commit"
+    if not manifest.archives:
+        yield "it lists no archive"
+    if len({name.casefold() for name in (*names, *_OWN_FILES)}) < len(names) + len(_OWN_FILES):
+        yield "it lists a name twice"
+    version = manifest.project.version or "?"
+    for asset in manifest.archives:
+        if _alphanumeric(version) not in _alphanumeric(asset.name):
+            yield f"it is for version {version}, but lists {asset.name}"
+
+
+def _alphanumeric(name: str) -> str:
+    """Back ends spell a version's separators in their own ways."""
+    return re.sub(r"[^a-z0-9]+", "", name.lower())
+
+
+def _against_assets(manifest: Manifest, files: dict[str, Asset]) -> Iterator[str]:
+    for asset in manifest.assets:
+        if asset.name not in files:
+            yield f"{asset.name} is missing."
+        elif files[asset.name] != asset:
+            yield f"{asset.name} was changed: its SHA-256 or its size is not the one in {MANIFEST}."
+    expected = {*_OWN_FILES, *(asset.name for asset in manifest.assets)}
+    yield from (f"{name} is not in {MANIFEST}." for name in files if name not in expected)
+
+
+def _against_checksums(folder: Path, manifest: Manifest, files: dict[str, Asset]) -> Iterator[str]:
+    expected = checksums([*manifest.assets, files[MANIFEST]])
+    if CHECKSUMS not in files:
+        yield f"{CHECKSUMS} is missing."
+    elif files[CHECKSUMS].size != len(expected) or (folder / CHECKSUMS).read_bytes() != expected:
+        yield f"{CHECKSUMS} and {MANIFEST} disagree, so one of them was changed."

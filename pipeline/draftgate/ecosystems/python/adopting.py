@@ -1,0 +1,91 @@
+"""Archives that were built elsewhere: which of them can be tested here."""
+
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from packaging import tags
+from packaging.utils import InvalidWheelFilename, parse_wheel_filename
+
+from draftgate.ecosystems.archive import Archive, Unreadable
+from draftgate.ecosystems.protocol import Built, Labelled
+from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python.building import refused_platform
+from draftgate.errors import Blocked
+from draftgate.model import Outcome
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+
+SUFFIXES = {".whl": "wheel", ".tar.gz": "sdist"}
+
+
+def open_archive(path: Path) -> Labelled:
+    role = next(role for suffix, role in SUFFIXES.items() if path.name.endswith(suffix))
+    try:
+        if role == "wheel":
+            parse_wheel_filename(path.name)
+    except InvalidWheelFilename as error:
+        raise Unreadable(str(error)) from error
+    archive = Archive.open(role, path)
+    fields = distribution.metadata(archive)
+    if not {"name", "version"} <= fields.keys():
+        raise Unreadable("it has no metadata with a name and a version")
+    return Labelled(archive, fields["name"], fields["version"])
+
+
+def adopt(
+    job: Job,
+    source: Checkout,
+    given: Sequence[Labelled],
+    python: Path,
+    wheel_from: Callable[[Archive], Outcome[Archive]],
+) -> Outcome[Built]:
+    """With no wheel for this system, one is built from the sdist, as an installer would."""
+    sdists = [each.archive for each in given if each.archive.role == "sdist"]
+    wheels = [each.archive for each in given if each.archive.role == "wheel"]
+    wheels = [wheel._replace(not_drafted=refused_platform(wheel)) for wheel in wheels]
+    rank = _preference(job, python)
+    fitting = sorted(
+        (wheel for wheel in wheels if rank(wheel) is not None), key=lambda wheel: rank(wheel) or 0
+    )
+    findings = []
+    if not fitting and sdists:
+        made = wheel_from(sdists[0])
+        if made.product is None:
+            return Outcome(made.findings)
+        # It belongs to the release only as one more platform's wheel.
+        belongs = wheels and not distribution.is_pure(made.product)
+        aside = "it was built from the given sdist, to test that."
+        fitting, findings = (
+            [made.product if belongs else made.product._replace(not_drafted=aside)],
+            made.findings,
+        )
+    ordered = [*fitting[:1], *(wheel for wheel in wheels if wheel not in fitting[:1])]
+    fields = distribution.metadata(ordered[0])
+    untestable = (
+        "" if fitting else "None of the given wheels can be installed on this system, and there is no sdist."
+    )
+    built = Built(fields["name"], fields["version"], (*sdists, *ordered), source, python, True, untestable)
+    return Outcome(findings, product=built)
+
+
+def _preference(job: Job, python: Path) -> Callable[[Archive], int | None]:
+    """Ranks a wheel as an installer would, from 0. None for one that `python` cannot install."""
+    ranks = {tag: rank for rank, tag in reversed(list(enumerate(_supported_tags(job, python))))}
+    return lambda wheel: min(
+        (ranks[tag] for tag in parse_wheel_filename(wheel.path.name)[3] if tag in ranks), default=None
+    )
+
+
+def _supported_tags(job: Job, python: Path) -> Sequence[tags.Tag]:
+    if python == Path(sys.executable):
+        return list(tags.sys_tags())
+    done = job.run([python, "-I", "-c", "import sys; print(*sys.version_info[:2])"], env=job.environment())
+    if not done.ok:
+        raise Blocked(f"{python} {done.describe()}.", "Choose another interpreter with the `python` setting.")
+    major, minor = map(int, done.tail(1).split())
+    own = f"cp{major}{minor}"
+    return [
+        *tags.cpython_tags((major, minor), [f"{own}m" if minor < 8 else own]),
+        *tags.compatible_tags((major, minor), own),
+    ]

@@ -1,0 +1,118 @@
+"""Tracked data of a shipped package that the wheel lacks."""
+
+import ast
+import posixpath
+import re
+from collections.abc import Iterator
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.protocol import Built
+from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python.manifest import parse_python
+from draftgate.model import Finding
+
+# Sources of what is built, and notes for those who work on the project.
+_NOT_FOR_USERS = re.compile(
+    r"\..*|.*\.(?:py|pyx|pxd|pxi|c|cc|cpp|cxx|cu|h|hh|hpp|f|f90|go|m|rs|zig|in|tp|pot|md|rst|proto|ts|tsx|"
+    r"scss|sass|less|ipynb|patch|diff|sh|bat|lock|cmake|build|bazel|typed\.txt)|"
+    r"(?:readme|license|licence|copying|notice|todo|changes|changelog|authors|requirements|cmakelists|"
+    r"makefile|dockerfile|build|vendor|cargo|pyproject|package|tsconfig|ruff|setup|mypy|tox|pytest)(?:[.-].*)?",
+    re.IGNORECASE,
+)
+_INCLUDE = "Include it through the back end's settings for package data."
+
+
+def faults(built: Built, wheel: Archive) -> Iterator[Finding]:
+    lacking = _lacking(built, wheel)
+    yield from _translations({name: path for name, path in lacking.items() if name.endswith(".po")}, wheel)
+    data = {name: path for name, path in lacking.items() if not name.endswith(".po")}
+    readers = _readers(wheel, {posixpath.basename(name) for name in data})
+    others = []
+    for name, path in data.items():
+        folder = posixpath.dirname(name)
+        # Another package's code may mean another file of that name.
+        near = (
+            each
+            for each in readers.get(posixpath.basename(name), ())
+            if each.split("/")[0] == folder.split("/")[0]
+        )
+        if reader := next(near, None):
+            message = f"{reader} names this tracked file, but it is not in the wheel."
+            yield finding("files.missing-data", path, message, _INCLUDE, level="error")
+        else:
+            others.append(path)
+    if others:
+        message = (
+            f"{text.count(len(others), 'tracked data file')} of a shipped package would not be in the wheel."
+        )
+        remedy = "If users need them, include them through the back end's settings for package data."
+        yield finding("files.missing-data", others[0], message, remedy, detail="\n".join(others))
+
+
+def _lacking(built: Built, wheel: Archive) -> dict[str, str]:
+    """Each file by the name that it would be installed under, with its path in the repository."""
+    installed, tracked = set(distribution.installed_paths(wheel)), built.source.project_files()
+    packages = {posixpath.dirname(path) for path in installed if path.endswith(".py")} - {""}
+    with_code = {posixpath.dirname(path) for path in tracked if path.endswith(".py")}
+    found = {}
+    for top, root in distribution.source_roots(wheel, tracked).items():
+        for path in (path for path in tracked if path.startswith(f"{root}{top}/")):
+            name = path.removeprefix(root)
+            if name in installed or _NOT_FOR_USERS.fullmatch(posixpath.basename(name)):
+                continue
+            owner = posixpath.dirname(name)
+            while owner and owner not in packages and root + owner not in with_code:
+                owner = posixpath.dirname(owner)
+            # A subpackage that is left out as a whole is told of elsewhere.
+            below = posixpath.dirname(name).removeprefix(owner).split("/")
+            if owner in packages and not any(
+                part.startswith(".") or distribution.is_test(part) or part in ("doc", "docs")
+                for part in below
+            ):
+                found[name] = built.source.prefix + path
+    return found
+
+
+def _translations(sources: dict[str, str], wheel: Archive) -> Iterator[Finding]:
+    """A `.po` file is of no use by itself, so one in the wheel still needs its catalogue."""
+    installed = distribution.installed_paths(wheel)
+    if any(path.endswith(".mo") for path in installed):
+        return
+    if paths := [
+        *sources.values(),
+        *(wheel.where(path) for path in installed if path.endswith(".po") and "/LC_MESSAGES/" in path),
+    ]:
+        yield finding(
+            "files.missing-data",
+            paths[0],
+            f"{text.count(len(paths), 'translation')} would not work: the wheel has no compiled catalogue "
+            f"(.mo).",
+            "Add the command that compiles them to the `prepare` setting, and let the back end include them.",
+            detail="\n".join(paths),
+        )
+
+
+def _readers(wheel: Archive, basenames: set[str]) -> dict[str, list[str]]:
+    """The shipped modules in which a string names each of these files."""
+    found: dict[str, list[str]] = {}
+    wanted = {name.encode("utf-8", "replace") for name in basenames if "." in name and name != "py.typed"}
+    for member, content in wheel.streams() if wanted else ():
+        module = distribution.installed_path(member.name) or ""
+        if not module.endswith(".py") or distribution.is_test(module.removesuffix(".py").replace("/", ".")):
+            continue
+        source = content.read()
+        tree = (
+            parse_python(source)
+            if wanted.intersection(re.findall(rb"""[^\s/'"]+(?=['"])""", source))
+            else None
+        )
+        for node in ast.walk(tree) if tree else ():
+            if (
+                isinstance(node, ast.Constant)
+                and isinstance(node.value, str)
+                and not re.search(r"\s|://", node.value)
+            ):
+                found.setdefault(posixpath.basename(node.value), []).append(module)
+    return found

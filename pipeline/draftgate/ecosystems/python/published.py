@@ -1,0 +1,42 @@
+"""The project's releases, on the indexes that the installer is set to use."""
+
+import contextlib
+from pathlib import Path
+
+from packaging.utils import (
+    InvalidSdistFilename,
+    InvalidWheelFilename,
+    canonicalize_name,
+    parse_sdist_filename,
+    parse_wheel_filename,
+)
+from packaging.version import Version
+
+from draftgate.ecosystems.protocol import Built
+from draftgate.ecosystems.python import comparing
+from draftgate.tools.simple_index import IndexClient, Link
+
+
+class OnIndex:
+    def __init__(self, client: IndexClient, built: Built) -> None:
+        self._client = client
+        self._built = built
+        self._files: dict[Version, dict[str, Link]] = {}
+        name = canonicalize_name(built.name)
+        for link in client.links(name):
+            with contextlib.suppress(InvalidSdistFilename, InvalidWheelFilename):
+                parse = parse_wheel_filename if link.name.endswith(".whl") else parse_sdist_filename
+                project, version, *_ = parse(link.name)
+                if project == name:
+                    self._files.setdefault(version, {}).setdefault(link.name, link)
+
+    @property
+    def versions(self) -> set[Version]:
+        return set(self._files)
+
+    def download(self, version: Version, into: Path) -> list[Path]:
+        files = self._files[version]
+        chosen = [name for name in files if name.endswith(".tar.gz")][:1]
+        if wheels := [name for name in files if name.endswith(".whl")]:
+            chosen.append(comparing.nearest_wheel(self._built.archive("wheel").path.name, wheels))
+        return [self._client.download(files[name], into) for name in chosen]

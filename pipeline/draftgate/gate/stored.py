@@ -1,0 +1,64 @@
+"""A run that has ended, read back from its folder."""
+
+import hashlib
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from draftgate.drafts import verification
+from draftgate.drafts.verification import Draft
+from draftgate.errors import Refused, UsageError
+from draftgate.model import REPORT_FORMAT, Report
+
+_REMEDY = "Name a run folder, or its report.json."
+
+
+class StoredRun(NamedTuple):
+    folder: Path
+    report: Report
+    stored_report: bytes
+
+    @classmethod
+    def open(cls, path: Path) -> "StoredRun":
+        """From a run folder, its draft folder, or its report.json."""
+        is_draft = path.resolve().name == "draft" and not (path / "report.json").exists()
+        file = (path.resolve().parent if is_draft else path) / "report.json" if path.is_dir() else path
+        try:
+            stored = file.read_bytes()
+            report = msgspec.json.decode(stored, type=Report)
+        except (OSError, msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+            why = getattr(error, "strerror", None) or error
+            raise UsageError(f"{path} is no draftgate report: {why}.", _REMEDY) from error
+        if report.format > REPORT_FORMAT:
+            raise UsageError(
+                f"{file} has format {report.format}, which this draftgate does not know.",
+                "Upgrade draftgate.",
+            )
+        return cls(file.parent, report, stored)
+
+    @property
+    def report_sha256(self) -> str:
+        return hashlib.sha256(self.stored_report).hexdigest()
+
+    def draft(self, *, ignore_approval: bool = False) -> Draft:
+        """Verified, and found to be this report's."""
+        if not self.report.validated:
+            raise Refused(
+                f"The run is {self.report.verdict}, so it has no draft, and no review can give it one.",
+                "Mend what it reports, and run the gate again.",
+            )
+        if self.report.command not in ("check", "merge"):
+            raise Refused(f"A run of `{self.report.command}` has no draft.", "Run `draftgate check`.")
+        draft = verification.verify(self.folder / "draft", ignore_approval=ignore_approval)
+        verification.against_report(draft, self.report, self.report_sha256)
+        return draft
+
+    def logs(self) -> dict[str, str]:
+        """Those that came along. A report can name only files of its own `logs` folder."""
+        paths = {
+            path.relative_to(self.folder).as_posix(): path
+            for path in self.folder.glob("logs/**/*.log")
+            if path.is_file()
+        }
+        return {name: path.read_text("utf-8", "replace") for name, path in paths.items()}

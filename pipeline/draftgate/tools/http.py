@@ -1,0 +1,21 @@
+"""HTTP sessions."""
+
+import ipaddress
+from urllib.parse import urlsplit
+
+import requests
+
+
+def is_loopback(address: str) -> bool:
+    host = urlsplit(address).hostname or ""
+    try:
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return False
+
+
+def session_for(address: str) -> requests.Session:
+    """With the user's proxies and certificates, unless the server is on this machine."""
+    session = requests.Session()
+    session.trust_env = not is_loopback(address)
+    return session
