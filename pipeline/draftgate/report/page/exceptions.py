@@ -1,0 +1,44 @@
+"""Exceptions and waivers, with their expiry as it stood on the day of the run."""
+
+import datetime
+from typing import NamedTuple
+
+from draftgate import text
+from draftgate.model import ExceptionRecord, Report
+from draftgate.policy.verdict import EXPIRY_WARNING_DAYS
+
+_TONES = {"Expired": "bad", "Expires soon": "warn", "Unused": "warn", "In use": "plain"}
+
+
+class Row(NamedTuple):
+    entry: ExceptionRecord
+    standing: str
+    tone: str
+    time_left: str
+
+
+def rows(report: Report) -> list[Row]:
+    """The most urgent first."""
+    listed = (_row(entry, _days_between(report.created, entry.expires)) for entry in report.exceptions)
+    return sorted(listed, key=lambda row: (list(_TONES).index(row.standing), row.entry.expires or "never"))
+
+
+def _row(entry: ExceptionRecord, days: int | None) -> Row:
+    if entry.state != "used":
+        standing = entry.state.capitalize()
+    else:
+        standing = "Expires soon" if days is not None and days <= EXPIRY_WARNING_DAYS else "In use"
+    if days is None:
+        time_left = ""
+    elif days == 0:
+        time_left = "the day of the run"
+    else:
+        time_left = f"{text.count(abs(days), 'day')} {'after' if days > 0 else 'before'} the run"
+    return Row(entry, standing, _TONES[standing], time_left)
+
+
+def _days_between(created: str, expires: str | None) -> int | None:
+    try:
+        return (datetime.date.fromisoformat(expires or "") - datetime.date.fromisoformat(created[:10])).days
+    except ValueError:
+        return None

@@ -1,0 +1,107 @@
+"""Published files: the data of the tree, and the lists of what is not the commit's or has changed."""
+
+import posixpath
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from draftgate import text
+from draftgate.model import Comparison, FileChange, PublishedFile
+from draftgate.report.page import formats
+
+MOST_LISTED = 1000
+MOST_DIFF_CHARACTERS = 1_000_000
+"""For one list. A page of tens of megabytes would not be read at all."""
+ORIGINS = ("unexplained", "generated", "metadata", "commit", "not examined")
+_ORIGIN_TITLES = {
+    "unexplained": "Unexplained: neither the commit nor the build accounts for them",
+    "generated": "Generated: made by the build, and not in the commit",
+    "metadata": "Metadata that differs from the commit",
+}
+
+
+class Entry(NamedTuple):
+    where: str
+    note: str
+    size: str
+    diff: str
+    anchor: str = ""
+
+
+class Listing(NamedTuple):
+    kind: str
+    title: str
+    total: int
+    types: str
+    entries: list[Entry]
+    is_open: bool
+
+
+def not_from_commit(files: Sequence[PublishedFile]) -> list[Listing]:
+    listings = []
+    for origin, title in _ORIGIN_TITLES.items():
+        chosen = [
+            (number, file)
+            for number, file in enumerate(files)
+            if file.origin == origin and (file.diff or origin != "metadata")
+        ]
+        entries = [
+            Entry(file.where, _explanation(file), formats.size(file.size), file.diff, f"file-{number}")
+            for number, file in chosen[:MOST_LISTED]
+        ]
+        places = [file.where for _, file in chosen]
+        listings.append(_listing(origin, title, places, entries, is_open=origin != "metadata"))
+    return [each for each in listings if each.total]
+
+
+def changed(comparison: Comparison) -> list[Listing]:
+    listings = []
+    for change in ("removed", "added", "changed"):
+        chosen = [file for file in comparison.files if file.change == change]
+        entries = [Entry(file.where, "", _sizes(file), file.diff) for file in chosen[:MOST_LISTED]]
+        places = [file.where for file in chosen]
+        listings.append(_listing(change, change.capitalize(), places, entries, is_open=change == "removed"))
+    return [each for each in listings if each.total]
+
+
+def origin_counts(files: Iterable[PublishedFile]) -> list[tuple[str, int]]:
+    counts: Counter[str] = Counter(file.origin or "not examined" for file in files)
+    return [(origin, counts[origin]) for origin in ORIGINS if counts[origin]]
+
+
+def tree_data(files: Iterable[PublishedFile]) -> dict[str, object]:
+    """What assets/folders.js reads. Rows, because keys would be most of the page."""
+    archives: dict[str, int] = {}
+    rows = []
+    for file in files:
+        path = file.where.partition("!")[2] or file.where
+        archive = archives.setdefault(file.archive, len(archives))
+        row = [archive, formats.name(path), file.size, ORIGINS.index(file.origin or "not examined")]
+        if file.origin != "commit" or file.source != path:
+            row += [formats.name(file.source), formats.name(file.made_by)]
+        rows.append(row)
+    return {"archives": [formats.name(each) for each in archives], "origins": ORIGINS, "files": rows}
+
+
+def _listing(kind: str, title: str, places: list[str], entries: list[Entry], *, is_open: bool) -> Listing:
+    room = MOST_DIFF_CHARACTERS
+    for position, entry in enumerate(entries):
+        room -= min(len(entry.diff), formats.MOST_QUOTED_CHARACTERS)
+        if entry.diff and room < 0:
+            entries[position] = entry._replace(diff="The page has no room for this diff. See report.json.")
+    return Listing(kind, title, len(places), _types(places), entries, is_open)
+
+
+def _types(places: Iterable[str]) -> str:
+    """As in `.mo (35), .py (2)`."""
+    counts = Counter(posixpath.splitext(place.rpartition("!")[2])[1] or "other" for place in places)
+    return text.some((f"{suffix} ({count:,})" for suffix, count in counts.most_common()), 4)
+
+
+def _explanation(file: PublishedFile) -> str:
+    source = f"Differs from {file.source}" if file.source else ""
+    return " · ".join(filter(None, (file.made_by, source, f"In {file.archive}")))
+
+
+def _sizes(file: FileChange) -> str:
+    return " → ".join(formats.size(each) for each in (file.size_before, file.size_after) if each is not None)

@@ -1,0 +1,106 @@
+"""Values as the page shows them. All markup that is made outside the templates is made here."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import msgspec
+from markupsafe import Markup, escape
+
+from draftgate import text
+
+MOST_QUOTED_CHARACTERS = 40_000
+_ROOM_FOR_NOTE = 200
+# What `text.printable` leaves, but can still reorder a name or make two names look the same.
+_INVISIBLE = re.compile("[\u061c\u200b\u200e\u200f\u2060\ufeff]")
+_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+_DIFF = re.compile(r"^(--- .*\n\+\+\+ |@@ .*@@)", re.MULTILINE)
+_DIFF_TAGS = {"+": "ins", "-": "del", "@": "span"}
+
+
+def visible(words: str) -> str:
+    """With control and direction characters spelled out."""
+    if words.isprintable():
+        return words
+    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text.printable(words))
+
+
+def name(words: str) -> str:
+    return visible(words).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def harmless(value: object) -> object:
+    """Every value that a template prints passes through this, and then through autoescape."""
+    return visible(value) if type(value) is str else value
+
+
+def prose(words: str) -> Markup:
+    """A sentence of the gate's, with what it quotes in backticks set as code."""
+    return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(visible(words)))))
+
+
+def clipped(words: str) -> str:
+    """Both ends of a long text: the start says what ran, and the end how it went."""
+    if len(words) <= MOST_QUOTED_CHARACTERS:
+        return words
+    half = (MOST_QUOTED_CHARACTERS - _ROOM_FOR_NOTE) // 2
+    left_out = len(words) - 2 * half
+    note = f"[… {text.count(left_out, 'character')} left out here. The run folder has the whole text. …]"
+    return f"{words[:half]}\n\n{note}\n\n{words[-half:]}"
+
+
+def is_diff(words: str) -> bool:
+    return _DIFF.search(words) is not None
+
+
+def quoted(words: str) -> Markup:
+    """The content of a `pre`. The lines of a unified diff are marked."""
+    escaped = str(escape(visible(clipped(words).replace("\r\n", "\n").rstrip("\n"))))
+    if not is_diff(words):
+        return Markup(escaped)
+    lines = []
+    in_hunk = False
+    for line in escaped.split("\n"):
+        in_hunk = in_hunk or line.startswith("@@")
+        is_header = not in_hunk and line.startswith(("--- ", "+++ "))
+        tag = "span" if is_header else _DIFF_TAGS.get(line[:1])
+        lines.append(f"<{tag}>{line}\n</{tag}>" if tag else f"{line}\n")
+    return Markup("".join(lines))
+
+
+def script_data(value: object) -> Markup:
+    """JSON for a `script` element. With no `<` in it, nothing can end the element or open a comment."""
+    return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
+
+
+def size(count: int) -> str:
+    if count < 1000:
+        return f"{count} B"
+    amount = float(count)
+    for unit in ("kB", "MB", "GB"):
+        amount /= 1000
+        if amount < 999.95 or unit == "GB":
+            break
+    return f"{amount:.1f} {unit}"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 100:
+        return f"{seconds:.1f} s"
+    minutes, rest = divmod(round(seconds), 60)
+    return f"{minutes} min {rest} s"
+
+
+def moment(stamp: str) -> str:
+    return stamp.replace("T", " ", 1).replace("+00:00", " UTC")
+
+
+def label(constant: str) -> str:
+    return constant.replace("_", " ").capitalize()
+
+
+FILTERS: dict[str, Callable[..., Any]] = {
+    "counted": text.count,
+    "number": "{:,}".format,
+    **{each.__name__: each for each in (name, prose, quoted, script_data, size, duration, moment, label)},
+}

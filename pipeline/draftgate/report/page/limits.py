@@ -1,0 +1,58 @@
+"""What a run does not establish."""
+
+from draftgate.model import Report
+
+_ENDINGS = {"FAIL": "failed", "BLOCKED": "was blocked", "NOT_RUN": "did not run"}
+_SCOPES = {
+    "audit": "This is the audit alone. Nothing was tested or scanned for secrets.",
+    "scan": "This is the secret scan alone. Nothing was built, tested or audited.",
+    "build": "This is the build alone. The archives were not tested, audited or scanned.",
+    "snapshot": "This is a source snapshot alone. Nothing was tested or audited.",
+}
+
+
+def of_this_run(report: Report) -> list[str]:
+    limits = [_SCOPES[report.command]] if report.command in _SCOPES else []
+    for status, ending in _ENDINGS.items():
+        if ids := [f"`{check.id}`" for check in report.checks if check.status == status]:
+            listed = ", ".join(ids)
+            limits.append(f"{listed} {ending}." if len(ids) == 1 else f"Each of these {ending}: {listed}.")
+    return [*limits, *report.limitations]
+
+
+def standing(report: Report) -> list[tuple[str, str]]:
+    """The limits of every run of this command, however well it went."""
+    platforms = ", ".join(dict.fromkeys(run.platform for run in report.runs)) or report.platform
+    every = [
+        (
+            ("check", "merge", "build", "audit"),
+            "The project's own code is trusted.",
+            "Its build and tests are not sandboxed, so hostile code could mislead the checks.",
+        ),
+        (
+            ("check", "merge", "audit"),
+            "Only known advisories count.",
+            "A vulnerability that nobody had reported by then is not seen.",
+        ),
+        (
+            ("check", "merge", "scan", "snapshot"),
+            "The scan knows only its rules.",
+            "A secret of another shape passes.",
+        ),
+        (
+            ("check", "merge", "build"),
+            "Only the platforms that were run.",
+            f"This report says nothing of any but {platforms}.",
+        ),
+        (
+            ("check", "merge", "build", "snapshot"),
+            "A match with the commit is only that.",
+            "It says nothing of whether the commit is good.",
+        ),
+        (
+            ("check", "merge"),
+            "Approval is no signature.",
+            "It records a review, and does not prove who made it.",
+        ),
+    ]
+    return [(limit, meaning) for commands, limit, meaning in every if report.command in commands]
