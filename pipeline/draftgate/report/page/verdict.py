@@ -47,7 +47,7 @@ def next_steps(report: Report) -> list[Step]:
     if report.command == "build":
         return [Step("Check these archives on each platform.", "draftgate check --artifacts RUN/artifacts")]
     if not is_release(report):
-        return [Step("Nothing here needs mending. Before a release, run the whole gate.", "draftgate check")]
+        return [Step("Nothing here stops a release. Before one, run the whole gate.", "draftgate check")]
     if is_rehearsal(report):
         words = "This run has no tag, so it is a rehearsal, which `draftgate draft` refuses. To release, run:"
         return [Step(words, "draftgate check --tag TAG")]

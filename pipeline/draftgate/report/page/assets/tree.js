@@ -25,7 +25,8 @@ class Tree {
     const waiting = root ? [root] : [];
     for (const folder of waiting) {
       const rows = Math.min(folder.children.length, PAGE_OF_ROWS);
-      if (rows > rowBudget && folder.depth > 0) continue;
+      const isTheOnlyWayIn = folder.depth === 1 && root.children.length === 1 && folder.parent.children.length === 1;
+      if (rows > rowBudget && folder.depth > 0 && !isTheOnlyWayIn) continue;
       rowBudget -= rows;
       this.#shown.set(folder, PAGE_OF_ROWS);
       waiting.push(...this.#sorted(folder).slice(0, rows).filter((child) => child.isFolder));

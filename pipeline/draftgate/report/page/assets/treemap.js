@@ -40,14 +40,14 @@ function visibleChildren(folder, area) {
   if (sorted.length - shown.length < 2) return sorted;
   const files = sorted.slice(shown.length).flatMap((child) => child.files);
   const size = files.reduce((sum, file) => sum + file.size, 0);
-  return [...shown, { name: counted(files.length, "small file"), files, size, standsFor: folder }];
+  return [...shown, { name: counted(files.length, "other file"), files, size, standsFor: folder }];
 }
 
 function* tiles(folder, box, onChoose) {
   for (const [item, place] of squarified(visibleChildren(folder, box.width * box.height), box)) {
     const isFrame = item.isFolder && place.width > 70 && place.height > 2.5 * LABEL_HEIGHT;
     const label = `${item.name} · ${sizeText(item.size)}`;
-    const hasRoom = place.width > 40 && place.height >= LABEL_HEIGHT;
+    const hasRoom = place.width > 32 && place.height >= LABEL_HEIGHT;
     const words = !isFrame && place.height >= 2 * LABEL_HEIGHT ? `${item.name}\n${sizeText(item.size)}` : label;
     const tile = element("div", isFrame ? "tile frame" : "tile", hasRoom ? words : "");
     tile.dataset.origin = gravestOrigin(item.files);
