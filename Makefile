@@ -4,12 +4,12 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/.ready
 NOX := $(BIN)/python -m nox -s
 
-.PHONY: test demo lint audit release-check docs lock benchmark
+.PHONY: test demo lint audit release-check docs lock benchmark screenshot
 
 test: $(READY)
 	$(NOX) tests -- $(ARGS)
 
-demo lint docs lock benchmark: $(READY)
+demo lint docs lock benchmark screenshot: $(READY)
 	$(NOX) $@ -- $(ARGS)
 
 audit: $(READY)

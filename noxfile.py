@@ -36,6 +36,12 @@ def demo(session: nox.Session) -> None:
 
 
 @nox.session(default=False)
+def screenshot(session: nox.Session) -> None:
+    """Write docs/report.png, from the demo's refused run. It needs Chromium."""
+    python(session, "tests/screenshot.py")
+
+
+@nox.session(default=False)
 def benchmark(session: nox.Session) -> None:
     """Run a benchmark: `-- NAME FOLDER`, where the folder keeps its inputs."""
     if len(session.posargs) != 2:
