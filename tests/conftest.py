@@ -1,8 +1,13 @@
 import itertools
+import os
+import shutil
+from typing import NamedTuple
 
+import filelock
 import pytest
 
-from support import wheelhouse
+from draftgate.cli import main
+from support import runs, wheelhouse
 from support.advisories import record, write_records
 from support.projects import Repository, healthy_files, isolated_environment, run_command
 
@@ -28,9 +33,58 @@ def shared(tmp_path_factory):
 @pytest.fixture
 def env(shared, tmp_path):
     """The variables of every process that a test starts. A test may change them."""
-    (tmp_path / "home").mkdir()
-    variables = isolated_environment(tmp_path / "home", shared / "wheels", shared / "cache")
+    return _environment(shared, tmp_path)
+
+
+def _environment(shared, folder):
+    (folder / "home").mkdir(parents=True)
+    variables = isolated_environment(folder / "home", shared / "wheels", shared / "cache")
     return variables | {"DRAFTGATE_ADVISORIES": str(shared / "advisories")}
+
+
+@pytest.fixture(scope="session")
+def once(shared, tmp_path_factory):
+    """Calls `make(folder, env)` once for all workers, and gives its folder."""
+    base = tmp_path_factory.getbasetemp()
+    base = base.parent if "PYTEST_XDIST_WORKER" in os.environ else base
+
+    def made(make):
+        folder = base / make.__name__
+        with filelock.FileLock(f"{folder}.lock"):
+            if not (folder / "done").exists():
+                shutil.rmtree(folder, ignore_errors=True)
+                make(folder, _environment(shared, folder))
+                (folder / "done").touch()
+        return folder
+
+    return made
+
+
+@pytest.fixture(scope="session")
+def drafted(once):
+    return runs.Sample(once(runs.make_drafted) / "acme", once(runs.make_drafted) / "run")
+
+
+@pytest.fixture(scope="session")
+def built(once):
+    return runs.Sample(once(runs.make_built) / "acme", once(runs.make_built) / "run")
+
+
+class Said(NamedTuple):
+    exit_code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def command(capfd):
+    """Runs the command in this process, as a Nox session does. For those that start no other."""
+
+    def run(*arguments):
+        exit_code = main([str(each) for each in arguments])
+        return Said(exit_code, *capfd.readouterr())
+
+    return run
 
 
 @pytest.fixture
@@ -49,7 +103,7 @@ def project(env, tmp_path):
 def draftgate(env, tmp_path):
     numbers = itertools.count(1)
     return lambda *arguments, **options: run_command(
-        arguments, tmp_path / f"run-{next(numbers)}", env, **{"cwd": tmp_path, **options}
+        arguments, tmp_path / f"run-{next(numbers)}", **{"env": env, "cwd": tmp_path, **options}
     )
 
 

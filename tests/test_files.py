@@ -1,8 +1,10 @@
 """files: what would be published."""
 
+import subprocess
+
 import pytest
 
-from support.projects import pyproject
+from support.projects import command_line, pyproject
 from support.secrets import fingerprint, key_bytes, private_key
 
 LIST = "release/files.txt"
@@ -107,3 +109,65 @@ def test_the_approved_list(project, check):
         ("files.unlisted", "wheel!acme/notes.txt", None),
         ("files.gone", LIST, 7),
     ]
+
+
+def test_tracked_data_that_the_wheel_lacks(project, check):
+    files = {
+        "src/acme/schema.py": "PATH = 'data/schema.json'\n",
+        "src/acme/data/schema.json": "{}",
+        "src/acme/logo.svg": "<svg/>",
+        "src/acme/locale/de/LC_MESSAGES/acme.po": "",
+        **dict.fromkeys(("src/acme/README.md", "src/acme/fast.pyx", "src/acme/tests/sample.json"), ""),
+    }
+    run = check(
+        project(
+            files,
+            back_end="setuptools",
+            tables="[tool.setuptools]\npackages = ['acme']\npackage-dir = {'' = 'src'}",
+        ),
+        only="files",
+    )
+    assert {(found["where"], found["level"]) for found in run.findings("files.missing-data")} == {
+        ("src/acme/data/schema.json", "error"),
+        ("src/acme/logo.svg", "warning"),
+        ("src/acme/locale/de/LC_MESSAGES/acme.po", "warning"),
+    }
+    assert "README" not in str(run.findings())
+
+
+def test_the_settings_limit_size_and_dependencies(project, check):
+    tables = "[tool.draftgate.files]\nallowed_dependencies = ['Helper']\nmax_mb = 0.0001"
+    extras = "optional-dependencies = { more = ['optional'] }"
+    run = check(project(dependencies=["helper", "leaf"], project=extras, tables=tables), only="files")
+    assert run.codes == {"files.too-large", "files.dependency"}
+    assert [found["message"].split(",")[0] for found in run.findings("files.dependency")] == [
+        "The wheel requires leaf"
+    ]
+
+
+def test_the_command_writes_a_list_that_outlives_the_version(project, check, env):
+    def files(*options):
+        return subprocess.run(
+            command_line("files", *options), cwd=repository.path, env=env, capture_output=True, text=True
+        )
+
+    repository = project(
+        {"src/acme/[id]-1.2.0.txt": "", LIST: "# Ours\r\nwheel!acme/*.py\r\nsdist!gone.txt\r\n"}
+    )
+    before = (repository.path / LIST).read_bytes()
+    compared = files()
+    assert (compared.returncode, (repository.path / LIST).read_bytes()) == (1, before)
+    assert "- sdist!gone.txt\n+ sdist!README.md\n" in compared.stdout
+
+    assert files("--write").returncode == 0
+    assert (
+        (repository.path / LIST).read_text().startswith("# Ours\nwheel!acme/*.py\nwheel!acme/[[]id]-*.txt\n")
+    )
+    repository.commit(
+        {
+            "pyproject.toml": pyproject(version="2.0"),
+            "src/acme/[id]-1.2.0.txt": None,
+            "src/acme/[id]-2.0.txt": "",
+        }
+    )
+    assert check(repository, only="files").findings() == []

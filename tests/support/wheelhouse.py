@@ -19,14 +19,16 @@ def write_wheel(folder, name, version, files, tag="py3-none-any"):
         if path.endswith(".dist-info/METADATA") and path.count("/") == 1
     )
     files = {f"{info}/WHEEL": f"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: {tag}\n".encode(), **files}
-    record = "".join(
-        f'"{path}",sha256={_digest(content)},{len(content)}\n' for path, content in files.items()
-    )
     path = folder / f"{stem}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as wheel:
-        for member, content in {**files, f"{info}/RECORD": f"{record}{info}/RECORD,,\n"}.items():
+        for member, content in {**files, f"{info}/RECORD": record_of(files, f"{info}/RECORD")}.items():
             wheel.writestr(member, content)
     return path
+
+
+def record_of(files, own_name):
+    rows = (f'"{path}",sha256={_digest(content)},{len(content)}\n' for path, content in files.items())
+    return f"{''.join(rows)}{own_name},,\n".encode()
 
 
 def _digest(content):

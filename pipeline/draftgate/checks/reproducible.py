@@ -41,7 +41,10 @@ def run(
         elif built.elsewhere:
             repacked += 1
         else:
-            message = "Every member is the same in the second build, but the order or the modes are not."
+            message = (
+                "Every member is the same in the second build, but the lists of them, or their modes, are "
+                "not."
+            )
             findings.append(
                 finding("reproducible.differs", first.role, message, "Read logs/reproducible.log.")
             )
@@ -74,7 +77,7 @@ def _differences(
         if name not in old or name not in new or old[name].sha256 != new[name].sha256
     ]
     # These only list the others.
-    names = [name for name in names if not name.endswith(("/RECORD", "/SOURCES.txt"))] or names
+    names = [name for name in names if not name.endswith(("/RECORD", "/SOURCES.txt"))]
     shown = names[:MOST_MEMBERS]
     before = first.read({old[name].name for name in shown if name in old}.__contains__, MAX_COMPARED_BYTES)
     after = second.read({new[name].name for name in shown if name in new}.__contains__, MAX_COMPARED_BYTES)

@@ -27,6 +27,8 @@ def show(before: bytes | None, after: bytes, names: tuple[str, str], redact: Red
         return (
             "" if before is None else f"They are binary, and first differ at byte {_shared(before, after):,}."
         )
+    if before and before != after and before.replace(b"\r\n", b"\n") == after.replace(b"\r\n", b"\n"):
+        return "They differ only in their line ends: CRLF in one, and LF in the other."
     # Before anything is cut: a part of a secret can no longer be recognized.
     old, new = (_lines(redact(each.decode("utf-8", "backslashreplace"))) for each in (before or b"", after))
     body = list(itertools.islice(_hunks(old, new), MOST_LINES + 1))

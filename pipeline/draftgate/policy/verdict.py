@@ -155,13 +155,18 @@ def _status(findings: Iterable[Finding]) -> Status:
     return "FAIL" if "error" in levels else "BLOCKED" if "gap" in levels else "PASS"
 
 
-def limitations(checks: Iterable[CheckResult]) -> list[str]:
+def limitations(checks: Sequence[CheckResult]) -> list[str]:
     """What waivers, exceptions and unfinished optional checks leave unestablished."""
     found = []
+    # Without a build, or with --only, all that is left out goes without saying.
+    is_partial = any(
+        check.required and check.status == "NOT_RUN" and check.waiver is None for check in checks
+    )
+    unfinished = ("BLOCKED",) if is_partial else ("BLOCKED", "NOT_RUN")
     for check in checks:
         if check.waiver is not None:
             found.append(f"`{check.id}` is {check.status} and was waived: {check.waiver}")
-        elif not check.required and check.status in ("BLOCKED", "NOT_RUN"):
+        elif not check.required and check.status in unfinished:
             found.append(f"The optional check `{check.id}` did not complete: {check.reason}")
         excepted = [item for item in check.findings if item.excepted]
         found += [

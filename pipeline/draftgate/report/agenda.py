@@ -59,7 +59,7 @@ def _changes(report: Report) -> Iterator[Item]:
 
     order = ("removed", "added", "changed")
     files = sorted(
-        comparison.files, key=lambda file: (not file.where.startswith("wheel"), order.index(file.change))
+        comparison.files, key=lambda file: (order.index(file.change), file.where.startswith("sdist"))
     )
     counts = collections.Counter(str(file.change) for file in files)
     summary = ", ".join(
@@ -110,22 +110,22 @@ def _top_level(files: list[PublishedFile]) -> Iterator[str]:
 
 
 def _generated(report: Report) -> Iterator[Item]:
+    """Each text by itself, once for both archives. Binary files by what made them."""
     alike: dict[tuple[str, str], list[PublishedFile]] = {}
-    for file in report.files:
-        if file.origin in ("generated", "unexplained"):
-            alike.setdefault((file.sha256, file.made_by), []).append(file)
-    entries = [
-        Entry(
-            f"{', '.join(dict.fromkeys(file.where for file in files))}: "
-            + (
-                f"made by {made_by}"
-                if files[0].origin == "generated"
-                else "unexplained, and accepted by an exception"
-            ),
-            files[0].diff,
+    for file in (file for file in report.files if file.origin in ("generated", "unexplained")):
+        maker = (
+            f"made by {file.made_by}"
+            if file.origin == "generated"
+            else "unexplained, and accepted by an exception"
         )
-        for (_, made_by), files in alike.items()
-    ]
+        alike.setdefault((file.sha256 if file.diff else "", maker), []).append(file)
+    entries = []
+    for (text_digest, maker), files in sorted(alike.items(), key=lambda pair: not pair[0][0]):
+        places = list(dict.fromkeys(file.where for file in files))
+        if text_digest:
+            entries.append(Entry(f"{', '.join(places)}: {maker}", files[0].diff))
+        else:
+            entries.append(Entry(f"{text.count(len(places), 'file')}: {maker}", "\n".join(places)))
     if entries:
         yield Item(
             "generated", "These files are not the commit's. Are they what the build should make?", entries, []

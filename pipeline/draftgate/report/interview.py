@@ -9,7 +9,7 @@ from draftgate.report.agenda import Entry, Item
 from draftgate.report.screen import Line, Screen, line
 
 MOST_ENTRIES = 15
-MOST_QUOTED_LINES = 14
+MOST_QUOTED_LINES = 25
 
 
 class Answer(NamedTuple):

@@ -123,7 +123,7 @@ class Tracer:
         if entry and entry.mode != LINK_MODE:
             return (checkout.root / path).is_file()
         real = Path(os.path.realpath(checkout.root / path.replace("\0", "")))
-        is_within = real.is_relative_to(checkout.root) and ".git" not in real.relative_to(checkout.root).parts
+        is_within = real.is_relative_to(checkout.root) and not real.is_relative_to(checkout.root / ".git")
         return is_within and os.path.isfile(real)  # noqa: PTH113 (it takes a name that is too long)
 
     def _equals(self, checkout: Checkout, path: str, member: Member) -> bool:

@@ -1,0 +1,168 @@
+"""changes and reproducible: this release against the last one, and against a second build."""
+
+import base64
+import hashlib
+import os
+import subprocess
+
+import pytest
+
+from support.projects import pyproject
+from support.servers import closed_address, serving
+from support.wheelhouse import write_wheel
+
+OLD_CODE = b"def greet():\n    return 'hi'\n\n\ndef wave(): ...\n\n\ndef _private(): ...\n"
+
+
+def release(folder, version, files=None, fields=""):
+    folder.mkdir(exist_ok=True)
+    metadata = (
+        f"Metadata-Version: 2.4\nName: acme\nVersion: {version}\n{fields or 'Requires-Python: >=3.9'}\n"
+    )
+    own = {
+        "acme/__init__.py": b"def greet():\n    return 'hello'\n",
+        f"acme-{version}.dist-info/METADATA": metadata.encode(),
+    }
+    return write_wheel(folder, "acme", version, own | (files or {}))
+
+
+def with_index(env, address):
+    """The build's own requirements still come from the folder of wheels."""
+    return {name: value for name, value in env.items() if name != "PIP_NO_INDEX"} | {
+        "PIP_INDEX_URL": f"{address}/simple"
+    }
+
+
+def test_the_surprising_comes_first(project, check, tmp_path):
+    release(tmp_path / "old", "1.0.0")
+    release(
+        tmp_path / "old",
+        "1.1.0",
+        {
+            "acme/__init__.py": OLD_CODE,
+            "acme/legacy.py": b"",
+            "acme/_internal.py": b"",
+            "acme/words.dat": os.urandom(200_000),
+            "acme/locale/de/acme.mo": b"\xde\x12\x04\x95",
+            "acme/_fast.cpython-311-darwin.so": b"\xcf\xfa\xed\xfe",
+        },
+        "Requires-Python: >=3.8",
+    )
+    repository = project(
+        {"src/acme/locale/de/acme.po": ""},
+        dependencies=["helper"],
+        project="scripts = { acme = 'acme:greet' }",
+    )
+    run = check(repository, "--previous", tmp_path / "old", only="changes")
+
+    assert [(found["code"], found["where"]) for found in run.findings()] == [
+        ("changes.lost", "wheel!acme/locale/de/acme.mo"),
+        ("changes.native-code", "wheel!acme/_fast.cpython-311-darwin.so"),
+        ("changes.dependency", "wheel!acme.dist-info/METADATA"),
+        ("changes.entry-point", "wheel"),
+        ("changes.removed", "wheel!acme/words.dat"),
+        ("changes.public-name", "wheel!acme/legacy.py"),
+        ("changes.python-range", "wheel!acme.dist-info/METADATA"),
+        ("changes.size", "wheel"),
+    ]
+    assert run.exit_code == 1
+    assert run.findings("changes.public-name")[0]["message"].endswith("gone: acme.legacy, acme.wave.")
+    changed = {file["where"]: file for file in run.report["comparison"]["files"]}
+    assert run.report["comparison"]["previous"] == "1.1.0"
+    assert changed["wheel!acme/locale/de/acme.po"]["change"] == "added"
+    assert "-    return 'hi'" in changed["wheel!acme/__init__.py"]["diff"]
+    assert "1.1.0 has no sdist to compare this one with." in run.report["limitations"]
+
+
+class TestTheIndex:
+    @pytest.fixture
+    def tagged(self, project):
+        repository = project(tag="v1.0.0")
+        repository.commit(tag="v1.1.0")
+        repository.commit(tag="v1.2.0")
+        return repository
+
+    @pytest.fixture
+    def index(self, tmp_path):
+        """It has 1.0.0, 1.0.5 and 1.2.0, and wants a password."""
+        wheels = {
+            path.name: path.read_bytes()
+            for path in (release(tmp_path / "index", each) for each in ("1.0.0", "1.0.5", "1.2.0"))
+        }
+        page = "".join(
+            f'<a href="../../files/{name}#sha256={hashlib.sha256(content).hexdigest()}">x</a>'
+            for name, content in wheels.items()
+        )
+        asked = []
+
+        def respond(request, _):
+            asked.append(request.path)
+            if request.headers["Authorization"] != f"Basic {base64.b64encode(b'me:open-sesame').decode()}":
+                return 401, b""
+            if request.path == "/simple/acme/":
+                return 200, page.encode(), {"Content-Type": "text/html"}
+            return (
+                (200, wheels[name])
+                if (name := request.path.removeprefix("/files/")) in wheels
+                else (404, b"")
+            )
+
+        with serving(respond) as address:
+            yield address.replace("://", "://me:open-sesame@"), asked, wheels
+
+    def test_the_highest_published_version_that_has_a_tag(self, tagged, index, check, env):
+        run = check(tagged, only="changes", env=with_index(env, index[0]))
+        assert (run.exit_code, run.codes, run.report["comparison"]["previous"]) == (
+            0,
+            {"changes.published"},
+            "1.0.0",
+        )
+        assert "open-sesame" not in run.everything()
+
+    def test_a_download_with_another_digest_is_a_gap(self, tagged, index, check, env, tmp_path):
+        index[2]["acme-1.0.0-py3-none-any.whl"] += b"0"
+        run = check(
+            tagged,
+            only="changes",
+            env=with_index(env, index[0]) | {"DRAFTGATE_CACHE": str(tmp_path / "cache")},
+        )
+        assert (run.status("changes"), run.report["comparison"]) == ("BLOCKED", None)
+
+    def test_a_private_project_is_never_looked_up(self, tagged, index, check, env):
+        tagged.commit({"pyproject.toml": pyproject(project="classifiers = ['Private :: Do Not Upload']")})
+        run = check(tagged, only="changes", env=with_index(env, index[0]))
+        assert (run.status("changes"), [path for path in index[1] if "acme" in path]) == ("PASS", [])
+
+    def test_one_that_cannot_be_reached_is_a_limitation(self, built, check, env, tmp_path):
+        clone = tmp_path / "clone"
+        subprocess.run(["git", "clone", "--quiet", built.project, clone], env=env, check=True)
+        subprocess.run(["git", "tag", "v1.1.0"], cwd=clone, env=env, check=True)
+        run = check(clone, "--artifacts", built.run, only="changes", env=with_index(env, closed_address()))
+        assert (run.exit_code, run.status("changes")) == (0, "BLOCKED")
+        assert "`changes` did not complete: The index cannot be reached" in "".join(run.report["limitations"])
+
+
+def test_a_build_that_does_not_repeat_is_told_by_member_and_cause(project, check):
+    script = (
+        "import datetime, gzip, os, random\nos.chdir('src/acme')\n"
+        "open('time.txt', 'w').write(f'Built {datetime.datetime.now()}')\n"
+        "open('order.txt', 'w').write(' '.join(random.sample([f'w{n}' for n in range(40)], 40)))\n"
+        "open('random.txt', 'w').write(os.urandom(9).hex() + 'x')\n"
+        "open('packed.gz', 'wb').write(gzip.compress(b'same', mtime=os.getpid()))\n"
+    )
+    run = check(
+        project({"make.py": script}, tables="[tool.draftgate]\nprepare = ['python make.py']"),
+        only="reproducible",
+    )
+    causes = {found["where"]: found["message"] for found in run.findings("reproducible.differs")}
+    expected = {
+        "time.txt": "the time",
+        "order.txt": "another order",
+        "random.txt": "random",
+        "packed.gz": "gzip header",
+    }
+    assert {where for where in causes if where.startswith("wheel")} == {
+        f"wheel!acme/{name}" for name in expected
+    }
+    assert all(cause in causes[f"wheel!acme/{name}"] for name, cause in expected.items())
+    assert run.exit_code == 0
