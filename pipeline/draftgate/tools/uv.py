@@ -11,6 +11,7 @@ import tomli_w
 import uv
 
 from draftgate.errors import Blocked
+from draftgate.tools import bytecode
 from draftgate.tools.index import IndexSettings
 from draftgate.tools.job import Job
 from draftgate.tools.process import Completed
@@ -90,6 +91,16 @@ class Uv:
         done = self._pip("install", "--python", environment.python, "--requirements", project, *options)
         if not done.ok:
             raise InstallFailed(what, done, remedy)
+        bytecode.restore(environment.site_packages)
+
+    def compile(self, environment: VirtualEnv) -> None:
+        """For an environment whose programs may not write bytecode, and would compile it at every start."""
+        if modules := bytecode.never_compiled(environment.site_packages):
+            listed = self._job.folder("request") / "modules.txt"
+            listed.write_text("\n".join(modules), encoding="utf-8")
+            command: list[str | Path] = [environment.python, "-I", "-m", "compileall", "-qq", "-i", listed]
+            self._job.run(command, env=self._job.environment(), may_detach=False)
+            bytecode.keep(environment.site_packages)
 
     def resolve(
         self,

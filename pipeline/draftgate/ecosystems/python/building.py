@@ -169,6 +169,7 @@ class Builder:
         try:
             remedy = "Mend `requires` under [build-system]."
             self._uv.install(self._venv, self._installed, what="The build requirements", remedy=remedy)
+            self._uv.compile(self._venv)
         except InstallFailed as error:
             if error.unsatisfiable:
                 raise _Failed("its build requirements cannot be met", error.said) from error

@@ -13,6 +13,7 @@ from draftgate.ecosystems.python.import_faults import Judge
 from draftgate.ecosystems.python.loading import Target, load
 from draftgate.errors import Blocked
 from draftgate.model import Outcome
+from draftgate.tools import bytecode
 from draftgate.tools.job import Job
 from draftgate.tools.uv import InstallFailed, Uv, VirtualEnv
 
@@ -72,6 +73,7 @@ def check(job: Job, uv: Uv, built: Built, passed: list[str]) -> Outcome[Built]:
         for failure in load(job, venv, [Target(name, each.path) for name, each in unreached.items()], env)
         if failure.missing in (failure.target.module, *distribution.parents(failure.target.module))
     ]
+    bytecode.keep(venv.site_packages)
     examined = {"modules": len(modules), "entry_points": len(entry_points), "needing_extras": needing_extras}
     summary = f"{text.count(len(modules), 'module')} and {text.count(len(entry_points), 'entry point')}"
     return Outcome(

@@ -16,6 +16,7 @@ from draftgate.ecosystems.python import distribution, probing
 from draftgate.model import Level, Outcome
 from draftgate.policy.settings import TestSettings
 from draftgate.source.checkout import Checkout
+from draftgate.tools import bytecode
 from draftgate.tools.job import Job
 from draftgate.tools.uv import VirtualEnv
 
@@ -47,6 +48,7 @@ def run(
     # pytest finds a test module in the checkout, and may then be handed the wheel's copy.
     env["PY_IGNORE_IMPORTMISMATCH"] = "1"
     done = job.run(command, cwd=workplace.project, env=env, timeout=settings.timeout)
+    bytecode.keep(venv.site_packages)
 
     records = [record for path in sorted(evidence.iterdir()) for record in probing.read_answers(path)]
     origins = [record for record in records if record["event"] == "origins"]

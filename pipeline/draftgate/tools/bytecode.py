@@ -1,0 +1,128 @@
+"""Bytecode of installed dependencies, kept between environments.
+
+Compiling pytest or a back end again takes longer than most of what they then do. An entry is keyed by the
+digest of its source, and the project's own package never has one.
+"""
+
+import base64
+import contextlib
+import csv
+import hashlib
+import importlib.util
+import marshal
+import os
+import struct
+from collections.abc import Iterator
+from pathlib import Path
+from types import CodeType
+from typing import NamedTuple
+
+import msgspec
+
+from draftgate.tools import cache
+from draftgate.tools.files import write_whole
+
+_HEADER = struct.Struct("<4sIII")
+_MAX_MODULES_TO_COMPILE = 600
+
+Compiled = dict[str, bytes]
+"""A `.pyc` file's path in site-packages, with its content."""
+
+
+class _Package(NamedTuple):
+    root: Path
+    digests: dict[str, str]
+    """Of each module's source, as RECORD has them."""
+
+    @property
+    def entry(self) -> Path:
+        key = hashlib.sha256(msgspec.json.encode([self.root.parent.name, sorted(self.digests.items())]))
+        return cache.folder() / "bytecode" / key.hexdigest()
+
+    def load(self) -> Compiled:
+        with contextlib.suppress(OSError, msgspec.MsgspecError):
+            stored = self.entry.read_bytes()
+            if hashlib.sha256(stored[32:]).digest() == stored[:32]:
+                return msgspec.msgpack.decode(stored[32:], type=Compiled)
+        return {}
+
+    def save(self, compiled: Compiled) -> None:
+        content = msgspec.msgpack.encode(compiled)
+        self.entry.parent.mkdir(parents=True, exist_ok=True)
+        write_whole(self.entry, hashlib.sha256(content).digest() + content)
+
+
+def restore(site_packages: Path) -> None:
+    for package in _packages(site_packages):
+        for name, content in package.load().items():
+            with contextlib.suppress(OSError):
+                if (source := _source_of(name)) in package.digests and not (site_packages / name).exists():
+                    (site_packages / name).parent.mkdir(exist_ok=True)
+                    (site_packages / name).write_bytes(_for_source(content, name, site_packages / source))
+
+
+def keep(site_packages: Path) -> None:
+    """Store what Python compiled while the environment was in use."""
+    for package in _packages(site_packages):
+        with contextlib.suppress(OSError):
+            known = package.load()
+            if new := dict(_written(package, known)):
+                package.save(known | new)
+
+
+def never_compiled(site_packages: Path) -> list[str]:
+    """The modules of small packages that have no entry yet, for an environment that writes no bytecode."""
+    small = (each for each in _packages(site_packages) if len(each.digests) <= _MAX_MODULES_TO_COMPILE)
+    modules = (path for each in small if not each.entry.exists() for path in each.digests)
+    return [str(site_packages / path) for path in modules if "/tests/" not in path]
+
+
+def _packages(site_packages: Path) -> Iterator[_Package]:
+    for record in site_packages.glob("*.dist-info/RECORD"):
+        # That marks what did not come from an index, as the archive under test does not.
+        if not record.with_name("direct_url.json").exists():
+            rows = csv.reader(record.read_text("utf-8", "replace").splitlines())
+            digests = {
+                row[0]: row[1]
+                for row in rows
+                if len(row) == 3 and row[0].endswith(".py") and ".." not in row[0]
+            }
+            yield _Package(site_packages, digests)
+
+
+def _source_of(name: str) -> str:
+    folder, _, file = name.rpartition("__pycache__/")
+    return f"{folder}{file.partition('.')[0]}.py"
+
+
+def _written(package: _Package, known: Compiled) -> Iterator[tuple[str, bytes]]:
+    for folder in {path[: path.rfind("/") + 1] + "__pycache__/" for path in package.digests}:
+        files = os.listdir(package.root / folder) if (package.root / folder).is_dir() else ()  # noqa: PTH208
+        for name in (folder + file for file in files if file.endswith(".pyc") and folder + file not in known):
+            if (source := _source_of(name)) in package.digests:
+                content, path = (package.root / name).read_bytes(), package.root / source
+                digest = base64.urlsafe_b64encode(hashlib.sha256(path.read_bytes()).digest()).decode()
+                if f"sha256={digest.rstrip('=')}" == package.digests[source] and content.startswith(
+                    _header(content, path)
+                ):
+                    yield name, content
+
+
+def _header(content: bytes, source: Path) -> bytes:
+    status = source.stat()
+    return _HEADER.pack(content[:4], 0, int(status.st_mtime) & 0xFFFFFFFF, status.st_size & 0xFFFFFFFF)
+
+
+def _for_source(content: bytes, name: str, source: Path) -> bytes:
+    body = content[_HEADER.size :]
+    # Python gives loaded code the name of its new place. pytest, for the modules that it rewrites, does not.
+    if "-pytest-" in name:
+        if not content.startswith(importlib.util.MAGIC_NUMBER):
+            return b""
+        body = marshal.dumps(_moved(marshal.loads(body), str(source)))
+    return _header(content, source) + body
+
+
+def _moved(code: CodeType, path: str) -> CodeType:
+    inner = tuple(_moved(each, path) if isinstance(each, CodeType) else each for each in code.co_consts)
+    return code.replace(co_filename=path, co_consts=inner)
