@@ -1,6 +1,8 @@
 """draftgate's own sessions. They run in the environment that `make` sets up from the lock."""
 
+import shutil
 import sys
+from pathlib import Path
 
 import nox
 
@@ -8,6 +10,8 @@ import draftgate
 
 nox.options.default_venv_backend = "none"
 draftgate.register()
+
+PROGRAMS = ("actionlint", "gitea")
 
 
 def python(session: nox.Session, *arguments: str) -> None:
@@ -17,7 +21,30 @@ def python(session: nox.Session, *arguments: str) -> None:
 @nox.session
 def tests(session: nox.Session) -> None:
     """Run the tests."""
-    python(session, "-m", "pytest", "-q", "-n", "auto", *session.posargs)
+    fetch_programs(session)
+    python(session, "-m", "pytest", "-q", "-rsfE", "-n", "auto", *session.posargs)
+
+
+def fetch_programs(session: nox.Session) -> None:
+    """Into .tools, from conda-forge. Without them some tests are skipped, and each says why."""
+    folder = Path(".tools").absolute()
+    missing = [
+        name for name in PROGRAMS if not shutil.which(name) and not any(folder.glob(f"**/bin/{name}*"))
+    ]
+    installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
+    if missing and installer:
+        # Gitea would bring a git of its own, with all that git needs.
+        options = ("--quiet", "--yes", "--no-deps", "--override-channels", "--channel", "conda-forge")
+        session.run(
+            installer,
+            "create",
+            *options,
+            "--prefix",
+            str(folder),
+            *PROGRAMS,
+            external=True,
+            success_codes=range(256),
+        )
 
 
 @nox.session
@@ -57,7 +84,13 @@ def docs(session: nox.Session) -> None:
 
 @nox.session(default=False)
 def lock(session: nox.Session) -> None:
-    """Write the hashed lock again. `-- --upgrade` moves every pin."""
-    options = ("--quiet", "--universal", "--python-version", "3.11", "--generate-hashes", "--no-header")
-    sources = ("pyproject.toml", "--group", "dev", "--output-file", "requirements/dev.txt")
-    python(session, "-m", "uv", "pip", "compile", *options, *sources, *session.posargs)
+    """Write the hashed locks again. `-- --upgrade` moves every pin."""
+    compile = ("-m", "uv", "pip", "compile", "--quiet", "--universal", "--python-version", "3.11")
+    compile += ("--generate-hashes", "--no-header")
+    python(
+        session, *compile, "pyproject.toml", "--group", "dev", "-o", "requirements/dev.txt", *session.posargs
+    )
+    # The others hold the versions that the tests ran with.
+    alike = (*compile, "--no-annotate", "--constraints", "requirements/dev.txt")
+    python(session, *alike, "pyproject.toml", "--group", "gate", "-o", "requirements/gate.txt")
+    python(session, *alike, "--group", "zizmor", "-o", "pipeline/draftgate/tools/zizmor.txt")

@@ -9,6 +9,7 @@ import pytest
 from draftgate.cli import main
 from support import runs, wheelhouse
 from support.advisories import record, write_records
+from support.gitea import running as running_gitea
 from support.projects import Repository, healthy_files, isolated_environment, run_command
 
 
@@ -68,6 +69,12 @@ def drafted(once):
 @pytest.fixture(scope="session")
 def built(once):
     return runs.Sample(once(runs.make_built) / "acme", once(runs.make_built) / "run")
+
+
+@pytest.fixture(scope="session")
+def gitea():
+    with running_gitea() as server:
+        yield server
 
 
 class Said(NamedTuple):

@@ -13,10 +13,12 @@ START, END = "<!-- Written by `make docs`. -->\n", "<!-- End of what `make docs`
 def findings_table():
     rules = RULES | {f"CHECK.{name}": rule for name, rule in GENERAL_RULES.items()}
     rows = [
-        f"| `{code}` | {rule.level} | {'yes' if rule.exceptable else 'no'} | {rule.meaning} |"
+        f"| `{code}` | {rule.level} | {'yes' if rule.exceptable else 'no'} | {rule.meaning} | {rule.remedy} |"
         for code, rule in rules.items()
     ]
-    return "\n".join(["| Code | Level | `[[finding]]` | Meaning |", "|---|---|---|---|", *rows, ""])
+    return "\n".join(
+        ["| Code | Level | `[[finding]]` | Meaning | Remedy |", "|---|---|---|---|---|", *rows, ""]
+    )
 
 
 def rules_list():

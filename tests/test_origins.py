@@ -68,6 +68,8 @@ class TestArchivesBuiltElsewhere:
             "acme/__init__.py": (built.project / "tests/test_acme.py").read_bytes(),
             "acme/_version.py": "__version__ = '1.2.0'\n",
             "acme/empty.py": "",
+            "acme/copy.py": (built.project / "README.md").read_bytes(),
+            f"{INFO}/sboms/more.json": "{}",
             "acme/fast.cpython-311-x86_64-linux-gnu.so": ELF,
             f"{INFO}/hook.py": EVIL,
             f"{INFO}/METADATA": metadata.replace(b"Summary:", b"Requires-Dist: helper\nSummary:"),
@@ -88,6 +90,35 @@ class TestArchivesBuiltElsewhere:
         assert places(run, "files.pure-tag") == {
             ("files.pure-tag", "wheel!acme/fast.cpython-311-x86_64-linux-gnu.so")
         }
+
+    def test_what_they_lack_is_found_too(self, project, check, tmp_path):
+        repository = project(
+            {"src/acme/core.py": "A = 1\n", "tests/acme/__init__.py": ""},
+            project="scripts = { acme = 'acme:greet' }",
+        )
+        own = check(repository, only="build").folder / "artifacts"
+        wheel = {
+            "acme/__init__.py": "",
+            f"{INFO}/entry_points.txt": None,
+            "acme-1.2.0.data/purelib/acme/core.py": "A = 1\n",
+        }
+        given = copy_both(own, tmp_path / "dist", wheel=wheel, sdist={"src/acme/core.py": None})
+        assert places(check(repository, "--artifacts", given, only="files")) == {
+            ("files.modified", "wheel!acme/__init__.py"),
+            ("files.missing", "wheel!acme.dist-info/entry_points.txt"),
+            ("files.missing", "sdist!src/acme/core.py"),
+            ("files.duplicate", "wheel!acme.data/purelib/acme/core.py"),
+        }
+
+    def test_without_a_build_here_their_metadata_is_a_gap(self, built, check, env):
+        run = check(
+            built.project,
+            "--artifacts",
+            built.run,
+            only="files",
+            env=env | {"PIP_FIND_LINKS": str(built.run)},
+        )
+        assert (run.exit_code, run.codes) == (3, {"files.unverified"})
 
     def test_faults_of_form(self, built, check, tmp_path):
         link = zipfile.ZipInfo("acme/link")
@@ -215,6 +246,17 @@ class TestWhatTheBuildMakes:
             "It differs in a second build: it holds the path of the build folder."
         }
 
+    def test_a_renamed_folder_with_empty_files(self, project, check):
+        files = {
+            "src/acme/__init__.py": None,
+            "lib/__init__.py": "",
+            "lib/core.py": "A = 1\n",
+            "tools/acme/__init__.py": "B = 2\n",
+        }
+        tables = "[tool.setuptools]\npackages = ['acme']\npackage-dir = { acme = 'lib' }"
+        run = check(project(files, back_end="setuptools", tables=tables), only="files")
+        assert (run.findings(), origins(run)["wheel!acme/__init__.py"]) == ([], "commit")
+
     def test_prepare_may_add_a_file_but_not_silently_change_one(self, project, check):
         script = (
             "open('src/acme/new.txt', 'w').write('new')\nopen('src/acme/__init__.py', 'a').write('LEAK = 1\\n"
@@ -248,6 +290,8 @@ class TestWhatTheBuildMakes:
         ("import typing\nv = typing.sys\n", False),
         ("def f(x): pass\n@f\ndef g(): pass\n", False),
         ("class A(metaclass=dict): pass\n", False),
+        ("import json\njson.loads = str\n", False),
+        ("from typing import get_type_hints\n", False),
         ("while 1: pass\n", False),
         ("not python at all", False),
     ],

@@ -222,6 +222,11 @@ class Report(Struct, frozen=True, kw_only=True):
     notices: list[str]
     checks: list[CheckResult]
     files: list[PublishedFile] = []
+    policy: str = ""
+    """The digest of the settings, the exceptions and the file list."""
+    platforms: list[str] = []
+    """Those that a release must be validated on."""
+    require_approval: bool = False
     audit: AuditRecord | None = None
     comparison: Comparison | None = None
     exceptions: list[ExceptionRecord] = []
@@ -232,6 +237,11 @@ class Report(Struct, frozen=True, kw_only=True):
     @property
     def findings(self) -> list[Finding]:
         return [found for check in self.checks for found in check.findings]
+
+    @property
+    def missing_platforms(self) -> list[str]:
+        covered = [run.platform for run in self.runs] or [self.platform]
+        return [platform for platform in self.platforms if platform not in covered]
 
     @property
     def validated(self) -> bool:

@@ -1,9 +1,7 @@
 """The whole order of the gate."""
 
 import datetime
-import functools
-import threading
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,16 +19,18 @@ from draftgate.checks import (
     secrets,
     tests,
     version,
+    workflows,
 )
 from draftgate.drafts.manifest import NOTES, SBOM
 from draftgate.ecosystems.protocol import Built, Closure, Ecosystem
 from draftgate.model import Finding, Outcome
 from draftgate.policy.exceptions import AdvisoryException
 from draftgate.policy.loading import Policy
-from draftgate.runner import Step
+from draftgate.runner import Once, Step
 from draftgate.scan.redaction import Redactor
 from draftgate.source.checkout import Checkout
 from draftgate.source.repository import Repository
+from draftgate.tools.index import IndexSettings
 from draftgate.tools.job import Job
 
 
@@ -42,24 +42,33 @@ class Subject(NamedTuple):
     tag: str | None
     policy: Policy
     ecosystem: Ecosystem
+    indexes: IndexSettings
     advisories: Source
     given: Sequence[Path] = ()
     """Archives that were built elsewhere."""
     previous: Path | str | None = None
+    additions: Mapping[str, bytes] | None = None
 
 
 class Plan:
     def __init__(self, subject: Subject, artifacts: Path, redactor: Redactor) -> None:
-        repository, commit, tag, policy, ecosystem, advisories, given, previous = subject
+        repository, commit, tag, policy, ecosystem, index, advisories, given, previous, additions = subject
         settings = policy.settings
         scanner = secrets.Scanner(settings.scan, redactor)
         auditor = audit.Auditor(ecosystem, settings.audit, advisories)
         self._ecosystem = ecosystem
         self._exceptions = policy.exceptions
-        self._closure: Closure | None = None
-        self._closure_lock = threading.Lock()
+        # So that the SBOM lists exactly what was audited.
+        self._production: Once[Closure] = Once(
+            lambda job: ecosystem.production(job, source.product, built.outcome.product)
+        )
+        second_build: Once[Outcome[Built]] = Once(
+            lambda job: build.run(job, ecosystem, settings, source.product, tag, job.folder("again"))
+        )
 
-        source: Step[Checkout] = Step("checkout", lambda job: checkout.run(job, repository, commit, tag))
+        source: Step[Checkout] = Step(
+            "checkout", lambda job: checkout.run(job, repository, commit, tag, additions=additions)
+        )
         built: Step[Built] = Step(
             "build",
             lambda job: build.run(job, ecosystem, settings, source.product, tag, artifacts, given),
@@ -87,7 +96,9 @@ class Plan:
         )
         listed = Step(
             "files",
-            lambda job: files.run(job, ecosystem, source.product, built.product, policy, redactor),
+            lambda job: files.run(
+                job, ecosystem, source.product, built.product, policy, second_build, redactor
+            ),
             needs=[built],
         )
         compared = Step(
@@ -96,11 +107,6 @@ class Plan:
             needs=[built],
             required=False,
         )
-
-        def build_again(job: Job) -> Outcome[None]:
-            again = functools.partial(build.run, job, ecosystem, settings, source.product, tag)
-            return reproducible.run(job, ecosystem, built.product, again, redactor)
-
         self.files, self.changes = listed, compared
         self.checkout, self.build, self.notes, self.sbom, self.audit = source, built, notes, bill, audited
         self.steps: list[Step[Any]] = [
@@ -137,7 +143,18 @@ class Plan:
             listed,
             bill,
             compared,
-            Step("reproducible", build_again, needs=[built], required=False),
+            Step(
+                "reproducible",
+                lambda job: reproducible.run(job, ecosystem, built.product, second_build(job), redactor),
+                needs=[built],
+                required=False,
+            ),
+            Step(
+                "workflows",
+                lambda job: workflows.run(job, source.product, index),
+                needs=[source],
+                required=False,
+            ),
         ]
 
     def documents(self) -> dict[str, str]:
@@ -154,12 +171,3 @@ class Plan:
 
     def _afresh(self, job: Job) -> Closure:
         return self._ecosystem.production(job, self.checkout.product, self.build.outcome.product, afresh=True)
-
-    def _production(self, job: Job) -> Closure:
-        """Found once, so that the SBOM lists exactly what was audited."""
-        with self._closure_lock:
-            if self._closure is None:
-                self._closure = self._ecosystem.production(
-                    job, self.checkout.product, self.build.outcome.product
-                )
-            return self._closure

@@ -58,6 +58,20 @@ class Step(Generic[Product]):
         return self.outcome.product
 
 
+class Once(Generic[Product]):
+    """Work that several checks need. The first to ask does it, and has it in its log."""
+
+    def __init__(self, work: Callable[[Job], Product]) -> None:
+        self._work = work
+        self._lock = threading.Lock()
+        self._done: list[Product] = []
+
+    def __call__(self, job: Job) -> Product:
+        with self._lock:
+            self._done = self._done or [self._work(job)]
+            return self._done[0]
+
+
 def with_inputs(steps: Iterable[Step[Any]], *, needed_only: bool = False) -> set[Step[Any]]:
     found = set(steps)
     inputs = [other for step in found for other in (*step.needs, *(() if needed_only else step.uses))]

@@ -2,13 +2,18 @@
 
 import os
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
+
+_FETCHED = Path(__file__).parents[2] / ".tools"
 
 
 def require(program_name, remedy):
     """The program's path. Without it the test is skipped, or fails where every test must run, as in CI."""
-    if path := shutil.which(program_name):
+    folders = [Path(sys.executable).parent, _FETCHED / "bin", _FETCHED / "Library/bin", *os.get_exec_path()]
+    if path := shutil.which(program_name, path=os.pathsep.join(map(str, folders))):
         return path
     reason = f"{program_name} is not on PATH. {remedy}"
     if os.environ.get("DRAFTGATE_ALL_TESTS") == "1":

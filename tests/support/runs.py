@@ -5,6 +5,11 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
+from draftgate.drafts import local
+from draftgate.gate.stored import StoredRun
+from draftgate.tools.digests import describe_file
 from support.projects import Repository, healthy_files, run_command
 
 CHANGELOG = "# Changes\n\n## v1.2 (today)\n\n- Greets.\n\n## 1.1.0\n\n- Older.\n"
@@ -42,3 +47,38 @@ def make_built(folder, env):
     Repository(folder / "acme", env).commit(healthy_files(), "Add the greeting", "v1.2.0")
     run = run_command(("build", "--project", folder / "acme"), folder / "run", env)
     assert run.exit_code == 0, run
+
+
+def contents(folder):
+    return sorted((path.name, path.read_bytes()) for path in folder.iterdir())
+
+
+def approve(command, run):
+    path = run / "decisions.json"
+    command("review", run, "--template", path)
+    document = json.loads(path.read_bytes())
+    decided = [each | {"passed": True} for each in document["decisions"]]
+    path.write_text(json.dumps(document | {"reviewer": "Tests", "decisions": decided}))
+    said = command("review", run, "--decisions", path)
+    assert said.exit_code == 0, said
+    return said
+
+
+def rewrite_run(run, archives=None, **changes):
+    """The run as it would be with these fields of its report, and these more archives."""
+    kept = run / "before"
+    (run / "draft").rename(kept)
+    for name, content in (archives or {}).items():
+        (kept / name).write_bytes(content)
+    paths = sorted(kept.glob("acme-*"))
+    report = json.loads((run / "report.json").read_bytes())
+    report |= {
+        key: report[key] | value if isinstance(value, dict) else value for key, value in changes.items()
+    }
+    report["artifacts"] = msgspec.to_builtins([describe_file(path) for path in paths])
+    (run / "report.json").write_text(json.dumps(report))
+    stored = StoredRun.open(run)
+    if stored.report.validated:
+        documents = {name: (kept / name).read_text() for name in ("notes.md", "sbom.cdx.json")}
+        local.write(run / "draft", stored.report, stored.report_sha256, paths, documents)
+    shutil.rmtree(kept)

@@ -1,5 +1,6 @@
 """checkout: a fresh clone of the commit, with its tags, history, submodules and LFS content."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from draftgate import text
@@ -22,7 +23,13 @@ class _Tree(NamedTuple):
 
 
 def run(
-    job: Job, repository: Repository, commit: str, tag: str | None, *, files_needed: bool = True
+    job: Job,
+    repository: Repository,
+    commit: str,
+    tag: str | None,
+    *,
+    files_needed: bool = True,
+    additions: Mapping[str, bytes] | None = None,
 ) -> Outcome[Checkout]:
     """Without `files_needed`, a commit that git alone can show in full gets no working tree."""
     git = clone.create(job.folder("project"), commit)
@@ -32,6 +39,8 @@ def run(
     tree = _Tree([] if has_files else entries, [], [], [])
     if has_files:
         _fill(git, Origin(repository.git, repository.git.config("remote.origin.url")), commit, "", tree)
+    if additions:
+        clone.add_files(git, additions)
     if tag and not git.commit_of(f"refs/tags/{tag}"):
         clone.add_tag(git, tag, commit)
 

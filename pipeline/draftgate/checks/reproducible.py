@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from draftgate import text
@@ -20,23 +20,33 @@ MOST_MEMBERS = 20
 _TIME = re.compile(rb"\d{4}-?\d\d-?\d\d[T _-]?[\d:.]*|\d\d:\d\d(?::[\d.]+)?|\b\d{10}(?:\d{3,9}|\.\d+)?\b")
 _TOKEN = re.compile(rb"\w+")
 _FROM_THE_COMMIT = "Let the build take it from the commit, or leave it out."
+_UNDETERMINED = (
+    "it holds something that the commit does not determine, such as a random value",
+    _FROM_THE_COMMIT,
+)
+_NOT_OURS = (
+    "it is not what the commit builds here",
+    "Read the difference. Unless another version of a build tool explains it, do not release.",
+)
+_TOOL_LINE = re.compile(rb"(?m)^(?:Generator|Metadata-Version|Dynamic): .*\n")
 _TIME_REMEDY = "Let the build take the time from SOURCE_DATE_EPOCH."
 
 
 def run(
-    job: Job, ecosystem: Ecosystem, built: Built, build: Callable[[Path], Outcome[Built]], redactor: Redactor
+    job: Job, ecosystem: Ecosystem, built: Built, again: Outcome[Built], redactor: Redactor
 ) -> Outcome[None]:
-    again = build(job.folder("again"))
     if again.product is None:
         raise Blocked(f"The second build failed: {again.findings[0].message}", "Read logs/reproducible.log.")
     findings, same, repacked, limitations = [], 0, 0, []
     for first in built.archives:
         second = next((each for each in again.product.archives if each.role == first.role), None)
         if second is None or _tag(second) != _tag(first):
-            limitations.append(f"{first.path.name} cannot be built here, so it is not known to repeat.")
+            limitations.append(f"{first.path.name} was not built again, so it is not known to repeat.")
         elif first.asset.sha256 == second.asset.sha256:
             same += 1
-        elif faults := list(_differences(ecosystem, first, second, job.workspace.root, redactor)):
+        elif faults := list(
+            _differences(ecosystem, first, second, job.workspace.root, built.elsewhere, redactor)
+        ):
             findings += faults
         elif built.elsewhere:
             repacked += 1
@@ -65,7 +75,7 @@ def _tag(archive: Archive) -> list[str]:
 
 
 def _differences(
-    ecosystem: Ecosystem, first: Archive, second: Archive, scratch: Path, redactor: Redactor
+    ecosystem: Ecosystem, first: Archive, second: Archive, scratch: Path, elsewhere: bool, redactor: Redactor
 ) -> Iterator[Finding]:
     old, new = (
         {ecosystem.comparable_name(each.name): each for each in archive.members}
@@ -85,7 +95,9 @@ def _differences(
         where = first.where((old.get(name) or new[name]).name)
         if name in old and name in new:
             one, other = before[old[name].name], after[new[name].name]
-            cause, remedy = _cause(one, other, os.fsencode(scratch))
+            cause, remedy = _cause(one, other, os.fsencode(scratch)) or (
+                _NOT_OURS if elsewhere else _UNDETERMINED
+            )
             detail = differences.show(one, other, ("this release", "the second build"), redactor)
             yield finding(
                 "reproducible.differs",
@@ -104,7 +116,7 @@ def _differences(
         )
 
 
-def _cause(one: bytes, other: bytes, scratch: bytes) -> tuple[str, str]:
+def _cause(one: bytes, other: bytes, scratch: bytes) -> tuple[str, str] | None:
     if scratch in one or scratch in other:
         return "it holds the path of the build folder", "Let the build write relative paths."
     if one.startswith(b"\x1f\x8b") and one[8:] == other[8:]:
@@ -117,8 +129,8 @@ def _cause(one: bytes, other: bytes, scratch: bytes) -> tuple[str, str]:
         return "it holds the time of the build", _TIME_REMEDY
     if sorted(_TOKEN.findall(one)) == sorted(_TOKEN.findall(other)):
         return "its parts come in another order", "Sort what the build lists, such as a folder or a set."
-    if b"\nGenerator: " in one or one.startswith(b"Metadata-Version"):
-        return "the back end, or what it was given, was another", "Pin the back end under [build-system]."
+    if _TOOL_LINE.sub(b"", one) == _TOOL_LINE.sub(b"", other):
+        return "another version of the back end wrote it", "Pin the back end under [build-system]."
     if native.system_of(one):
         return "the compiler's output depends on the folder, the time or its own version", _FROM_THE_COMMIT
-    return "it holds something that the commit does not determine, such as a random value", _FROM_THE_COMMIT
+    return None

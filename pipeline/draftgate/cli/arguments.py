@@ -9,6 +9,8 @@ from typing import NamedTuple, NoReturn
 from draftgate import __version__
 from draftgate.errors import UsageError, suggest
 
+_FORGES = ("github", "gitea")
+
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
@@ -43,6 +45,10 @@ def parse(words: list[str]) -> argparse.Namespace | None:
             unknown[0].partition("=")[0], options, f"See `draftgate {arguments.command} --help`."
         )
         raise UsageError(f"`{arguments.command}` does not take `{unknown[0]}`.", remedy)
+    if getattr(arguments, "public_log", False) and arguments.json:
+        raise UsageError(
+            "--json would print the places that --public-log leaves out.", "Give one or the other."
+        )
     return arguments
 
 
@@ -68,6 +74,9 @@ def _output_options(parser: argparse.ArgumentParser) -> None:
         "--out", type=Path, metavar="DIR", help="the run folder, which must not exist (default: a new one)"
     )
     _json_option(parser)
+    parser.add_argument(
+        "--public-log", action="store_true", help="print only counts of secrets, not their places"
+    )
 
 
 def _run_options(parser: argparse.ArgumentParser) -> None:
@@ -175,6 +184,63 @@ def _show_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--html", type=Path, metavar="FILE", help="also write the report's page to this file")
 
 
+def _merge_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="each platform's run folder")
+    _output_options(parser)
+
+
+def _forge_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--repo", metavar="OWNER/NAME", help="default: in a workflow, its own repository")
+    add("--url", metavar="SERVER", help="default: in a workflow, its own server; else github.com")
+    add("--allow-http", action="store_true", help="send the token to another machine without encryption")
+
+
+def _draft_options(parser: argparse.ArgumentParser) -> None:
+    _stored_run(parser)
+    add = parser.add_argument
+    add("--to", required=True, choices=_FORGES, help="the token is in GITHUB_TOKEN or GITEA_TOKEN")
+    _forge_options(parser)
+    add("--dry-run", action="store_true", help="say what would change, and change nothing")
+    add("--replace-assets", action="store_true", help="replace assets that have other bytes")
+    add("--replace-notes", action="store_true", help="replace a body that a person has edited")
+
+
+def _assets_options(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("tag", metavar="TAG", help="the release's tag")
+    add("folder", type=Path, metavar="DIR", help="a new folder for its assets")
+    add("--from", dest="forge", required=True, choices=_FORGES, help="the token is as for `draft`")
+    _forge_options(parser)
+
+
+def _init_options(parser: argparse.ArgumentParser) -> None:
+    _project_option(parser)
+    add = parser.add_argument
+    add(
+        "--source",
+        metavar="URL[@COMMIT]",
+        help="draftgate's git address (default: where it was installed from)",
+    )
+    add("--to", choices=_FORGES, help="whose workflows to write (default: by the repository's remote)")
+    add(
+        "--publish",
+        action="store_true",
+        help="add the workflow that uploads a release that you have published",
+    )
+    add("--update", action="store_true", help="move the pin of draftgate in the files that have one")
+    add("--dry-run", action="store_true", help="show what would be written, and write nothing")
+
+
+def _doctor_options(parser: argparse.ArgumentParser) -> None:
+    _project_option(parser)
+    _advisories_option(parser)
+
+
+def _explain_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("code", metavar="CODE", help="a finding's code, or a check for all of its codes")
+
+
 class Command(NamedTuple):
     module: str
     """The module of `cli` that has a function of the command's name."""
@@ -183,16 +249,22 @@ class Command(NamedTuple):
 
 
 COMMANDS = {
+    "init": Command("adopting", "write what a project lacks to use the gate", _init_options),
     "check": Command("running", "run the whole gate on one commit, and end in a local draft", _check_options),
     "review": Command("reviewing", "go through what needs a person, and approve the draft", _review_options),
+    "draft": Command("uploading", "upload a run's draft to GitHub or Gitea, as a draft", _draft_options),
+    "download": Command("uploading", "download a release's assets, to verify them", _assets_options),
     "verify": Command(
         "reviewing", "check a draft, or its downloaded assets, against its manifest", _verify_options
     ),
     "show": Command("reviewing", "print a stored run again", _show_options),
     "build": Command("running", "clone and build, for other platforms to check", _build_options),
+    "merge": Command("running", "join the runs of several platforms into one", _merge_options),
     "audit": Command("running", "audit the production dependencies, and do nothing else", _audit_options),
     "scan": Command("running", "scan for secrets, and do nothing else", _scan_options),
     "files": Command("running", "compare release/files.txt with a build, or write it", _files_options),
+    "doctor": Command("adopting", "look at this machine and the project, offline", _doctor_options),
+    "explain": Command("adopting", "explain a finding's code", _explain_options),
     "download-advisories": Command(
         "running", "download all of OSV's records, for use offline", _download_options
     ),

@@ -20,6 +20,15 @@ from draftgate.tools.files import write_whole
 def show(arguments: argparse.Namespace) -> int:
     run = StoredRun.open(arguments.run)
     if arguments.html:
+        if (
+            arguments.html.exists()
+            or not arguments.html.parent.is_dir()
+            or arguments.html.resolve().parent.name == "draft"
+        ):
+            raise UsageError(
+                f"--html: {arguments.html} cannot be written.",
+                "Name a new file in a folder that exists, and outside the draft.",
+            )
         _write_page(run, arguments.html)
     again = f"draftgate {run.report.command}"
     terminal.present(run.report, run.stored_report, run.folder, again=again, as_json=arguments.json)
@@ -50,6 +59,7 @@ def verify(arguments: argparse.Namespace) -> int:
         f"Approved by {approval.reviewer} at {approval.created}."
         if approval
         else "There is no approval yet.",
+        *_by_hand(draft),
     )
     return 0
 
@@ -92,7 +102,13 @@ def review(arguments: argparse.Namespace) -> int:
         f"Approved by {approval.reviewer}, for {text.count(len(approval.assets), 'asset')}. Nothing was "
         f"published.",
     )
+    if run.report.source.tag and not run.report.missing_platforms:
+        say(f"Next: draftgate draft {folder} --to github --repo OWNER/NAME", *_by_hand(under_review.draft))
     return 0
+
+
+def _by_hand(draft: verification.Draft) -> list[str]:
+    return [f"To publish by hand: {draft.upload_command}"] if draft.upload_command else []
 
 
 def _write_page(run: StoredRun, path: Path) -> None:

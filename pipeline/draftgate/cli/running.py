@@ -51,10 +51,16 @@ def audit(arguments: argparse.Namespace) -> int:
     return _present(audit.of_commit(request, arguments.since, _progress()), arguments)
 
 
+def merge(arguments: argparse.Namespace) -> int:
+    from draftgate.gate import merge
+
+    return _present(merge.merge(arguments.runs, arguments.out), arguments)
+
+
 def files(arguments: argparse.Namespace) -> int:
     from draftgate.gate import listing
 
-    update = listing.propose(_request(arguments), _progress())
+    update = listing.propose(_request(arguments), _progress(), {})
     if isinstance(update, Finished):
         Screen(sys.stdout).show(*terminal.outcome(update.report))
         return update.exit_code
@@ -95,7 +101,12 @@ def _request(arguments: argparse.Namespace) -> Request:
 def _present(finished: Finished, arguments: argparse.Namespace) -> int:
     again = _again(arguments.launcher, arguments.options)
     terminal.present(
-        finished.report, finished.stored_report, finished.folder, again=again, as_json=arguments.json
+        finished.report,
+        finished.stored_report,
+        finished.folder,
+        again=again,
+        as_json=arguments.json,
+        public=arguments.public_log,
     )
     return finished.exit_code
 

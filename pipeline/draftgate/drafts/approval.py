@@ -11,6 +11,7 @@ from draftgate.drafts.manifest import Manifest
 from draftgate.model import Asset
 
 APPROVAL_FORMAT = 1
+_IN_EVERY_REVIEW = {"files", "notes"}
 
 
 class Decision(msgspec.Struct, frozen=True):
@@ -87,7 +88,9 @@ def mismatch(approval: Approval, manifest: Manifest, manifest_sha256: str) -> st
         return "was made for other bytes"
     if not approval.reviewer.strip():
         return "names no reviewer"
-    if not approval.decisions or not all(each.passed for each in approval.decisions):
+    if not {each.id for each in approval.decisions} >= _IN_EVERY_REVIEW or not all(
+        each.passed for each in approval.decisions
+    ):
         return "does not record a review that passed"
     return None
 

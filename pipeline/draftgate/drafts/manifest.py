@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 
 import msgspec
+from packaging.version import InvalidVersion, Version
 
 from draftgate.model import Asset, ProjectRecord, Report, Status, Verdict
 
 MANIFEST = "release.json"
 CHECKSUMS = "SHA256SUMS"
 APPROVAL = "approval.json"
+WITHDRAWN = "approval.withdrawn.json"
+"""Beside the draft, in the run's folder."""
 NOTES = "notes.md"
 SBOM = "sbom.cdx.json"
 MANIFEST_FORMAT = 1
@@ -26,6 +29,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     statuses: dict[str, Status]
     assets: list[Asset]
     report_sha256: str
+    require_approval: bool = False
 
     @classmethod
     def of(cls, report: Report, report_sha256: str, assets: list[Asset]) -> "Manifest":
@@ -39,11 +43,20 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             statuses={check.id: check.status for check in report.checks},
             assets=assets,
             report_sha256=report_sha256,
+            require_approval=report.require_approval,
         )
 
     @property
     def archives(self) -> list[Asset]:
         return [asset for asset in self.assets if asset.name not in (NOTES, SBOM)]
+
+    @property
+    def is_prerelease(self) -> bool:
+        version = self.project.version or ""
+        try:
+            return Version(version).is_prerelease or "-" in version.partition("+")[0]
+        except InvalidVersion:
+            return "-" in version.partition("+")[0]
 
 
 def checksums(files: Iterable[Asset]) -> bytes:

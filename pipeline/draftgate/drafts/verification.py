@@ -1,6 +1,7 @@
 """A draft folder, or downloaded assets, against the manifest among them."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -11,13 +12,22 @@ from draftgate import text
 from draftgate.codes import NEVER_WAIVED, REQUIRED_CHECKS
 from draftgate.drafts import approval
 from draftgate.drafts.approval import APPROVAL_FORMAT, Approval
-from draftgate.drafts.manifest import APPROVAL, CHECKSUMS, MANIFEST, MANIFEST_FORMAT, Manifest, checksums
+from draftgate.drafts.manifest import (
+    APPROVAL,
+    CHECKSUMS,
+    MANIFEST,
+    MANIFEST_FORMAT,
+    NOTES,
+    Manifest,
+    checksums,
+)
 from draftgate.errors import Refused
 from draftgate.model import Asset, Report
 from draftgate.tools.digests import describe_file
 
 MAX_RECORD_BYTES = 16 << 20
 _OWN_FILES = (MANIFEST, CHECKSUMS, APPROVAL)
+_UPLOADERS = {"python": ("twine", "upload")}
 _NOT_FOR_SOURCE = ("metadata", "install")
 _REMEDY = "Do not publish these files. Fetch the draft again, or run the gate again."
 
@@ -32,6 +42,17 @@ class Draft(NamedTuple):
     files: dict[str, Asset]
     """Every file in it, the manifest and the approval too."""
     approval: Approval | None
+
+    @property
+    def notes(self) -> str:
+        return text.decode((self.folder / NOTES).read_bytes()) if NOTES in self.files else ""
+
+    @property
+    def upload_command(self) -> str | None:
+        """For the person who publishes by hand. None for a rehearsal, or where there is no index."""
+        archives = [str(self.folder.absolute() / asset.name) for asset in self.manifest.archives]
+        program = _UPLOADERS.get(self.manifest.project.ecosystem or "")
+        return shlex.join([*program, *archives]) if program and self.manifest.tag else None
 
 
 def verify(folder: Path, *, ignore_approval: bool = False) -> Draft:
@@ -71,7 +92,7 @@ def against_expectation(draft: Draft, tag: str | None, commit: str | None, *, ne
     if commit is not None and not (manifest.commit or "").startswith(commit.lower()):
         faults.append(f"It is of commit {manifest.commit}, not of {commit}.")
     _refuse(draft.folder, faults)
-    if needs_approval and draft.approval is None:
+    if (needs_approval or manifest.require_approval) and draft.approval is None:
         raise Refused(f"{draft.folder} has no approval.", "Review the run first, with `draftgate review`.")
 
 

@@ -13,7 +13,7 @@ from packageurl import PackageURL
 from draftgate import __version__
 from draftgate.advisories.matching import Registry
 from draftgate.ecosystems.protocol import Built, Closure, Dependency
-from draftgate.model import Finding, Release
+from draftgate.model import Asset, Finding, Release
 from draftgate.policy.exceptions import AdvisoryException
 
 Json = dict[str, Any]
@@ -75,19 +75,7 @@ def write(built: Built, closure: Closure, registry: Registry, described: str, ac
         "metadata": {
             "timestamp": datetime.datetime.fromtimestamp(built.source.commit_time, datetime.UTC).isoformat(),
             "tools": {"components": tools},
-            "component": root
-            | details.get(own, {})
-            | {
-                "hashes": [{"alg": "SHA-256", "content": asset.sha256} for asset in archives],
-                "externalReferences": [
-                    {
-                        "type": "distribution",
-                        "url": quote(asset.name),
-                        "hashes": [{"alg": "SHA-256", "content": asset.sha256}],
-                    }
-                    for asset in archives
-                ],
-            },
+            "component": root | details.get(own, {}) | _distributed_as(archives),
         },
         "components": [*map(component, closure.dependencies)],
         "dependencies": [
@@ -99,6 +87,38 @@ def write(built: Built, closure: Closure, registry: Registry, described: str, ac
             _statement(found, entry, reference((found.package or "", found.version or "")))
             for found, entry in accepted
         ]
+    return _sealed(document)
+
+
+def join(documents: Sequence[str], archives: Sequence[Asset]) -> str:
+    """Several platforms' SBOMs as one. Each knows the licences of what could be installed there."""
+    parsed = [json.loads(document) for document in documents]
+    first: Json = parsed[0]
+    for key, identity in (("components", "bom-ref"), ("dependencies", "ref"), ("vulnerabilities", "id")):
+        entries: dict[object, Json] = {}
+        for entry in (entry for document in parsed for entry in document.get(key, ())):
+            name = (entry[identity], str(entry.get("affects")))
+            entries[name] = joined = entry | entries.get(name, {})
+            if key == "dependencies":
+                joined["dependsOn"] = list(dict.fromkeys([*joined["dependsOn"], *entry["dependsOn"]]))
+        first |= {key: list(entries.values())} if entries else {}
+    first["metadata"]["component"] |= _distributed_as(archives)
+    del first["serialNumber"]
+    return _sealed(first)
+
+
+def _distributed_as(archives: Sequence[Asset]) -> Json:
+    hashes = {
+        asset.name: {"alg": "SHA-256", "content": asset.sha256}
+        for asset in sorted(archives, key=lambda asset: asset.name)
+    }
+    references = [
+        {"type": "distribution", "url": quote(name), "hashes": [each]} for name, each in hashes.items()
+    ]
+    return {"hashes": list(hashes.values()), "externalReferences": references}
+
+
+def _sealed(document: Json) -> str:
     serial = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(document, sort_keys=True))
     return json.dumps(document | {"serialNumber": serial.urn}, indent=2, sort_keys=True) + "\n"
 

@@ -37,6 +37,8 @@ class Built(NamedTuple):
 class Explanation(NamedTuple):
     origin: Origin
     made_by: str
+    expected: bytes | None = None
+    """What it should have been, where that is no file of the commit."""
 
 
 class Provenance(Protocol):
@@ -47,6 +49,9 @@ class Provenance(Protocol):
 
     def explain(self, member: Member, content: bytes, original: bytes | None) -> Explanation | None:
         """For a member that is no such copy. `original` is the likeliest source, if the commit has it."""
+
+    def is_essential(self, name: str) -> bool:
+        """Whether users would miss this member of our own build in an archive that was built elsewhere."""
 
 
 class Published(Protocol):
@@ -120,12 +125,25 @@ class Closure(NamedTuple):
     limitations: tuple[str, ...] = ()
 
 
+class Automation(NamedTuple):
+    """What the project's workflows must set up."""
+
+    python: str | None
+    update_bot: str
+    """Dependabot's name for the project's package manager."""
+
+
 class Ecosystem(Protocol):
     name: str
     registry: Registry
 
     def declared_name(self, checkout: Checkout) -> str | None:
         """The project's name, if it can be told without a build."""
+
+    def toolchain(self, project: Path) -> str:
+        """What would build the project here. Raises Blocked if that is not installed. It creates nothing."""
+
+    def automation(self, project: Path) -> Automation: ...
 
     def tool_environment(self, job: Job, checkout: Checkout, built: Built | None) -> dict[str, str]:
         """The variables for `prepare` and `commands`, with their tools installed."""
@@ -157,7 +175,8 @@ class Ecosystem(Protocol):
     def check_contents(self, built: Built) -> list[Finding]:
         """Faults in the set of published files that are peculiar to this ecosystem."""
 
-    def provenance(self, built: Built, archive: Archive) -> Provenance: ...
+    def provenance(self, built: Built, archive: Archive, reference: Archive | None) -> Provenance:
+        """`reference` is the archive as our own build of the commit makes it."""
 
     def published(self, job: Job, built: Built) -> Published | None:
         """None for a project that is marked private, whose name must not reach an index."""

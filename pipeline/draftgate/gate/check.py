@@ -55,9 +55,11 @@ def _run(command: str, request: Request, progress: Progress) -> tuple[Finished, 
         request.tag,
         policy,
         ecosystem,
+        index,
         open_source(request.advisories, policy.settings.audit.timeout),
         archives_in(request.artifacts, ecosystem, "--artifacts") if request.artifacts else (),
         request.previous,
+        request.additions,
     )
     redactor = Redactor([*index.passwords(), *_passed_credentials(policy.settings)])
     with open_session(

@@ -1,6 +1,7 @@
 """`draftgate files`: release/files.txt, brought up to date with what the commit would publish."""
 
 import tempfile
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from draftgate.gate.request import Request
 from draftgate.gate.session import Finished
 from draftgate.policy import file_list
 from draftgate.report.progress import Progress
+from draftgate.source.repository import Repository
 
 _HEADING = (
     "# The files that a release may publish. `*` is any text. `draftgate files --write` updates this list.\n"
@@ -25,10 +27,16 @@ class Update(NamedTuple):
     removed: list[str]
 
 
-def propose(request: Request, progress: Progress) -> Update | Finished:
-    """The run itself, if there are no archives to list."""
+def propose(request: Request, progress: Progress, coming: Mapping[str, bytes]) -> Update | Finished:
+    """Gives the run itself if there are no archives to list.
+
+    `coming` has files that are about to be committed, by their paths in the repository. An sdist may take
+    them, and the list too.
+    """
+    listed = Repository.open(request.project).prefix + file_list.FILE
     with tempfile.TemporaryDirectory(prefix="draftgate-") as scratch:
-        finished, built = check.build_only(request._replace(out=Path(scratch, "run")), progress)
+        request = request._replace(out=Path(scratch, "run"), additions={listed: b"", **coming})
+        finished, built = check.build_only(request, progress)
     return _update(request.project / file_list.FILE, built) if built else finished
 
 

@@ -1,7 +1,7 @@
 """What the user asked for, checked before any work."""
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -25,6 +25,8 @@ class Request(NamedTuple):
     only: Sequence[str] = ()
     artifacts: Path | None = None
     previous: str | None = None
+    additions: Mapping[str, bytes] | None = None
+    """Files to build with that the commit lacks. Only for a listing, never for a draft."""
 
 
 class Settled(NamedTuple):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from draftgate import text
 from draftgate.drafts import approval
 from draftgate.drafts.approval import Approval, Decision, Decisions
-from draftgate.drafts.manifest import APPROVAL, MANIFEST, NOTES
+from draftgate.drafts.manifest import APPROVAL, MANIFEST, WITHDRAWN
 from draftgate.errors import Refused, UsageError
 from draftgate.gate.stored import StoredRun
 from draftgate.model import encode
@@ -19,7 +19,6 @@ from draftgate.report.interview import Interview
 from draftgate.scan.redaction import Redactor
 from draftgate.tools.files import write_whole
 
-WITHDRAWN = "approval.withdrawn.json"
 _MOST_LINES_IN_TEMPLATE = 200
 
 
@@ -27,8 +26,7 @@ class Review:
     def __init__(self, run: StoredRun) -> None:
         self.run = run
         self.draft = run.draft(ignore_approval=True)
-        notes = self.draft.folder / NOTES
-        self.items = agenda.items(run.report, text.decode(notes.read_bytes()) if notes.is_file() else "")
+        self.items = agenda.items(run.report, self.draft.notes)
 
     def write_template(self, path: Path) -> None:
         if path.resolve().is_relative_to(self.draft.folder.resolve()):
@@ -101,8 +99,9 @@ def read_decisions(path: Path) -> Decisions:
         raise UsageError(f"{path} is not a file.", "Write one with `draftgate review RUN --template FILE`.")
     document = parse_json(path.read_bytes(), str(path))
     try:
-        return msgspec.convert(document, Decisions)
-    except msgspec.ValidationError as error:
+        # Through bytes, which refuses text that could not be stored.
+        return msgspec.json.decode(msgspec.json.encode(document), type=Decisions)
+    except (msgspec.ValidationError, UnicodeError) as error:
         raise Refused(
             f"There is no approval, because {path} is not a list of decisions: {error}.",
             "Write `passed` as true or false, without quotes, and the rest as text.",

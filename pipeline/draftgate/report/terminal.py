@@ -1,10 +1,13 @@
 """The result on one screen."""
 
+import collections
 import itertools
 import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from draftgate import text
 from draftgate.model import CheckResult, Finding, Report
@@ -28,8 +31,12 @@ _STYLES = {
 }
 
 
-def present(report: Report, stored: bytes, folder: Path, *, again: str, as_json: bool) -> None:
-    """`again` is the command that started the run."""
+def present(
+    report: Report, stored: bytes, folder: Path, *, again: str, as_json: bool, public: bool = False
+) -> None:
+    """`again` is the command that started the run. A `public` log is one that anyone can read."""
+    if public:
+        report = without_secrets(report)
     if as_json:
         sys.stdout.flush()
         sys.stdout.buffer.write(stored)
@@ -42,8 +49,37 @@ def present(report: Report, stored: bytes, folder: Path, *, again: str, as_json:
     )
 
 
+def without_secrets(report: Report) -> Report:
+    """Their places would show anyone where to look, before there is time to revoke them."""
+
+    def is_secret(found: Finding) -> bool:
+        return bool(found.fingerprint) or found.code == "secrets.possible"
+
+    hidden = collections.Counter(
+        found.code for found in report.findings if is_secret(found) and not found.excepted
+    )
+    counted = ", ".join(f"{number} {code}" for code, number in hidden.items())
+    notice = (
+        f"Only counted in this public log: {counted}. Run `draftgate scan` on your own machine to see them."
+    )
+    checks = []
+    for check in report.checks:
+        stopping = sum(is_secret(found) and found.stops_draft for found in check.findings)
+        others = [found for found in check.findings if not is_secret(found)]
+        checks.append(
+            replace(
+                check, findings=others, reason=text.count(stopping, "secret") if stopping else check.reason
+            )
+        )
+    return replace(report, checks=checks, notices=[*report.notices, *([notice] if hidden else [])])
+
+
 def outcome(report: Report) -> list[Line]:
-    return [line(), title(report), *map(check_line, report.checks), *_findings(report)]
+    apart = (
+        line(text.one_line(f"  On {run.platform}: "), (run.verdict, _STYLES[run.verdict]))
+        for run in report.runs
+    )
+    return [line(), title(report), *apart, *map(check_line, report.checks), *_findings(report)]
 
 
 def title(report: Report) -> Line:
@@ -103,9 +139,9 @@ def _changes(report: Report) -> list[tuple[str, list[str]]]:
 
 
 def _reason(check: CheckResult) -> str:
-    if check.status in ("PASS", "NOT_RUN"):
-        return text.one_line(check.reason)
     levels = [found.level for found in check.findings if found.stops_draft]
+    if not levels:
+        return text.one_line(check.reason)
     counted = ", ".join(text.count(levels.count(level), level) for level in dict.fromkeys(levels))
     return counted + (", waived" if check.waiver else "")
 
@@ -187,11 +223,16 @@ def _section(heading: str, items: Iterable[str]) -> Iterator[Line]:
 
 def _ending(report: Report, folder: Path, again: str) -> Iterator[Line]:
     draft = folder / "draft"
-    sequel = " There is no draft." if report.command == "check" else ""
+    sequel = " There is no draft." if report.command in ("check", "merge") else ""
     if draft.is_dir():
         sequel = " A local draft is ready. Nothing was published."
         step = f"draftgate review {shlex.quote(str(folder))}"
-    elif any(found.stops_draft for found in report.findings):
+        if report.missing_platforms:
+            step = (
+                f"run the gate on {text.some(report.missing_platforms)} too, and join the runs with: "
+                f"draftgate merge"
+            )
+    elif report.verdict == "FAILED" or any(found.stops_draft for found in report.findings):
         step = f"mend what is listed above, {'commit, ' if report.source.commit else ''}and run: {again}"
     else:
         step = "" if report.validated else f"let every check run: {again}"

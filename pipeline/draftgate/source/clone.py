@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,6 +10,7 @@ from draftgate.tools.git import LITTLE_MEMORY, Git
 
 SUBMODULE_MODE = "160000"
 LINK_MODE = "120000"
+_IDENTITY = ("-c", "user.name=draftgate", "-c", "user.email=draftgate@example.invalid")
 
 
 class TreeEntry(NamedTuple):
@@ -89,12 +91,23 @@ def tree_entries(git: Git, commit: str) -> list[TreeEntry]:
     return entries
 
 
+def add_files(clone: Git, files: Mapping[str, bytes]) -> None:
+    """Commit those that the clone lacks. A back end may take only what git tracks."""
+    new = [name for name in files if not os.path.lexists(clone.folder / name)]
+    for path in (clone.folder / name for name in new):
+        if path.resolve().is_relative_to(clone.folder):
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_bytes(files[path.relative_to(clone.folder).as_posix()])
+    if new:
+        clone("add", "--force", "--", *(f":(literal){name}" for name in new))
+        clone(*_IDENTITY, "commit", "--quiet", "--message", "Add files")
+
+
 def add_tag(clone: Git, tag: str, commit: str) -> None:
     # Annotated, because `git describe` passes over other tags by default.
     date = clone("show", "--no-patch", "--format=%cI", commit)
-    identity = ("-c", "user.name=draftgate", "-c", "user.email=draftgate@example.invalid")
     clone.with_env(GIT_COMMITTER_DATE=date)(
-        *identity, "tag", "--annotate", "--message", tag, "--", tag, commit
+        *_IDENTITY, "tag", "--annotate", "--message", tag, "--", tag, commit
     )
 
 

@@ -39,13 +39,20 @@ class Job:
         env: Mapping[str, str],
         timeout: float = TOOL_TIMEOUT_SECONDS,
         stdin: IO[bytes] | None = None,
+        stdout: IO[bytes] | None = None,
         may_detach: bool = True,
     ) -> process.Completed:
         words = [str(word) for word in argv]
         shown = shlex.join([Path(words[0]).name if Path(words[0]).is_absolute() else words[0], *words[1:]])
         self.note(f"$ {shown}")
         done = process.run(
-            words, cwd=cwd or self.folder(), env=env, timeout=timeout, stdin=stdin, may_detach=may_detach
+            words,
+            cwd=cwd or self.folder(),
+            env=env,
+            timeout=timeout,
+            stdin=stdin,
+            stdout=stdout,
+            may_detach=may_detach,
         )
         self.note(f"{done.output}[{done.describe()} after {done.seconds:.1f} s]\n")
         self.commands.append(CommandRecord(shown, done.exit_code, round(done.seconds, 2)))

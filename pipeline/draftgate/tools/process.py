@@ -148,9 +148,10 @@ def run(
     env: Mapping[str, str],
     timeout: float,
     stdin: IO[bytes] | None = None,
+    stdout: IO[bytes] | None = None,
     may_detach: bool = True,
 ) -> Completed:
-    """Run a program without a shell. Its two output streams come back as one.
+    """Run a program without a shell. Its two output streams come back as one, but for `stdout`.
 
     Without `may_detach` it is trusted to keep its children in its process group, which saves a search.
     """
@@ -165,8 +166,8 @@ def run(
                 cwd=cwd,
                 env={**env, _MARKER: marker} if marker else env,
                 stdin=stdin or subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
+                stdout=stdout or output,
+                stderr=output,
                 umask=-1 if sys.platform == "win32" else 0o022,
                 **own_group(),
             )

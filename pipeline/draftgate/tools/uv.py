@@ -11,11 +11,12 @@ import tomli_w
 import uv
 
 from draftgate.errors import Blocked
-from draftgate.tools import bytecode
+from draftgate.tools import bytecode, process
 from draftgate.tools.index import IndexSettings
 from draftgate.tools.job import Job
 from draftgate.tools.process import Completed
 
+_SEARCH_SECONDS = 120
 _ABOUT_THE_NETWORK = re.compile(
     r"network was disabled|could not be queried|lack of valid authentication|\b40[13]\b", re.IGNORECASE
 )
@@ -92,6 +93,11 @@ class Uv:
         if not done.ok:
             raise InstallFailed(what, done, remedy)
         bytecode.restore(environment.site_packages)
+
+    def install_hashed(self, environment: VirtualEnv, pins: Path, *, what: str, remedy: str) -> None:
+        options = ("--require-hashes", "--only-binary", ":all:", "--requirements", pins)
+        if not (done := self._pip("install", "--python", environment.python, *options)).ok:
+            raise InstallFailed(what, done, remedy)
 
     def compile(self, environment: VirtualEnv) -> None:
         """For an environment whose programs may not write bytecode, and would compile it at every start."""
@@ -170,14 +176,27 @@ def toolchains() -> dict[str, str]:
     return {"RUSTUP_HOME": str(rustup)} if rustup.is_dir() else {}
 
 
-def find_python(job: Job, request: str) -> Path | None:
+def find_python(request: str) -> Path | None:
     """An installed interpreter that satisfies `request`. Nothing is downloaded."""
     # pyenv's shims answer only for the versions that are switched on.
     pyenv = Path(os.environ.get("PYENV_ROOT") or Path.home() / ".pyenv")
     folders = [*os.get_exec_path(), *map(str, sorted(pyenv.glob("versions/*/bin"), reverse=True))]
     path = os.pathsep.join(folder for folder in folders if Path(folder) != pyenv / "shims")
-    done = job.run(
-        [uv.find_uv_bin(), "python", "find", "--no-config", "--no-project", "--system", "--", request],
+    done = process.run(
+        [
+            uv.find_uv_bin(),
+            "python",
+            "find",
+            "--no-config",
+            "--no-cache",
+            "--no-project",
+            "--system",
+            "--",
+            request,
+        ],
+        cwd=Path(sys.prefix),
         env={**os.environ, "PATH": path, "UV_PYTHON_DOWNLOADS": "never"},
+        timeout=_SEARCH_SECONDS,
+        may_detach=False,
     )
     return Path(done.tail(1)) if done.ok else None

@@ -30,7 +30,7 @@ def run(
         return Outcome(found.findings, {}, found.summary, found.limitations)
 
     version, earlier = found.product[0].version, [each.archive for each in found.product]
-    findings, limitations, compared, unchanged = found.findings, [], [], 0
+    findings, limitations, compared, unchanged = found.findings, found.limitations, [], 0
     files: list[FileChange] = []
     comparer = members.Comparer(ecosystem, checkout, version, redactor)
     for role in sorted({archive.role for archive in built.archives}, reverse=True):

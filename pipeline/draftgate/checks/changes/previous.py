@@ -28,7 +28,14 @@ def find_previous(
         opened = _open(ecosystem, built, archives_in(given, ecosystem, "--previous"))
         versions = {_version(each.version) for each in opened}
         chosen = max((each for each in versions if each < version), default=min(versions))
-        return Outcome(product=[each for each in opened if _version(each.version) == chosen])
+        limitations = (
+            [f"The release that was compared with, {chosen}, is not an earlier one."]
+            if chosen > version
+            else []
+        )
+        return Outcome(
+            limitations=limitations, product=[each for each in opened if _version(each.version) == chosen]
+        )
 
     family = tags.of_project(checkout.git.lines("tag"), built.name, checkout.prefix)
     lower = sorted({tag.version for tag in family if tag.version < version}, reverse=True)

@@ -1,13 +1,14 @@
 """files: every published byte is explained, nothing is there that should not be, and nothing is missing."""
 
 import collections
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from draftgate import text
 from draftgate.checks.files import approved, denied, hidden, origins, structure
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive
 from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome, PublishedFile
 from draftgate.policy import file_list
 from draftgate.policy.loading import Policy
@@ -18,13 +19,25 @@ from draftgate.tools.job import Job
 
 
 def run(
-    job: Job, ecosystem: Ecosystem, checkout: Checkout, built: Built, policy: Policy, redactor: Redactor
+    job: Job,
+    ecosystem: Ecosystem,
+    checkout: Checkout,
+    built: Built,
+    policy: Policy,
+    build_here: Callable[[Job], Outcome[Built]],
+    redactor: Redactor,
 ) -> Outcome[list[PublishedFile]]:
     settings = policy.settings.files
-    tracer = origins.Tracer(checkout, built.source, settings.generated, job.workspace.root, redactor)
-    findings, files = [], []
+    tracer = origins.Tracer(
+        ecosystem, checkout, built.source, settings.generated, job.workspace.root, redactor
+    )
+    files = []
+    own, findings = _reference(job, build_here) if built.elsewhere else (built, [])
     for archive in built.archives:
-        traced, faults = tracer.trace(archive, ecosystem.provenance(built, archive))
+        reference = (
+            (ecosystem.counterpart(archive, own.archives) if built.elsewhere else archive) if own else None
+        )
+        traced, faults = tracer.trace(archive, reference, ecosystem.provenance(built, archive, reference))
         files += traced
         findings += [*faults, *denied.faults(archive), *structure.faults(archive), *hidden.faults(archive)]
         findings += _too_large(archive, settings)
@@ -41,6 +54,22 @@ def run(
     # Several wheels of one release share most of their faults.
     unique = list(dict.fromkeys(findings))
     return Outcome(unique, {"files": len(files), **by_role, **by_origin}, summary, product=files)
+
+
+def _reference(job: Job, build_here: Callable[[Job], Outcome[Built]]) -> tuple[Built | None, list[Finding]]:
+    """Only a build of our own shows what the back end writes for this commit."""
+    try:
+        outcome = build_here(job)
+    except Blocked as error:
+        why = error.message
+    else:
+        if outcome.product:
+            return outcome.product, []
+        why = outcome.findings[0].message
+    message = "The commit cannot be built here, so the given archives' metadata was compared with nothing."
+    return None, [
+        finding("files.unverified", "artifacts/", message, "Install what the build needs.", detail=why)
+    ]
 
 
 def _too_large(archive: Archive, settings: FileSettings) -> Iterator[Finding]:

@@ -1,5 +1,6 @@
 """Where each published file came from."""
 
+import collections
 import hashlib
 import itertools
 import os
@@ -17,7 +18,7 @@ from draftgate.codes import finding
 from draftgate.ecosystems import differences
 from draftgate.ecosystems.archive import Archive, Member
 from draftgate.ecosystems.differences import MAX_COMPARED_BYTES
-from draftgate.ecosystems.protocol import Explanation, Provenance
+from draftgate.ecosystems.protocol import Ecosystem, Explanation, Provenance
 from draftgate.model import Finding, PublishedFile
 from draftgate.scan.redaction import Redactor
 from draftgate.source.checkout import Checkout
@@ -36,8 +37,15 @@ _OVERLAP = 512
 
 class Tracer:
     def __init__(
-        self, commit: Checkout, prepared: Checkout, declared: list[str], scratch: Path, redactor: Redactor
+        self,
+        ecosystem: Ecosystem,
+        commit: Checkout,
+        prepared: Checkout,
+        declared: list[str],
+        scratch: Path,
+        redactor: Redactor,
     ) -> None:
+        self._comparable = ecosystem.comparable_name
         self._commit = commit
         self._prepared = prepared
         self._declared = declared
@@ -49,46 +57,67 @@ class Tracer:
             if os.path.lexists(commit.root / path):
                 self._by_size.setdefault((commit.root / path).lstat().st_size, []).append(path)
         self._digests: dict[Path, str] = {}
-        self._diffs_left = MOST_DIFFS
+        self._diffs: collections.Counter[str | None] = collections.Counter()
 
-    def trace(self, archive: Archive, provenance: Provenance) -> tuple[list[PublishedFile], list[Finding]]:
-        known = {member: self._identical(member, provenance) for member in archive.members}
-        files, findings = [], []
+    def trace(
+        self, archive: Archive, reference: Archive | None, provenance: Provenance
+    ) -> tuple[list[PublishedFile], list[Finding]]:
+        """`reference` is the archive as our own build of the commit makes it."""
+        twins = {self._comparable(each.name): each for each in (reference.members if reference else ())}
+        files: list[PublishedFile] = []
+        findings: list[Finding] = []
         for member, stream in archive.streams():
             file = PublishedFile(archive.where(member.name), member.sha256, member.size, archive.path.name)
-            if source := known[member]:
-                files.append(replace(file, origin="commit", source=source))
+            twin = twins.get(self._comparable(member.name))
+            # Only our own build can show that the back end takes a file from another place than the obvious.
+            is_vouched = twin.sha256 == member.sha256 if twin else reference is None and member.size > 0
+            expected = [
+                posixpath.normpath(self._commit.prefix + path) for path in provenance.sources(member.name)
+            ]
+            accepted = expected if is_vouched else expected[:1]
+            if copied := next((path for path in accepted if self._equals(self._commit, path, member)), None):
+                files.append(replace(file, origin="commit", source=copied))
                 continue
-            content = stream.read(MAX_COMPARED_BYTES)
-            files.append(file := self._other(file, member, content, provenance))
-            if file.origin == "unexplained":
-                findings.append(_unexplained(file))
-            elif file.origin != "commit":
-                findings += self._builder_paths(file, content, stream)
+            source = next((path for path in expected[:1] if self._inside(self._commit, path)), "")
+            source = source or (not is_vouched and twin and self._blob_like(twin)) or ""
+            content, original = stream.read(MAX_COMPARED_BYTES), self._read(source) if source else None
+            known = provenance.explain(member, content, original) or Explanation("unexplained", "")
+            if known.origin == "unexplained":
+                known = (
+                    self._declaration(file, member) or self._prepare_output(member, expected, source) or known
+                )
+            # A back end may publish a tracked file under any name. But nothing explains replacing another.
+            if is_vouched and not (source or known.made_by) and (copied := self._blob_like(member)):
+                files.append(replace(file, origin="commit", source=copied))
+                continue
+            file = replace(file, origin=known.origin, source=source, made_by=known.made_by)
+            files.append(file := replace(file, diff=self._diff(file, known.expected or original, content)))
+            findings += (
+                [_unexplained(file)]
+                if file.origin == "unexplained"
+                else self._builder_paths(file, content, stream)
+            )
+        have = {self._comparable(member.name) for member in archive.members}
+        findings += [
+            finding(
+                "files.missing",
+                archive.where(twin.name),
+                "The commit builds this file, but the given archive lacks it.",
+                "Build it again from the commit.",
+            )
+            for name, twin in twins.items()
+            if name not in have and provenance.is_essential(twin.name)
+        ]
         return files, findings
 
-    def _identical(self, member: Member, provenance: Provenance) -> str | None:
-        paths = (self._commit.prefix + path for path in provenance.sources(member.name))
-        return next((path for path in paths if self._equals(self._commit, path, member)), None)
-
-    def _other(
-        self, file: PublishedFile, member: Member, content: bytes, provenance: Provenance
-    ) -> PublishedFile:
-        expected = [self._commit.prefix + path for path in provenance.sources(member.name)]
-        source = next((path for path in expected[:1] if self._inside(self._commit, path)), "")
-        original = self._read(source) if source else None
-        known = provenance.explain(member, content, original) or Explanation("unexplained", "")
-        if known.origin == "unexplained":
-            known = self._declaration(file, member) or self._prepare_output(member, expected, source) or known
-        origin, made_by = known
-        # A back end may publish a tracked file under any name. But nothing explains replacing another.
-        if not (source or made_by) and (copied := self._blob_like(member)):
-            return replace(file, origin="commit", source=copied)
-        diff = ""
-        if (origin != "metadata" or source) and self._diffs_left:
-            self._diffs_left -= 1
-            diff = differences.show(original, content, (f"commit!{source}", file.where), self._redactor)
-        return replace(file, origin=origin, source=source, made_by=made_by, diff=diff)
+    def _diff(self, file: PublishedFile, original: bytes | None, content: bytes) -> str:
+        """Each origin has an allowance of its own, so that generated files cannot crowd out an error's."""
+        if (file.origin == "metadata" and not file.source) or self._diffs[file.origin] >= MOST_DIFFS:
+            return ""
+        names = (f"commit!{file.source}" if file.source else "as the commit builds it", file.where)
+        diff = differences.show(original, content, names, self._redactor)
+        self._diffs[file.origin] += bool(diff)
+        return diff
 
     def _declaration(self, file: PublishedFile, member: Member) -> Explanation | None:
         for pattern in self._declared:
@@ -114,7 +143,8 @@ class Tracer:
         return None
 
     def _blob_like(self, member: Member) -> str | None:
-        alike = self._by_size.get(member.size, ()) if member.size else ()
+        name = f"/{posixpath.basename(member.name)}"
+        alike = sorted(self._by_size.get(member.size, ()), key=lambda path: not path.endswith(name))
         return next((path for path in alike if self._equals(self._commit, path, member)), None)
 
     def _inside(self, checkout: Checkout, path: str) -> bool:
@@ -176,6 +206,6 @@ def _unexplained(file: PublishedFile) -> Finding:
         cause = f" It was changed by {file.made_by}." if file.made_by == "`prepare`" else f" {file.made_by}"
         message = f"It differs from {file.source} in the commit.{cause}".strip()
         return finding("files.modified", file.where, message, remedy, detail=file.diff)
-    message = file.made_by or "It is not in the commit, and nothing is known to generate it."
+    message = file.made_by or "The commit has no such file, and nothing is known to generate it."
     detail = file.diff or f"{text.size(file.size)}, SHA-256 {file.sha256}"
     return finding("files.unexplained", file.where, message, remedy, detail=detail)

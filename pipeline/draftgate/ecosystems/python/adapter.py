@@ -1,16 +1,18 @@
 """Python's side of the ecosystem protocol."""
 
+import re
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
+from packaging.specifiers import SpecifierSet
 
 from draftgate import text
 from draftgate.advisories.matching import PYPI
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive
-from draftgate.ecosystems.protocol import Built, Closure, Labelled, Provenance, Published, TestRun
+from draftgate.ecosystems.protocol import Automation, Built, Closure, Labelled, Provenance, Published, TestRun
 from draftgate.ecosystems.python import (
     adopting,
     comparing,
@@ -44,6 +46,7 @@ from draftgate.tools.uv import Uv, toolchains
 
 MANIFESTS = ("pyproject.toml", "setup.py")
 REQUIREMENTS = "requirements.txt"
+_HOSTED_PYTHONS = ("3.12", "3.13", "3.14", "3.11", "3.10", "3.9", "3.8")
 
 
 class Python:
@@ -57,6 +60,15 @@ class Python:
     def declared_name(self, checkout: Checkout) -> str | None:
         return Manifest(checkout.project).name
 
+    def toolchain(self, project: Path) -> str:
+        return str(self._python(Manifest(project)))
+
+    def automation(self, project: Path) -> Automation:
+        allowed, setting = SpecifierSet(Manifest(project).requires_python), self._settings.python or ""
+        admitted = (each for each in _HOSTED_PYTHONS if allowed.contains(f"{each}.99"))
+        python = setting if re.fullmatch(r"3\.\d+", setting) else next(admitted, None)
+        return Automation(python, "uv" if (project / "uv.lock").is_file() else "pip")
+
     def tool_environment(self, job: Job, checkout: Checkout, built: Built | None) -> dict[str, str]:
         manifest = Manifest(checkout.project)
         project = _declared(manifest, built) or Declared(manifest.name or "", "", [], {})
@@ -65,7 +77,7 @@ class Python:
         else:
             tools = development.spell_out(self._settings.tools, manifest, project)
         uv = self._uv(job, manifest)
-        venv = uv.create("tools", built.runtime if built else self._python(job, manifest))
+        venv = uv.create("tools", built.runtime if built else self._python(manifest))
         tools += map(str, project.with_extras(()))
         what, remedy = "The project's tools", "List the ones that are needed in the `tools` setting."
         pins = self._pins(job, checkout, manifest, tools)
@@ -80,7 +92,7 @@ class Python:
         )
 
     def build(self, job: Job, source: Checkout, workplace: Checkout, into: Path) -> Outcome[Built]:
-        python = self._python(job, Manifest(source.project))
+        python = self._python(Manifest(source.project))
         return Builder(job, self._settings, self._index, workplace, python).build(source, into)
 
     def is_archive(self, path: Path) -> bool:
@@ -90,7 +102,7 @@ class Python:
         return adopting.open_archive(path)
 
     def adopt(self, job: Job, source: Checkout, given: Sequence[Labelled], into: Path) -> Outcome[Built]:
-        python = self._python(job, Manifest(source.project))
+        python = self._python(Manifest(source.project))
 
         def wheel_from(sdist: Archive) -> Outcome[Archive]:
             builder = Builder(job, self._settings, self._index, source.copy(job.folder()), python)
@@ -176,8 +188,8 @@ class Python:
     def check_contents(self, built: Built) -> list[Finding]:
         return list(contents.faults(built, self._settings.files.allowed_dependencies))
 
-    def provenance(self, built: Built, archive: Archive) -> Provenance:
-        return PythonProvenance(built, archive)
+    def provenance(self, built: Built, archive: Archive, reference: Archive | None) -> Provenance:
+        return PythonProvenance(built, archive, reference)
 
     def published(self, job: Job, built: Built) -> Published | None:
         if distribution.is_private(built.archive("wheel")):
@@ -243,8 +255,8 @@ class Python:
     def _uv(self, job: Job, manifest: Manifest) -> Uv:
         return Uv(job, self._index, manifest.index_settings)
 
-    def _python(self, job: Job, manifest: Manifest) -> Path:
-        return interpreter.choose(job, self._settings.python, manifest.requires_python)
+    def _python(self, manifest: Manifest) -> Path:
+        return interpreter.choose(self._settings.python, manifest.requires_python)
 
     def _pins(self, job: Job, checkout: Checkout, manifest: Manifest, wanted: list[str]) -> list[str]:
         """The lock's versions, but for packages that are asked for in another version."""

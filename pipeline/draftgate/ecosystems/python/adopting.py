@@ -66,7 +66,12 @@ def adopt(
         "" if fitting else "None of the given wheels can be installed on this system, and there is no sdist."
     )
     built = Built(fields["name"], fields["version"], (*sdists, *ordered), source, python, True, untestable)
-    return Outcome(findings, product=built)
+    limitations = [
+        f"{wheel.path.name} was checked statically, but not installed or tested."
+        for wheel in wheels
+        if wheel not in fitting[:1] and not wheel.not_drafted
+    ]
+    return Outcome(findings, limitations=limitations, product=built)
 
 
 def _preference(job: Job, python: Path) -> Callable[[Archive], int | None]:

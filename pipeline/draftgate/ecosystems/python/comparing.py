@@ -13,7 +13,7 @@ from draftgate.ecosystems.python import distribution, public_names
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.model import Finding
 
-_PYTHONS = [(2, 7), *((3, minor) for minor in range(30))]
+_PYTHONS = ["2.7", *(f"3.{minor}" for minor in range(30))]
 _METADATA_FOLDER = re.compile(r"[^/]+(?=\.(?:dist-info|egg-info|data)/)")
 _EXTENSION_TAG = re.compile(r"\.[\w-]+\.(?:so|pyd)$|\.pyd$")
 _BUNDLED_HASH = re.compile(r"(\.libs/.+)-[0-9a-f]{8,}(?=\.)")
@@ -59,7 +59,13 @@ def _dependencies(old: Declared, new: Declared, where: str) -> Iterator[Finding]
         }
 
     always = names(new, [])
-    added = [line for name, line in always.items() if name not in names(old, [])]
+    before = names(old, [])
+    # One that was for some systems alone is new to all the others.
+    added = [
+        line
+        for name, line in always.items()
+        if name not in before or (";" in before[name] and ";" not in line)
+    ]
     known = names(old, old.feature_extras()).keys() | always.keys()
     for extra in new.feature_extras():
         added += [
@@ -102,16 +108,15 @@ def _ways_in(wheel: Archive) -> dict[str, str]:
 
 
 def _python_range(old: Declared, new: Declared, where: str) -> Iterator[Finding]:
-    def admitted(specifier: str) -> set[tuple[int, int]]:
-        allowed = SpecifierSet(specifier)
-        return {
-            each
-            for each in _PYTHONS
-            if any(allowed.contains("{}.{}.{}".format(*each, micro)) for micro in (0, 99))
-        }
-
-    if dropped := sorted(admitted(old.requires_python) - admitted(new.requires_python)):
-        listed = text.some((f"{major}.{minor}" for major, minor in dropped), 4)
+    was, now = SpecifierSet(old.requires_python), SpecifierSet(new.requires_python)
+    dropped = []
+    for minor in _PYTHONS if was != now else ():
+        versions = [f"{minor}.{micro}" for micro in range(30)]
+        if lost := [each for each in was.filter(versions) if each not in now]:
+            dropped.append(
+                lost[0] + (f" to {lost[-1]}" if lost[1:] else "") if any(now.filter(versions)) else minor
+            )
+    if listed := text.some(dropped, 4):
         yield finding(
             "changes.python-range",
             where,

@@ -34,12 +34,42 @@ _COMMON_NAMES = (
 def faults(built: Built, allowed_dependencies: list[str] | None) -> Iterator[Finding]:
     for archive in built.archives:
         yield from wheel_format.licence_files(archive, Manifest(built.source.project))
+        if built.elsewhere and archive.role == "sdist":
+            yield from _lacking_sources(built, archive)
     for wheel in (archive for archive in built.archives if archive.role == "wheel"):
         yield from (*_empty(built, wheel), *_top_level(built, wheel), *_startup_code(wheel))
         yield from (*_missing(built, wheel), *missing_data.faults(built, wheel))
         yield from (*wheel_format.record(wheel), *wheel_format.pure_tag(wheel))
+        yield from wheel_format.installed_twice(wheel)
         if allowed_dependencies is not None:
             yield from _dependencies(wheel, allowed_dependencies)
+
+
+def _lacking_sources(built: Built, sdist: Archive) -> Iterator[Finding]:
+    """Our own wheel is built from the sdist, which shows this. One that was given is not."""
+    tracked, wheel = built.source.project_files(), built.archive("wheel")
+    roots = distribution.source_roots(wheel, tracked)
+    needed = {
+        roots.get(path.partition("/")[0].removesuffix(".py"), "") + path
+        for path in distribution.installed_paths(wheel)
+    }
+    names = {member.name for member in sdist.members}
+    # maturin moves a workspace's files.
+    moved = (
+        {name.split("/", depth)[-1] for name in names for depth in (1, 2, 3)}
+        if "Cargo.toml" in tracked
+        else set()
+    )
+    for path in sorted((needed | {"pyproject.toml", "setup.py"}).intersection(tracked) - names - moved):
+        if (
+            path != "setup.py"
+            or "pyproject.toml" not in tracked
+            or Manifest(built.source.project).back_end.startswith("setuptools")
+        ):
+            message = "The sdist lacks this file, so it cannot give the wheel that was tested."
+            yield finding(
+                "files.missing", sdist.where(path), message, "Build the sdist again from the commit."
+            )
 
 
 def _dependencies(wheel: Archive, allowed: list[str]) -> Iterator[Finding]:

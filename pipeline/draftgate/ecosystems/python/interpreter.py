@@ -8,11 +8,10 @@ from pathlib import Path
 from packaging.specifiers import SpecifierSet
 
 from draftgate.errors import Blocked
-from draftgate.tools.job import Job
 from draftgate.tools.uv import find_python
 
 
-def choose(job: Job, setting: str | None, requires_python: str) -> Path:
+def choose(setting: str | None, requires_python: str) -> Path:
     running = platform.python_version()
     numbered = setting and re.fullmatch(r"\d+\.\d+", setting)
     if numbered and not any(
@@ -29,7 +28,7 @@ def choose(job: Job, setting: str | None, requires_python: str) -> Path:
     if is_running:
         return Path(sys.executable)
     request = setting or requires_python
-    if found := find_python(job, request):
+    if found := find_python(request):
         return found
     asker = "The `python` setting asks for" if setting else "The project requires"
     raise Blocked(

@@ -79,14 +79,13 @@ def _bindings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
 def _offered(module: ast.Module, *, is_package: bool, top: str) -> list[str]:
     """`__all__` if it is spelt out. Else definitions, constants, and what a package brings up from below."""
     bindings = list(_bindings(module))
-    for name, node in bindings:
-        value = getattr(node, "value", None)
-        if name == "__all__" and isinstance(value, ast.List | ast.Tuple):
-            return [
-                each.value
-                for each in value.elts
-                if isinstance(each, ast.Constant) and isinstance(each.value, str)
-            ]
+    lists = [getattr(node, "value", None) for name, node in bindings if name == "__all__"]
+    if spelt_out := [
+        each for value in lists if isinstance(value, ast.List | ast.Tuple) for each in value.elts
+    ]:
+        return [
+            each.value for each in spelt_out if isinstance(each, ast.Constant) and isinstance(each.value, str)
+        ]
     return [
         name
         for name, node in bindings

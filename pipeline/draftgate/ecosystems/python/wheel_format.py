@@ -111,3 +111,12 @@ def _matches_a_file(manifest: Manifest, pattern: str) -> bool:
         return any(manifest.folder.glob(re.sub(r"\*\*$", "**/*", pattern)))
     except (ValueError, NotImplementedError):
         return False
+
+
+def installed_twice(wheel: Archive) -> Iterator[Finding]:
+    first: dict[str, str] = {}
+    for member in wheel.members:
+        path = distribution.installed_path(member.name)
+        if path and first.setdefault(path, member.name) != member.name:
+            message = f"It is installed to the same place as {first[path]}, and one replaces the other."
+            yield finding("files.duplicate", wheel.where(member.name), message, "Leave one of the two out.")

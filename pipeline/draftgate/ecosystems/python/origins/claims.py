@@ -1,53 +1,57 @@
-"""Metadata that makes an installer fetch or run something which the commit does not declare."""
+"""The metadata of an archive that was built elsewhere, against that of our own build of the commit.
+
+By meaning, not by bytes: each version of a back end spells the same things in its own way.
+"""
+
+from collections.abc import Iterator
 
 from packaging.metadata import parse_email
+from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
 
 from draftgate import text
-from draftgate.ecosystems.python import declared, distribution
-from draftgate.ecosystems.python.manifest import Manifest, table
-
-# These back ends, and hatchling's hooks, may add a dependency of their own.
-_ADD_DEPENDENCIES = ("maturin", "hooks.custom", "hatch_build")
+from draftgate.ecosystems.python import declared, distribution, markers
 
 
-def undeclared(manifest: Manifest, name: str, content: bytes) -> str:
-    """What this metadata file claims beyond the commit. Empty if nothing, or if only a build could tell."""
-    if name.endswith(("METADATA", "PKG-INFO")) and (extra := _dependencies(manifest, content)):
-        return f"It requires {text.some(extra)}, which the commit does not declare."
-    if name.endswith("entry_points.txt") and (extra := _entry_points(manifest, content)):
-        return f"It has the entry point {text.some(extra)}, which the commit does not declare."
-    return ""
-
-
-def _dependencies(manifest: Manifest, content: bytes) -> list[str]:
-    project = manifest.declared
-    if project is None or any(word in manifest.build_configuration for word in _ADD_DEPENDENCIES):
-        return []
-    own = canonicalize_name(project.name)
-    everywhere = {own, *(canonicalize_name(each.name) for each in project.with_extras(project.extras))}
-    always = {own, *(canonicalize_name(each.name) for each in project.with_extras(()))}
-    return [
-        str(each)
-        for each in declared.requirements(parse_email(content)[0].get("requires_dist", ()))
-        if canonicalize_name(each.name) not in (everywhere if "extra" in str(each.marker) else always)
+def disagreement(name: str, content: bytes, own: bytes | None) -> str:
+    """How this metadata file departs from ours, in what an installer or an index acts on."""
+    read = (
+        _entry_points
+        if name.endswith("entry_points.txt")
+        else _fields
+        if name.endswith(("METADATA", "PKG-INFO"))
+        else None
+    )
+    if read is None:
+        return ""
+    given, expected = set(read(content)), set(read(own or b""))
+    parts = [
+        f"{verb} {text.some(sorted(claims), 3)}"
+        for verb, claims in (("adds", given - expected), ("lacks", expected - given))
+        if claims
     ]
+    return f"Beside what the commit builds, it {' and '.join(parts)}." if parts else ""
 
 
-def _entry_points(manifest: Manifest, content: bytes) -> list[str]:
-    project = manifest.project
-    if (
-        not project
-        or manifest.poetry
-        or {"scripts", "gui-scripts", "entry-points"} & set(project.get("dynamic", ()))
-    ):
-        return []
-    groups = table(project, "entry-points") | {
-        "console_scripts": table(project, "scripts"),
-        "gui_scripts": table(project, "gui-scripts"),
+def _entry_points(content: bytes) -> Iterator[str]:
+    for (group, name), target in distribution.parse_entry_points(content).items():
+        yield f"`{name} = {target}` in {group}"
+
+
+def _fields(content: bytes) -> Iterator[str]:
+    fields = parse_email(content)[0]
+    for each in declared.requirements(fields.get("requires_dist", ())):
+        condition = markers.render(markers.parse(each.marker)) if each.marker else ""
+        extras = f"[{','.join(sorted(map(canonicalize_name, each.extras)))}]" if each.extras else ""
+        wanted = f"{canonicalize_name(each.name)}{extras}{each.url or each.specifier}"
+        yield f"the dependency `{'; '.join(filter(None, (wanted, condition)))}`"
+    if allowed := SpecifierSet(declared.specifier(fields.get("requires_python", ""))):
+        yield f"`Requires-Python: {allowed}`"
+    addresses = {
+        *fields.get("project_urls", {}).values(),
+        fields.get("home_page"),
+        fields.get("download_url"),
     }
-    return [
-        f"`{name} = {target}`"
-        for (group, name), target in distribution.parse_entry_points(content).items()
-        if str(table(groups, group).get(name, "")).partition("[")[0].replace(" ", "") != target
-    ]
+    yield from (f"the address {address}" for address in addresses - {None, "", "UNKNOWN"})
+    prose = f"{fields.get('summary', '')}\n{fields.get('description', '')}"
+    yield from (f"the line `{' '.join(line.split())}`" for line in prose.splitlines() if line.strip())

@@ -21,6 +21,7 @@ _PLACEHOLDER = re.compile(r"(?<!\{)\$?\{[^{}\n]*\}|\$\w+|%s")
 # No quote and no backslash, so that a value cannot end its string.
 _VALUE = r"""(?:[\w.+!:/ -]*|[(\[](?:[\d, ]|'[\w.+]*'|"[\w.+]*")*[)\]]|'[\w.+!]*'|"[\w.+!]*")"""
 _VERSION_LINE = re.compile(r"""(\s*_*version\w*\s*(?::[^=]+)?=\s*)(.*?)(\s*(?:#.*)?)""", re.IGNORECASE)
+_ASSIGNED = re.compile(r"""\b_*version_*\s*(?::\s*str\s*)?=\s*["']([^"'\n]*)""")
 _MAX_BYTES = 1 << 16
 
 
@@ -57,7 +58,11 @@ class VersionFiles:
             return None
         if len(content) <= _MAX_BYTES and (
             written.strip() == self._version
-            or (name.endswith((".py", ".pyi")) and is_inert(content))
+            or (
+                name.endswith((".py", ".pyi"))
+                and is_inert(content)
+                and set(_ASSIGNED.findall(written)) <= {self._version}
+            )
             or any(_fills(template, written) for template in self._templates)
         ):
             return Explanation("generated", "the build, as its version file")

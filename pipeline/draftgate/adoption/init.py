@@ -1,0 +1,195 @@
+"""`draftgate init`: what a project lacks to use the gate."""
+
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from draftgate import text
+from draftgate.adoption import entry_files, pin, workflows
+from draftgate.adoption.pin import Pin
+from draftgate.ecosystems import detection
+from draftgate.ecosystems.protocol import Automation
+from draftgate.errors import UsageError
+from draftgate.gate import listing
+from draftgate.gate.request import Request
+from draftgate.policy import exceptions, file_list
+from draftgate.policy.loading import folder_reader, load_policy
+from draftgate.policy.settings import Settings
+from draftgate.report.progress import Progress
+from draftgate.source import tags
+from draftgate.source.repository import Repository
+from draftgate.tools.index import read_index_settings
+
+_GATE_PYTHON = "3.12"
+_GATE_RUNS_ON = ("3.11", "3.12", "3.13", "3.14")
+_MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
+_UPDATE_BOTS = (".github/dependabot.y*ml", "renovate.json*", ".renovaterc*", ".github/renovate.json*")
+
+
+class Options(NamedTuple):
+    project: Path
+    source: str | None
+    to: str | None
+    publish: bool
+    update: bool
+
+
+class Edit(NamedTuple):
+    path: Path
+    before: bytes | None
+    after: bytes
+
+
+class Proposal(NamedTuple):
+    edits: list[Edit]
+    notes: list[str]
+
+
+def propose(options: Options, progress: Progress) -> Proposal:
+    repository = Repository.open(options.project)
+    commit, root = repository.resolve("HEAD"), repository.git.folder
+    project = root / repository.prefix
+    settings = load_policy(folder_reader(project)).settings
+    ecosystem = detection.ecosystem_of(repository, commit, settings, read_index_settings())
+    pinned = pin.choose(options.source)
+    if options.update:
+        return Proposal(list(_moved_pins(root, project, pinned)), [])
+
+    makefile = next(
+        (project / name for name in _MAKEFILES if name in {each.name for each in project.iterdir()}),
+        project / "Makefile",
+    )
+    example = (Path(__file__).with_name("templates") / "exceptions.toml").read_text("utf-8")
+    edits = [
+        *_edited(project / "noxfile.py", lambda existing: entry_files.noxfile(existing, pinned)),
+        *_edited(makefile, entry_files.makefile),
+        *_created(project / exceptions.FILE, example),
+    ]
+    notes, automation = [], ecosystem.automation(project)
+    setup = _setup(repository, settings, pinned, options, automation)
+    lacking = [
+        edit for name, content in workflows.render(setup).items() for edit in _created(root / name, content)
+    ]
+    if pinned.is_local and lacking:
+        notes.append(
+            "No workflow is written, because draftgate was installed from this machine, where CI cannot "
+            "fetch it. "
+            "Run `draftgate init --source URL` with its git address."
+        )
+    elif lacking:
+        edits += lacking
+        if setup.forge == "github" and not any(
+            path for pattern in _UPDATE_BOTS for path in root.glob(pattern)
+        ):
+            proposals = workflows.update_proposals(repository.folder, automation.update_bot)
+            edits += _created(root / ".github/dependabot.yml", proposals)
+    if _pins_in(root, project) - {str(pinned)} and not pinned.is_local:
+        notes.append("Some files pin another draftgate. `draftgate init --update` moves them all to one.")
+
+    if (project / file_list.FILE).exists():
+        if any(edit.before is None for edit in edits):
+            notes.append(
+                "If the new files get into the sdist, commit them and run `draftgate files --write`."
+            )
+        return Proposal(edits, notes)
+    # The sdist may take the new files too, so the list is of a build that has them.
+    coming = {edit.path.relative_to(root).as_posix(): edit.after for edit in edits}
+    update = listing.propose(Request(options.project, policy=options.project), progress, coming)
+    if isinstance(update, listing.Update):
+        return Proposal([*edits, *_created(project / file_list.FILE, update.content)], notes)
+    why = next((check.reason for check in update.report.checks if check.status != "PASS"), "")
+    notes.append(
+        f"{file_list.FILE} is not written, because there is no build to list. {why} `draftgate check` says "
+        f"more."
+    )
+    return Proposal(edits, notes)
+
+
+def _created(path: Path, content: str) -> list[Edit]:
+    return [] if path.exists() or path.is_symlink() else [Edit(path, None, content.encode())]
+
+
+def _edited(path: Path, change: Callable[[str | None], str]) -> list[Edit]:
+    """With the file's own line ends, and every byte that it had."""
+    if not path.is_file():
+        return _created(path, change(None))
+    before = path.read_bytes()
+    if b"\0" in before:
+        raise UsageError(f"{path} is not UTF-8, so neither Python nor Make reads it.", "Save it as UTF-8.")
+    existing = before.decode("utf-8", "surrogateescape")
+    is_crlf = b"\r\n" in before and before.count(b"\r\n") == before.count(b"\n")
+    changed = change(existing.replace("\r\n", "\n")).replace("\n", "\r\n") if is_crlf else change(existing)
+    return [] if changed == existing else [Edit(path, before, changed.encode("utf-8", "surrogateescape"))]
+
+
+def pinned_files(root: Path, project: Path) -> list[Path]:
+    candidates = [
+        project / "noxfile.py",
+        *(path for folder in workflows.FOLDERS.values() for path in sorted(root.glob(f"{folder}/*.y*ml"))),
+    ]
+    return [path for path in candidates if path.is_file() and pin.written_in(text.decode(path.read_bytes()))]
+
+
+def _pins_in(root: Path, project: Path) -> set[str]:
+    return {
+        each
+        for path in pinned_files(root, project)
+        for each in pin.written_in(text.decode(path.read_bytes()))
+    }
+
+
+def _moved_pins(root: Path, project: Path, pinned: Pin) -> Iterator[Edit]:
+    paths = pinned_files(root, project)
+    if not paths:
+        raise UsageError("No file of the project pins draftgate.", "Run `draftgate init` without --update.")
+    if pinned.is_local and any(path.suffix != ".py" for path in paths):
+        raise UsageError(
+            "draftgate was installed from this machine, where CI cannot fetch it.",
+            "Give --source its git address.",
+        )
+    for path in paths:
+        yield from _edited(path, lambda existing: pin.moved(existing or "", pinned))
+
+
+def _setup(
+    repository: Repository, settings: Settings, pinned: Pin, options: Options, automation: Automation
+) -> workflows.Setup:
+    root = repository.git.folder
+    is_gitea = (root / ".gitea").is_dir() or re.search(
+        "gitea|forgejo|codeberg", repository.git.config("remote.origin.url")
+    )
+    forge = options.to or ("gitea" if is_gitea else "github")
+    python = automation.python or _GATE_PYTHON
+    attributes = root / ".gitattributes"
+    return workflows.Setup(
+        forge,
+        str(pinned),
+        # A Gitea server has only the runners that its owner has added.
+        list(dict.fromkeys(settings.platforms)) or (["linux", "macos"] if forge == "github" else ["linux"]),
+        [python] if python in _GATE_RUNS_ON else [python, _GATE_PYTHON],
+        repository.folder,
+        _tag_prefixes(repository),
+        submodules=(root / ".gitmodules").is_file(),
+        lfs=attributes.is_file() and b"filter=lfs" in attributes.read_bytes(),
+        publish=options.publish,
+        require_approval=settings.require_approval,
+    )
+
+
+def _tag_prefixes(repository: Repository) -> tuple[str, ...]:
+    """What stands before the version in this project's tags."""
+    name = (
+        detection.declared_name(folder_reader(repository.git.folder / repository.prefix)) or repository.label
+    )
+    newest = max(
+        tags.of_project(repository.git.lines("tag"), name, repository.prefix),
+        key=lambda tag: tag.version,
+        default=None,
+    )
+    named = (
+        re.match(r"[\w./@-]*?(?<=[-_/@])[vV]?(?=\d)", newest.name, re.ASCII)
+        if newest and newest.family
+        else None
+    )
+    return (named[0],) if named else ("v", "")

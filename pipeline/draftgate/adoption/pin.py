@@ -1,0 +1,90 @@
+"""Which draftgate a project uses: a git address and a commit. It is on no index, so never its bare name."""
+
+import json
+import re
+from importlib import metadata
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import urlsplit
+from urllib.request import url2pathname
+
+from draftgate.errors import UsageError
+from draftgate.tools.git import Git, GitError
+
+# Safe as it stands in Python, TOML, YAML and a quoted shell word.
+_ADDRESS = re.compile(r"(?:https?|ssh|git|file)://[\w.~:/%+@-]+", re.ASCII)
+_COMMIT = re.compile(r"[0-9a-f]{40}(?:[0-9a-f]{24})?")
+_IN_A_REQUIREMENT = re.compile(r"""(?<=draftgate @ )(?:git\+|file:)[^\s"']+""")
+_IN_A_WORKFLOW = re.compile(r"""(?<=DRAFTGATE_PIN: ")git\+[^\s"]+""")
+_LISTING_SECONDS = 60
+
+
+class Pin(NamedTuple):
+    address: str
+    commit: str
+    """Empty for a folder or a wheel that is in no repository."""
+    is_local: bool
+    """Whether it is this machine's own copy, which CI could not fetch."""
+
+    def __str__(self) -> str:
+        return f"git+{self.address}@{self.commit}" if self.commit else self.address
+
+
+def choose(source: str | None) -> Pin:
+    installed = _installed()
+    if source is None:
+        if installed is None:
+            raise UsageError(
+                "It is not known where draftgate was installed from.", "Give --source its git address."
+            )
+        return installed
+    address, at, commit = source.removeprefix("git+").rpartition("@")
+    if not (at and _COMMIT.fullmatch(commit)):
+        address, commit = source.removeprefix("git+"), ""
+    if Path(address).is_dir():
+        address = Path(address).resolve().as_uri()
+    address = re.sub(r"^([\w.-]+@[\w.-]+):(?!/)", r"ssh://\1/", address)
+    parts = urlsplit(address) if _ADDRESS.fullmatch(address) else None
+    if parts is None or "@" in parts.path or parts.password or (parts.username and parts.scheme != "ssh"):
+        raise UsageError(
+            "--source is no git address that can be written into the project's files.",
+            "Write it as https://HOST/OWNER/draftgate, with no password, and with `@` and a whole commit id "
+            "if you like.",
+        )
+    return Pin(address, commit or (installed and installed.commit) or _newest_commit(address), is_local=False)
+
+
+def moved(content: str, pin: Pin) -> str:
+    content = _IN_A_REQUIREMENT.sub(lambda _: str(pin), content)
+    return _IN_A_WORKFLOW.sub(lambda _: str(pin), content)
+
+
+def written_in(content: str) -> set[str]:
+    return {*_IN_A_REQUIREMENT.findall(content), *_IN_A_WORKFLOW.findall(content)}
+
+
+def _installed() -> Pin | None:
+    """From what the installer recorded."""
+    try:
+        record = json.loads(metadata.distribution("draftgate").read_text("direct_url.json") or "{}")
+    except metadata.PackageNotFoundError:
+        return None
+    address = re.sub(r"^(https?://)[^/]*@", r"\1", record.get("url", ""))
+    if not _ADDRESS.fullmatch(address):
+        return None
+    if commit := record.get("vcs_info", {}).get("commit_id"):
+        return Pin(address, commit, address.startswith("file:"))
+    folder = Path(url2pathname(urlsplit(address).path))
+    commit = Git(folder).commit_of("HEAD") if "dir_info" in record and (folder / ".git").exists() else None
+    return Pin(address, commit or "", is_local=True) if address.startswith("file:") else None
+
+
+def _newest_commit(address: str) -> str:
+    remedy = "Name the commit too, as --source URL@COMMIT."
+    try:
+        listed = Git(Path()).raw("ls-remote", "--", address, "HEAD", timeout=_LISTING_SECONDS).decode()
+    except GitError as error:
+        raise UsageError(f"{address} cannot be asked for its newest commit.", remedy) from error
+    if found := _COMMIT.match(listed):
+        return found[0]
+    raise UsageError(f"{address} has no commit.", remedy)

@@ -1,0 +1,94 @@
+"""The workflows that `init` writes."""
+
+import json
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import jinja2
+
+from draftgate.errors import UsageError
+
+FOLDERS = {"github": ".github/workflows", "gitea": ".gitea/workflows"}
+RUNNERS = {"linux": "ubuntu-latest", "macos": "macos-latest", "windows": "windows-latest"}
+_ACTIONS = {
+    "checkout": "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1",
+    "python": "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0",
+    "upload": "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1",
+    "download": "actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1",
+    "pypi": "pypa/gh-action-pypi-publish@dc37677b2e1c63e2034f94d8a5b11f265b73ba33 # v1.14.2",
+}
+# Later versions of these refuse every server but github.com.
+_ACTIONS_ON_GITEA = {
+    "upload": "actions/upload-artifact@c24449f33cd45d4826c6702db7e49f7cdb9b551d # v3.2.1-node20",
+    "download": "actions/download-artifact@ad191675b41f6a5b46da9a048cb6893812da158b # v3.1.0-node20",
+}
+
+
+class Setup(NamedTuple):
+    forge: str
+    pin: str
+    platforms: list[str]
+    pythons: list[str]
+    """The last one runs the gate."""
+    folder: str = "."
+    tag_prefixes: tuple[str, ...] = ("v", "")
+    submodules: bool = False
+    lfs: bool = False
+    publish: bool = False
+    require_approval: bool = False
+
+    @property
+    def stem(self) -> str:
+        return stem(self.folder)
+
+
+def stem(folder: str) -> str:
+    """Each project of a repository has workflows of its own."""
+    return "draftgate" + ("" if folder == "." else "-" + re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-"))
+
+
+def render(setup: Setup) -> dict[str, str]:
+    """Each file by its path in the repository."""
+    if "${{" in setup.folder:
+        raise UsageError(
+            "A workflow would read `${{` in the folder's name as an expression.", "Rename the folder."
+        )
+    # With delimiters of its own, since a workflow is full of Jinja's usual ones.
+    environment = jinja2.Environment(
+        block_start_string="<%",
+        block_end_string="%>",
+        variable_start_string="<<",
+        variable_end_string=">>",
+        comment_start_string="<#",
+        comment_end_string="#>",
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+        loader=jinja2.FileSystemLoader(Path(__file__).with_name("templates")),
+    )
+    environment.filters["quoted"] = json.dumps
+    environment.globals |= {
+        "setup": setup,
+        "uses": _ACTIONS | (_ACTIONS_ON_GITEA if setup.forge == "gitea" else {}),
+        "runners": RUNNERS,
+        "project": "" if setup.folder == "." else ' --project "$PROJECT"',
+        "token": f"{setup.forge.upper()}_TOKEN",
+    }
+    names = ["release", "checks", "audit", *(["publish"] if setup.publish else [])]
+    return {
+        f"{FOLDERS[setup.forge]}/{setup.stem}-{name}.yml": environment.get_template(
+            f"{name}.yml.jinja"
+        ).render()
+        for name in names
+    }
+
+
+def update_proposals(folder: str, package_ecosystem: str) -> str:
+    """.github/dependabot.yml"""
+    entries = ((package_ecosystem, "/" if folder == "." else f"/{folder}"), ("github-actions", "/"))
+    return "version: 2\nupdates:\n" + "".join(
+        f"  - package-ecosystem: {name}\n    directory: {json.dumps(directory)}\n"
+        "    schedule:\n      interval: weekly\n    cooldown:\n      default-days: 7\n"
+        for name, directory in entries
+    )

@@ -1,0 +1,85 @@
+"""The commands that set a project up, and help with it."""
+
+import argparse
+import difflib
+import os
+import sys
+
+from draftgate import text
+from draftgate.codes import ALL_RULES
+from draftgate.errors import UsageError, suggest
+from draftgate.report.screen import Screen, line, say
+
+_MOST_LINES_OF_A_NEW_FILE = 12
+_STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
+
+
+def init(arguments: argparse.Namespace) -> int:
+    from draftgate.adoption import init
+    from draftgate.report import terminal
+    from draftgate.report.progress import Progress
+
+    options = init.Options(*(getattr(arguments, name) for name in init.Options._fields))
+    edits, notes = init.propose(options, Progress(Screen(sys.stderr)))
+    screen = Screen(sys.stdout)
+    for path, before, after in edits:
+        old, new = (text.decode(each).splitlines() for each in (before or b"", after))
+        shown = (
+            new if before is None else list(difflib.unified_diff(old, new, "now", "after", lineterm="", n=1))
+        )
+        most = len(shown) if arguments.dry_run or before else _MOST_LINES_OF_A_NEW_FILE
+        title = f"{'Create' if before is None else 'Change'} {os.path.relpath(path)}"
+        screen.show(
+            line((text.one_line(title), "bold")), *terminal.quoted(terminal.shortened(shown, most)), line()
+        )
+    for path, _, after in () if arguments.dry_run else edits:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(after)
+    if not edits:
+        ending = (
+            "Nothing was changed."
+            if notes or arguments.update
+            else "Nothing is missing, so nothing was changed."
+        )
+    elif arguments.dry_run:
+        ending = "Nothing was written. Run this again without --dry-run."
+    else:
+        ending = (
+            f"{text.count(len(edits), 'file')} written. Next: read them, commit them, and run: nox -s "
+            f"release_check"
+        )
+    say(*notes, ending)
+    return 0
+
+
+def doctor(arguments: argparse.Namespace) -> int:
+    from draftgate.adoption import doctor
+
+    observations, screen = doctor.examine(arguments.project, arguments.advisories), Screen(sys.stdout)
+    for state, subject, message, remedy in observations:
+        screen.show(line((f"{state:<8}", _STYLES[state]), (f"{subject:<11}", "bold"), text.one_line(message)))
+        if remedy:
+            screen.show(line((text.one_line(remedy), "cyan"), indent=19))
+    return int(any(each.state == "problem" for each in observations))
+
+
+def explain(arguments: argparse.Namespace) -> int:
+    asked = arguments.code.strip().lower()
+    codes = [code for code in ALL_RULES if asked in (code, code.partition(".")[0])]
+    if not codes:
+        raise UsageError(
+            f"There is no finding code `{asked}`.",
+            suggest(asked, ALL_RULES, "Use a code as the report prints it."),
+        )
+    for code in codes:
+        rule = ALL_RULES[code]
+        accepting = (
+            "A [[finding]] entry can accept it." if rule.exceptable else "No [[finding]] entry can accept it."
+        )
+        Screen(sys.stdout).show(
+            line((code, "bold"), f" ({rule.level})"),
+            line(rule.meaning, indent=2),
+            line((rule.remedy, "cyan"), indent=2),
+            line((accepting, "dim"), indent=2),
+        )
+    return 0

@@ -1,0 +1,76 @@
+"""The commands that speak to a forge."""
+
+import argparse
+import shlex
+import tempfile
+from pathlib import Path
+
+from draftgate import text
+from draftgate.drafts import downloading, forges, remote
+from draftgate.drafts.body import Body
+from draftgate.drafts.forges.forge import Forge
+from draftgate.drafts.manifest import WITHDRAWN
+from draftgate.drafts.verification import Draft
+from draftgate.errors import Refused, UsageError
+from draftgate.gate.stored import StoredRun
+from draftgate.report.screen import say
+
+
+def draft(arguments: argparse.Namespace) -> int:
+    forge, run = _connect(arguments.to, arguments), StoredRun.open(arguments.run)
+    local = _fit_to_upload(run)
+    if not forges.token_for(arguments.to):
+        if not arguments.dry_run:
+            raise UsageError(
+                f"{forge.token_variable} is not set.", "Set it to a token that may write releases."
+            )
+        say(f"{forge.token_variable} is not set, so the forge was not asked. A new draft would get:")
+        say(
+            *(f"  {name}" for name in local.files),
+            "",
+            *Body.of(local.manifest, local.notes).render().split("\n"),
+        )
+        return 0
+    is_withdrawn = local.approval is None and (run.folder / WITHDRAWN).exists()
+    may = remote.Permissions(arguments.replace_assets, arguments.replace_notes, is_withdrawn)
+    with tempfile.TemporaryDirectory(prefix="draftgate-") as scratch:
+        uploader = remote.Uploader(forge, local, may, Path(scratch), run.folder / "removed", say)
+        if arguments.dry_run:
+            changes = [f"  {change.description}" for change in uploader.needed_changes()]
+            say(
+                "Nothing was changed. " + ("A real run would:" if changes else "The draft is whole."),
+                *changes,
+            )
+            return 0
+        release = uploader.upload()
+    say(
+        *(f"Note: {found.message}" for found in run.report.findings if found.code == "changes.published"),
+        f"The draft of {release.tag_name} is whole. Nothing was published.",
+        f"Next: read it, and press Publish there: {release.html_url}",
+    )
+    return 0
+
+
+def download(arguments: argparse.Namespace) -> int:
+    names = downloading.download(_connect(arguments.forge, arguments), arguments.tag, arguments.folder)
+    verify = shlex.join(["draftgate", "verify", str(arguments.folder), "--tag", arguments.tag])
+    say(f"{text.count(len(names), 'asset')} are in {arguments.folder}, not yet verified.", f"Next: {verify}")
+    return 0
+
+
+def _connect(kind: str, arguments: argparse.Namespace) -> Forge:
+    return forges.connect(kind, arguments.repo, arguments.url, allow_http=arguments.allow_http, on_wait=say)
+
+
+def _fit_to_upload(run: StoredRun) -> Draft:
+    local = run.draft()
+    if run.report.source.tag is None:
+        raise Refused(
+            "This run is a rehearsal: its commit has no version tag.", "Run the gate again with --tag."
+        )
+    if missing := run.report.missing_platforms:
+        raise Refused(
+            f"The `platforms` setting asks for a run on {text.some(missing)} too.",
+            "Run the gate there, join the runs with `draftgate merge`, and upload that.",
+        )
+    return local

@@ -1,0 +1,212 @@
+"""Requests to a forge. The token goes to the origins that were named as its own, and nowhere else."""
+
+import contextlib
+import email.utils
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urljoin, urlsplit
+
+import requests
+
+from draftgate import __version__, text
+from draftgate.errors import Blocked
+from draftgate.tools.http import session_for
+
+SILENCE_SECONDS = 60
+PAUSES = (1, 3)
+MAX_WAIT_SECONDS = 3700
+"""A limit that counts by the hour has ended by then."""
+MAX_PAGES = 1000
+_MAX_REDIRECTS = 5
+_DEFAULT_PORTS = {"http": 80, "https": 443}
+_AGAIN = "Run the command again: it goes on from what is there."
+
+Origin = tuple[str, str, int | None]
+
+
+class Unclear(Blocked):
+    """A change may or may not have been made, so look before repeating it."""
+
+
+class Rejected(Blocked):
+    def __init__(self, status: int, message: str, remedy: str) -> None:
+        super().__init__(message, remedy)
+        self.status = status
+
+
+def origin(address: str) -> Origin:
+    parts = urlsplit(address)
+    return parts.scheme, parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme)
+
+
+class Client:
+    def __init__(self, token: str, variable: str, on_wait: Callable[[str], None]) -> None:
+        self._token = token
+        self._variable = variable
+        self._on_wait = on_wait
+        self._own: set[Origin] = set()
+        self._waited = 0.0
+
+    def trust(self, address: str) -> None:
+        self._own.add(origin(address))
+
+    def get(self, address: str) -> Any:
+        """None if there is no such thing."""
+        try:
+            return self._read(address)[0]
+        except Rejected as error:
+            if error.status == 404:
+                return None
+            raise
+
+    def pages(self, address: str) -> Iterator[Any]:
+        for _ in range(MAX_PAGES):
+            entries, following = self._read(address)
+            yield from entries
+            if not following:
+                return
+            # Behind a proxy, a server may not know its own address. Only the query says which page is next.
+            address = urlsplit(address)._replace(query=urlsplit(following).query).geturl()
+        raise Blocked(f"The forge's list has more than {MAX_PAGES} pages.", "Check the address in --url.")
+
+    def change(self, method: str, address: str, body: object = None, *, file: Path | None = None) -> Any:
+        """Sent once, unless a rate limit turned it away."""
+        with self._exchange(method, address, body, file, "application/json") as reply:
+            return reply.json() if reply.content else None
+
+    def download(self, address: str, target: Path) -> None:
+        def once() -> None:
+            with (
+                self._exchange("GET", address, None, None, "application/octet-stream") as reply,
+                target.open("wb") as file,
+            ):
+                file.writelines(reply.iter_content(1 << 16))
+
+        _repeated(once)
+
+    def _read(self, address: str) -> tuple[Any, str | None]:
+        def once() -> tuple[Any, str | None]:
+            with self._exchange("GET", address, None, None, "application/json") as reply:
+                return reply.json(), reply.links.get("next", {}).get("url")
+
+        result: tuple[Any, str | None] = _repeated(once)
+        return result
+
+    @contextlib.contextmanager
+    def _exchange(
+        self, method: str, address: str, body: object, file: Path | None, accept: str
+    ) -> Iterator[requests.Response]:
+        redirects = 0
+        try:
+            while True:
+                with (
+                    session_for(address) as session,
+                    self._send(session, method, address, body, file, accept) as reply,
+                ):
+                    if (
+                        reply.is_redirect
+                        and method == "GET"
+                        and (redirects := redirects + 1) <= _MAX_REDIRECTS
+                    ):
+                        address = urljoin(address, reply.headers["Location"])
+                    elif (seconds := self._rate_limit(reply)) is not None:
+                        self._wait(seconds)
+                    else:
+                        self._check(reply, method)
+                        yield reply
+                        return
+        except requests.JSONDecodeError as error:
+            raise Unclear(
+                f"{urlsplit(address).hostname} did not answer as a forge's API does.", "Check --to and --url."
+            ) from error
+        except requests.RequestException as error:
+            raise Unclear(
+                f"The connection to {urlsplit(address).hostname} failed ({type(error).__name__}).", _AGAIN
+            ) from error
+
+    def _send(
+        self,
+        session: requests.Session,
+        method: str,
+        address: str,
+        body: object,
+        file: Path | None,
+        accept: str,
+    ) -> requests.Response:
+        # As `auth`, because requests would otherwise put a password from .netrc in its place.
+        def authorize(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            if self._token and origin(address) in self._own:
+                request.headers["Authorization"] = f"Bearer {self._token}"
+            return request
+
+        headers = {"Accept": accept, "User-Agent": f"draftgate/{__version__}"}
+        with file.open("rb") if file else contextlib.nullcontext() as content:
+            return session.request(
+                method,
+                address,
+                json=body,
+                data=content,
+                headers=headers | ({"Content-Type": "application/octet-stream"} if file else {}),
+                auth=authorize,
+                timeout=SILENCE_SECONDS,
+                allow_redirects=False,
+                stream=True,
+            )
+
+    def _rate_limit(self, reply: requests.Response) -> float | None:
+        """How long the forge wants us to wait, if that is why it refused."""
+        if reply.status_code not in (403, 429):
+            return None
+        now = _date(reply.headers.get("Date", "")) or time.time()
+        if after := reply.headers.get("Retry-After", "").strip():
+            return float(after) if after.isdecimal() else (_date(after) or now + 60) - now
+        reset = reply.headers.get("X-RateLimit-Reset", "")
+        if reply.headers.get("X-RateLimit-Remaining") == "0" and reset.isdecimal():
+            return int(reset) - now + 1
+        # With no time given: a minute, and longer each time.
+        return (
+            max(60, self._waited) if reply.status_code == 429 or "rate limit" in reply.text.lower() else None
+        )
+
+    def _wait(self, seconds: float) -> None:
+        seconds = max(seconds, 1, min(self._waited / 4, 60))
+        self._waited += seconds
+        if self._waited > MAX_WAIT_SECONDS:
+            raise Blocked(f"The forge's rate limit lasts for another {seconds:.0f} seconds.", _AGAIN)
+        self._on_wait(f"The forge's rate limit is reached. Waiting {seconds:.0f} s.")
+        time.sleep(seconds)
+
+    def _check(self, reply: requests.Response, method: str) -> None:
+        status = reply.status_code
+        if status < 300:
+            return
+        said = reply.text.replace(self._token, "[redacted]") if self._token else reply.text
+        message = (
+            f"The forge answered {method} {urlsplit(reply.url).path} with status {status}: "
+            f"{text.one_line(said):.300}"
+        )
+        if status >= 500 or status == 408:
+            raise Unclear(message, _AGAIN)
+        remedy = "Check --repo and --url. If the repository has moved, use its new name."
+        if status in (401, 403, 404):
+            remedy = f"Check --repo, and that {self._variable} is a valid token that may write its releases."
+        raise Rejected(status, message, remedy)
+
+
+def _repeated(read: Callable[[], Any]) -> Any:
+    for pause in PAUSES:
+        with contextlib.suppress(Unclear):
+            return read()
+        time.sleep(pause)
+    try:
+        return read()
+    except Unclear as error:
+        # Nothing was changed, so there is nothing to look for.
+        raise Blocked(error.message, error.remedy) from error
+
+
+def _date(header: str) -> float | None:
+    parsed = email.utils.parsedate_tz(header)
+    return email.utils.mktime_tz(parsed) if parsed else None

@@ -1,0 +1,309 @@
+"""Bringing a forge's draft into line with a local one.
+
+Each attempt first looks at what is there, and then makes only the changes that are still needed. So a rerun,
+or a repeat after a dropped connection, is the same code as the first run.
+"""
+
+import functools
+import re
+import time
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from draftgate import text
+from draftgate.drafts import approval
+from draftgate.drafts.body import UNFINISHED, Body
+from draftgate.drafts.forges.client import Rejected, Unclear
+from draftgate.drafts.forges.forge import Forge, Release, RemoteAsset
+from draftgate.drafts.manifest import APPROVAL, CHECKSUMS, MANIFEST
+from draftgate.drafts.verification import Draft
+from draftgate.errors import Blocked, Refused
+from draftgate.tools.digests import describe_file
+
+PAUSES = (1, 2, 4)
+# What vouches for the others goes last, so that a draft that was cut short cannot be verified.
+_LAST = (MANIFEST, CHECKSUMS, APPROVAL)
+# The thing is already there, or already gone: an earlier request got through after all.
+_CONFLICTS = (404, 409, 422)
+_MOST_ROUNDS = 8
+
+
+class Permissions(NamedTuple):
+    replace_assets: bool = False
+    replace_notes: bool = False
+    withdraw_approval: bool = False
+
+
+class Change(NamedTuple):
+    description: str
+    make: Callable[[], object]
+
+
+class Uploader:
+    def __init__(
+        self,
+        forge: Forge,
+        draft: Draft,
+        may: Permissions,
+        scratch: Path,
+        keep_in: Path,
+        say: Callable[[str], None],
+    ) -> None:
+        """What is removed from the forge is first saved to `keep_in`."""
+        self._forge = forge
+        self._draft = draft
+        self._may = may
+        self._scratch = scratch
+        self._keep_in = keep_in
+        self._say = say
+        self._tag = str(draft.manifest.tag)
+        self._body = Body.of(draft.manifest, draft.notes)
+        self._prerelease = draft.manifest.is_prerelease
+        self.release: Release | None = None
+
+    def upload(self) -> Release:
+        """Ends only on a look that finds nothing left to change."""
+        pauses = iter(PAUSES)
+        for _ in range(_MOST_ROUNDS):
+            changes = self.needed_changes()
+            if self.release and not changes:
+                return self.release
+            try:
+                for change in changes:
+                    self._say(change.description)
+                    self._require_draft()
+                    change.make()
+            except (Unclear, Rejected) as error:
+                is_final = isinstance(error, Rejected) and error.status not in _CONFLICTS
+                if is_final or (pause := next(pauses, None)) is None:
+                    raise
+                self._say(f"{error.message} Looking at what is there.")
+                time.sleep(pause)
+        raise Blocked(
+            "The draft on the forge keeps changing.",
+            "Wait for whatever else writes to it, and run this again.",
+        )
+
+    def needed_changes(self) -> list[Change]:
+        """Refuses before it proposes anything."""
+        self._check_tag()
+        release, spares = self._find()
+        self.release = release
+        if release is None:
+            return [
+                Change(f"Create a draft for {self._tag}", self._create),
+                *self._uploads(set()),
+                self._finishing(self._body),
+            ]
+        removals, present = self._sort_assets(release)
+        work = [*removals, *self._uploads(present)]
+        written = Body.parse(release.body)
+        is_unfinished = UNFINISHED in (release.body or "")
+        is_partial = any(not change.description.endswith(APPROVAL) for change in work)
+        body = self._merged(written, must_update=is_partial or is_unfinished)
+        opening = [
+            Change("Remove a second, empty draft of ours", functools.partial(self._delete, spare))
+            for spare in spares
+        ]
+        if is_partial and not is_unfinished:
+            opening.append(
+                Change(
+                    "Mark the draft as incomplete", functools.partial(self._write, written, unfinished=True)
+                )
+            )
+        is_current = body == written and (release.prerelease or not self._prerelease)
+        return [
+            *opening,
+            *work,
+            *([] if is_current and not (is_partial or is_unfinished) else [self._finishing(body)]),
+        ]
+
+    def _check_tag(self) -> None:
+        found, expected = self._forge.commit_of(self._tag), self._draft.manifest.commit
+        if found is None:
+            raise Refused(
+                f"{self._forge.repository} has no tag {self._tag}.",
+                f"Tag commit {expected} as {self._tag}, and push the tag.",
+            )
+        if found != expected:
+            raise Refused(
+                f"The tag {self._tag} of {self._forge.repository} is on {found:.12}, but the run validated "
+                f"{expected:.12}.",
+                "Run the gate on the commit that is tagged there.",
+            )
+
+    def _find(self) -> tuple[Release | None, list[Release]]:
+        """The tag's draft, and any empty twins that two runs at once have left."""
+        releases = sorted(self._forge.releases(self._tag), key=lambda release: release.id)
+        if not all(release.draft for release in releases):
+            raise self._published()
+        # GitHub's list may lag behind a draft that was just made.
+        if not releases and self.release and (made := self._forge.current(self.release)):
+            releases = [made] if made.tag_name == self._tag else []
+        if len(releases) < 2:
+            return next(iter(releases), None), []
+        bodies = {release: Body.parse(release.body) for release in releases}
+        spares = [
+            release
+            for release, body in bodies.items()
+            if body.account_digest
+            and not (body.has_edited_notes or body.has_edited_account or self._forge.assets(release))
+        ]
+        kept = [release for release in releases if release not in spares] or spares[:1]
+        if len(kept) > 1:
+            raise Refused(
+                f"{self._tag} has {len(kept)} drafts that hold something.",
+                "Delete all but one of them on the forge.",
+            )
+        return kept[0], [spare for spare in spares if spare != kept[0]]
+
+    def _sort_assets(self, release: Release) -> tuple[list[Change], set[str]]:
+        """What must go, and the names of what can stay."""
+        present: set[str] = set()
+        removals, conflicts = [], []
+        for asset in sorted(
+            self._forge.assets(release), key=lambda asset: (asset.name != APPROVAL, asset.id)
+        ):
+            wanted = self._draft.files.get(asset.name)
+            if asset.state != "uploaded":
+                why, is_worth_keeping = "the unfinished upload of", False
+            elif (wanted and self._has_bytes_of(asset, wanted.name)) or self._is_good_approval(asset):
+                if asset.name not in present:
+                    present.add(asset.name)
+                    continue
+                why, is_worth_keeping = "a second copy of", False
+            else:
+                why, is_worth_keeping = "the other" if wanted else "what is not of this run:", True
+                conflicts += [asset.name] if wanted and asset.name != APPROVAL else []
+            removals.append(
+                Change(
+                    f"Remove {why} {asset.name}",
+                    functools.partial(self._remove, asset, keep=is_worth_keeping),
+                )
+            )
+        if conflicts and not self._may.replace_assets:
+            raise Refused(
+                f"The draft already has other bytes under the same name: {text.some(conflicts)}.",
+                "If this run should take their place, add --replace-assets.",
+            )
+        return removals, present
+
+    def _has_bytes_of(self, asset: RemoteAsset, name: str) -> bool:
+        wanted = self._draft.files[name]
+        if asset.size != wanted.size:
+            return False
+        if asset.digest and asset.digest.startswith("sha256:"):
+            return asset.digest == f"sha256:{wanted.sha256}"
+        return describe_file(self._fetched(asset)).sha256 == wanted.sha256
+
+    def _is_good_approval(self, asset: RemoteAsset) -> bool:
+        """One that a reviewer attached earlier stays, as long as it is for these bytes."""
+        is_replaced = self._may.withdraw_approval or (self._draft.approval and self._may.replace_assets)
+        if asset.name != APPROVAL or is_replaced:
+            return False
+        try:
+            attached = msgspec.json.decode(self._fetched(asset).read_bytes(), type=approval.Approval)
+        except (msgspec.MsgspecError, UnicodeError):
+            return False
+        return approval.mismatch(attached, self._draft.manifest, self._draft.files[MANIFEST].sha256) is None
+
+    def _fetched(self, asset: RemoteAsset) -> Path:
+        path = self._scratch / str(asset.id)
+        if not path.exists():
+            self._forge.download(asset, self._scratch / "partial")
+            (self._scratch / "partial").rename(path)
+        return path
+
+    def _merged(self, written: Body, *, must_update: bool) -> Body:
+        if self._may.replace_notes:
+            return self._body
+        if written.has_edited_account and written.account_digest != self._body.account_digest:
+            raise Refused(
+                "Someone has edited the draft's list of digests, which must now change.",
+                "Move those edits above the line, or add --replace-notes to write the whole body again.",
+            )
+        # A person who took our account out of a whole draft meant it.
+        return (
+            written.updated(self._body)
+            if written.account_digest or must_update or not written.before
+            else written
+        )
+
+    def _uploads(self, present: set[str]) -> Iterator[Change]:
+        names = sorted(
+            self._draft.files.keys() - present,
+            key=lambda name: (_LAST.index(name) if name in _LAST else -1, name),
+        )
+        return (Change(f"Upload {name}", functools.partial(self._upload, name)) for name in names)
+
+    def _finishing(self, body: Body) -> Change:
+        def finish() -> None:
+            # A person may have edited the notes while the assets went up.
+            written = Body.parse(self._draft_there.body)
+            self._write(self._merged(written, must_update=bool(body.account_digest)), unfinished=False)
+
+        return Change("Write the body of the whole draft", finish)
+
+    @property
+    def _draft_there(self) -> Release:
+        assert self.release is not None
+        return self.release
+
+    def _require_draft(self) -> None:
+        """Before every change, since a person may press Publish at any moment."""
+        if self.release:
+            now = self._forge.current(self.release)
+            if now is None:
+                raise Unclear("The draft was deleted during the upload.", "Run the command again.")
+            if not now.draft:
+                raise self._published()
+            self.release = now
+
+    def _published(self) -> Refused:
+        return Refused(
+            f"{self._tag} is already published in {self._forge.repository}, and a published release is never "
+            f"touched.",
+            "Release a new version.",
+        )
+
+    def _create(self) -> None:
+        self.release = self._forge.create_draft(
+            self._tag, self._body.render(unfinished=True), prerelease=self._prerelease
+        )
+
+    def _write(self, body: Body, *, unfinished: bool) -> None:
+        release = self._draft_there
+        self._forge.edit(
+            release, body.render(unfinished=unfinished), prerelease=release.prerelease or self._prerelease
+        )
+
+    def _delete(self, spare: Release) -> None:
+        if (now := self._forge.current(spare)) and now.draft:
+            self._forge.delete(spare)
+
+    def _remove(self, asset: RemoteAsset, *, keep: bool) -> None:
+        if keep:
+            self._keep_in.mkdir(exist_ok=True)
+            kept = self._keep_in / f"{asset.id}-{re.sub(r'[^A-Za-z0-9._+-]', '_', asset.name):.200}"
+            self._forge.download(asset, kept)
+            self._say(f"  A copy is in {kept}")
+        self._forge.delete_asset(self._draft_there, asset)
+
+    def _upload(self, name: str) -> None:
+        path = self._draft.folder / name
+        if describe_file(path) != self._draft.files[name]:
+            raise Refused(f"{path} changed after it was verified.", "Run the gate again.")
+        stored = self._forge.upload(self._draft_there, path)
+        if stored.name != name:
+            self._forge.delete_asset(self._draft_there, stored)
+            raise Refused(
+                f"The forge renamed {name} to {stored.name}, which {CHECKSUMS} would not find. The draft is "
+                f"incomplete.",
+                "Choose a name and a version with only letters, digits, dots, hyphens and underscores.",
+            )
+        if stored.state != "uploaded" or not self._has_bytes_of(stored, name):
+            self._forge.delete_asset(self._draft_there, stored)
+            raise Unclear(f"The forge stored other bytes than those of {name}.", "Run the command again.")

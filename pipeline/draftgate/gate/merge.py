@@ -1,0 +1,210 @@
+"""`draftgate merge`: the runs of several platforms, as one run."""
+
+import collections
+import datetime
+import hashlib
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from draftgate import __version__, text
+from draftgate.codes import finding
+from draftgate.drafts import local
+from draftgate.drafts.manifest import NOTES, SBOM
+from draftgate.drafts.verification import Draft
+from draftgate.ecosystems import cyclonedx
+from draftgate.errors import Refused
+from draftgate.gate.folder import RunFolder
+from draftgate.gate.session import Finished
+from draftgate.gate.stored import StoredRun
+from draftgate.model import Asset, AuditRecord, CheckResult, ExceptionRecord, PlatformRun, Report
+from draftgate.policy import audit_views, verdict
+
+_SHARED: dict[str, Callable[[Report], object]] = {
+    "project": lambda report: (
+        f"{report.project.name.lower()} in {report.source.path}" if report.project.version else None
+    ),
+    "commit": lambda report: report.source.commit,
+    "tag": lambda report: report.source.tag or "none",
+    "policy": lambda report: report.policy,
+    "version": lambda report: report.project.version,
+}
+
+
+def merge(paths: Sequence[Path], out: Path | None) -> Finished:
+    # A run that is named twice counts once.
+    runs = list({run.report_sha256: run for run in map(StoredRun.open, paths)}.values())
+    _require_one_subject(runs)
+    drafts = [run.draft() for run in runs if run.report.validated]
+    archives = _archives(drafts)
+    labelled = dict(zip(_labels(runs), runs, strict=True))
+    report = _report(labelled)
+
+    folder = RunFolder(out, report.project.name)
+    folder.create()
+    for label, run in labelled.items():
+        for name, content in run.logs().items():
+            folder.write_log(_log(label, name), content.splitlines())
+    stored = folder.write_report(report)
+    if report.validated:
+        bills = [(draft.folder / SBOM).read_text("utf-8") for draft in drafts if SBOM in draft.files]
+        documents = next(({NOTES: draft.notes} for draft in drafts if NOTES in draft.files), {})
+        documents |= {SBOM: cyclonedx.join(bills, list(archives))} if bills else {}
+        local.write(
+            folder.path / "draft",
+            report,
+            hashlib.sha256(stored).hexdigest(),
+            list(archives.values()),
+            documents,
+        )
+    return Finished(report, stored, folder.path, verdict.EXIT_CODES[report.verdict])
+
+
+def _require_one_subject(runs: list[StoredRun]) -> None:
+    for run in runs:
+        if run.report.command != "check":
+            raise Refused(
+                f"{run.folder} is a run of `{run.report.command}`.", "Give `merge` runs of `draftgate check`."
+            )
+    for what, of in _SHARED.items():
+        # A run whose build failed knows neither its name nor its version.
+        known = {str(of(run.report)): run.folder for run in runs if of(run.report) is not None}
+        if len(known) > 1:
+            listed = "".join(f"\n  {text.one_line(f'{folder}: {value}')}" for value, folder in known.items())
+            raise Refused(
+                f"The runs are not of one {what}.{listed}",
+                "Run the gate with the same options on each platform.",
+            )
+
+
+def _archives(drafts: list[Draft]) -> dict[Asset, Path]:
+    found = {asset: draft.folder / asset.name for draft in drafts for asset in draft.manifest.archives}
+    names = collections.Counter(asset.name.casefold() for asset in found)
+    if twice := [name for name, times in names.items() if times > 1]:
+        raise Refused(
+            f"The runs drafted different bytes under one name: {text.some(twice)}.",
+            "Build once with `draftgate build`, and give those archives to each `check` with --artifacts.",
+        )
+    return dict(sorted(found.items(), key=lambda pair: pair[0].name))
+
+
+def _labels(runs: list[StoredRun]) -> list[str]:
+    platforms = ["".join(filter(str.isalnum, run.report.platform)) or "unknown" for run in runs]
+    numbers = (platforms[: position + 1].count(platform) for position, platform in enumerate(platforms))
+    return [
+        f"{platform}-{number}" if number > 1 else platform
+        for platform, number in zip(platforms, numbers, strict=True)
+    ]
+
+
+def _log(label: str, name: str) -> str:
+    return f"logs/{label}/{name.rpartition('/')[2]}"
+
+
+def _report(runs: dict[str, StoredRun]) -> Report:
+    reports = [run.report for run in runs.values()]
+    first = next((report for report in reports if report.project.version), reports[0])
+    apart = [
+        PlatformRun(
+            run.report.platform,
+            run.report.verdict,
+            run.report.created,
+            run.report.seconds,
+            run.report_sha256,
+            [replace(check, log=check.log and _log(label, check.log)) for check in run.report.checks],
+        )
+        for label, run in runs.items()
+    ]
+    checks, limitations = _checks(apart), _limitations(runs)
+    report = replace(
+        first,
+        command="merge",
+        draftgate=__version__,
+        created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
+        platform=", ".join(dict.fromkeys(run.platform for run in apart)),
+        seconds=max(run.seconds for run in apart),
+        artifacts=list(dict.fromkeys(asset for each in reports for asset in each.artifacts)),
+        files=list(
+            {
+                (file.archive, file.where, file.sha256): file for each in reports for file in each.files
+            }.values()
+        ),
+        comparison=next((each.comparison for each in reports if each.comparison), None),
+        audit=_audit(reports, checks),
+        exceptions=_exceptions(reports),
+        limitations=limitations,
+        notices=list(dict.fromkeys(notice for each in reports for notice in each.notices)),
+        runs=apart,
+    )
+    checks += [_missing(report.missing_platforms)] if report.missing_platforms else []
+    decided = verdict.verdict(checks, bool(limitations))
+    # An interrupted run is INCOMPLETE whatever its checks say.
+    if decided != "FAILED" and not all(each.validated for each in reports):
+        decided = "FAILED" if any(each.verdict == "FAILED" for each in reports) else "INCOMPLETE"
+    return replace(report, checks=checks, verdict=decided)
+
+
+def _checks(runs: list[PlatformRun]) -> list[CheckResult]:
+    def badness(check: CheckResult) -> tuple[bool, bool, bool]:
+        is_open = check.status != "PASS"
+        return check.status == "FAIL", is_open and check.waiver is None, is_open
+
+    by_id: dict[str, list[tuple[str, CheckResult]]] = {}
+    for run in runs:
+        for check in run.checks:
+            by_id.setdefault(check.id, []).append((run.platform, check))
+    joined = []
+    for results in by_id.values():
+        platform, worst = max(results, key=lambda result: badness(result[1]))
+        differs = len({check.status for _, check in results}) > 1
+        findings = list(dict.fromkeys(found for _, check in results for found in check.findings))
+        joined.append(
+            replace(
+                worst, findings=findings, reason=f"On {platform}: {worst.reason}" if differs else worst.reason
+            )
+        )
+    return joined
+
+
+def _limitations(runs: dict[str, StoredRun]) -> list[str]:
+    where: dict[str, list[str]] = {}
+    for label, run in runs.items():
+        for limitation in run.report.limitations:
+            where.setdefault(limitation, []).append(label)
+    kept = []
+    for limitation, labels in where.items():
+        # One about an archive is lifted by any run that had the archive and not the limitation.
+        name = limitation.partition(" ")[0]
+        holders = [
+            label for label, run in runs.items() if any(asset.name == name for asset in run.report.artifacts)
+        ]
+        if holders and set(holders) <= set(labels):
+            kept.append(limitation)
+        elif not holders:
+            kept.append(limitation if len(labels) == len(runs) else f"On {', '.join(labels)}: {limitation}")
+    return kept
+
+
+def _exceptions(reports: list[Report]) -> list[ExceptionRecord]:
+    """An entry is used if it was on any platform."""
+    entries = sorted(
+        (entry for report in reports for entry in report.exceptions), key=lambda entry: entry.state == "used"
+    )
+    return list({(entry.kind, entry.subject, entry.reason): entry for entry in entries}.values())
+
+
+def _audit(reports: list[Report], checks: list[CheckResult]) -> AuditRecord | None:
+    records = [report.audit for report in reports if report.audit]
+    if not records:
+        return None
+    packages = list(dict.fromkeys(package for record in records for package in record.packages))
+    return audit_views.complete(replace(records[0], packages=packages), checks, None)
+
+
+def _missing(platforms: list[str]) -> CheckResult:
+    message = f"There is no run on {text.some(platforms)}, which the `platforms` setting asks for."
+    gap = finding(
+        "merge.platform", "platforms", message, "Run the gate there, and give `merge` that run too."
+    )
+    return CheckResult("merge", "static", True, "BLOCKED", message, findings=[gap])

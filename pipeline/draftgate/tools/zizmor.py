@@ -1,0 +1,88 @@
+"""zizmor, which finds weaknesses in workflows. It is large, so it is fetched when it is first needed."""
+
+import contextlib
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from importlib import metadata
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from draftgate.errors import Blocked
+from draftgate.tools import cache
+from draftgate.tools.index import IndexSettings
+from draftgate.tools.job import Job
+from draftgate.tools.uv import Uv
+
+PIN = Path(__file__).with_name("zizmor.txt")
+_PROGRAM = "zizmor.exe" if sys.platform == "win32" else "zizmor"
+
+
+class Weakness(NamedTuple):
+    audit: str
+    description: str
+    severity: str
+    path: str
+    line: int
+    annotation: str
+
+
+def locate(job: Job, index: IndexSettings) -> Path:
+    version = re.findall(r"zizmor==(\S+)", PIN.read_text("utf-8"))[0]
+    for installed in (each for each in metadata.distributions(name="zizmor") if each.version == version):
+        for file in (file for file in installed.files or () if file.name == _PROGRAM):
+            return Path(str(file.locate()))
+    kept = cache.folder() / f"zizmor-{version}" / _PROGRAM
+    if kept.is_file():
+        return kept
+    uv = Uv(job, index, {})
+    venv = uv.create("venv", Path(sys.executable))
+    uv.install_hashed(venv, PIN, what="zizmor", remedy="Run the gate once where the index can be reached.")
+    with contextlib.suppress(OSError):
+        kept.parent.mkdir(parents=True, exist_ok=True)
+        Path(shutil.copy(venv.programs / _PROGRAM, kept.with_name(job.workspace.root.name))).replace(kept)
+    return venv.programs / _PROGRAM
+
+
+def run(job: Job, program: Path, root: Path, paths: Sequence[str]) -> list[Weakness] | str:
+    """A string is why zizmor could not read one of the files."""
+    options = (
+        "--offline",
+        "--format=json-v1",
+        "--no-exit-codes",
+        "--strict-collection",
+        "--no-progress",
+        "-qq",
+    )
+    answer = job.folder() / "zizmor.json"
+    with answer.open("wb") as output:
+        done = job.run(
+            [program, *options, "--", *paths],
+            cwd=root,
+            env=job.environment(),
+            stdout=output,
+            may_detach=False,
+        )
+    if not done.ok:
+        if done.exit_code != 1:
+            raise Blocked(
+                f"zizmor {done.describe()}.\n{done.tail(3)}", f"Remove {program}, and run the gate again."
+            )
+        return done.output.partition("Stack backtrace")[0].strip()
+    return [_weakness(each) for each in msgspec.json.decode(answer.read_bytes()) if not each["ignored"]]
+
+
+def _weakness(found: dict[str, Any]) -> Weakness:
+    places = found["locations"]
+    place = next((each for each in places if each["symbolic"]["kind"] == "Primary"), places[0])
+    return Weakness(
+        found["ident"],
+        found["desc"],
+        found["determinations"]["severity"].lower(),
+        Path(place["symbolic"]["key"]["Local"]["verbatim_path"]).as_posix(),
+        place["concrete"]["location"]["start_point"]["row"] + 1,
+        place["symbolic"]["annotation"],
+    )
