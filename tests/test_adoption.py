@@ -75,6 +75,18 @@ class TestInit:
             path: content.replace(SOURCE.encode(), newer.encode()) for path, content in written.items()
         }
 
+    def test_it_does_not_break_what_a_folder_named_release_would(self, project, run, check):
+        files = {
+            "src/acme/__init__.py": None,
+            "acme.py": "A = 1\n",
+            "Makefile": "release:\n\ttrue\n",
+            ".gitignore": "[Rr]elease/\n",
+        }
+        repository = project(files, back_end="setuptools")
+        assert "git add --force :/release/exceptions.toml" in run(repository.path, "init").stdout
+        assert re.search(r"\.PHONY: .* release\n", (repository.path / "Makefile").read_text())
+        assert "wheel!acme.py" in (repository.path / "release/files.txt").read_text()
+
     def test_after_a_local_install_there_are_no_workflows_without_a_source(self, project, run):
         repository = project({"release/files.txt": ""})
         assert "--source URL" in run(repository.path, "init").stdout
@@ -95,7 +107,10 @@ class TestInit:
 
     def test_the_sessions_for_an_existing_noxfile_load_and_are_not_defaults(self, tmp_path, env):
         (tmp_path / "noxfile.py").write_text(
-            entry_files.noxfile("from nox import session\n@session\ndef tests(s): ...", PIN)
+            entry_files.noxfile(
+                "'''\nif __name__ == '__main__':\n'''\nfrom nox import session\n@session\ndef tests(s): ...",
+                PIN,
+            )
         )
         listed = subprocess.run(
             [sys.executable, "-m", "nox", "--list"], cwd=tmp_path, env=env, capture_output=True, text=True
@@ -221,6 +236,9 @@ def test_doctor_names_each_trouble_with_its_remedy_and_creates_nothing(project, 
 
 
 def test_explain_knows_every_code(command):
-    assert all(ALL_RULES[code].remedy in command("explain", code.upper()).out for code in ALL_RULES)
+    assert all(
+        ALL_RULES[code].remedy in command("explain", code.upper().replace("CUSTOM.RULE", "custom:a.b")).out
+        for code in ALL_RULES
+    )
     said = command("explain", "files.denyed")
     assert (said.exit_code, "`files.denied`" in said.err) == (2, True)

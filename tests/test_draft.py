@@ -25,6 +25,7 @@ def github(drafted, monkeypatch):
     with fake.running(secrets.token_hex(12)) as server:
         server.tags[TAG] = drafted.report["source"]["commit"]
         monkeypatch.setenv("GITHUB_TOKEN", server.token)
+        monkeypatch.delenv("GITHUB_ACTIONS", raising=False)
         yield server
     assert server.leaks == []
 
@@ -110,6 +111,14 @@ class TestRefusals:
             "POST", "/assets", lambda handle: (handle(), github.releases[0].update(draft=False))[0]
         )
         assert (upload().exit_code, len(github.changes), github.releases[0]["draft"]) == (1, 2, False)
+
+    def test_a_release_that_is_published_while_an_asset_is_saved(self, github, upload):
+        release = github.add_release(TAG)
+        asset = github.add_asset(release, "installer.exe", b"theirs")
+        github.fault = once(
+            "GET", f"/assets/{asset['id']}", lambda handle: (release.update(draft=False), handle())[1]
+        )
+        assert (upload().exit_code, release["assets"]) == (1, [asset])
 
     def test_a_changed_folder(self, github, run, upload):
         (run / "draft/notes.md").write_text("Other")
@@ -197,9 +206,16 @@ class TestWhatIsAlreadyThere:
         assert upload("--replace-notes").exit_code == 0
         assert "Mine." not in assert_one_whole_draft(github, run)["body"]
 
+    def test_an_edit_during_the_upload_stays(self, github, upload):
+        upload()
+        release = github.releases[0]
+        release["assets"].pop()
+        github.fault = once("GET", "/assets", lambda handle: (release.update(body="Mine."), handle())[1])
+        assert (upload().exit_code, "Mine." in release["body"]) == (0, True)
+
     def test_an_empty_twin_goes_and_two_real_drafts_are_refused(self, github, run, upload):
         upload()
-        github.add_release(TAG, body=github.releases[0]["body"])
+        github.add_release(TAG, name=TAG, body=github.releases[0]["body"])
         assert upload().exit_code == 0
         assert_one_whole_draft(github, run)
         github.add_release(TAG, body="Someone's notes")

@@ -1,6 +1,10 @@
 """A release gate that builds, tests, audits and scans one commit, and ends in a draft."""
 
-__all__ = ["__version__", "register"]
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from draftgate.api import Check, Finding, Release, ReleaseArchive, Result
+
+__all__ = ["Check", "Finding", "Release", "ReleaseArchive", "Result", "__version__", "register"]
 __version__ = "0.1.0"
 
 
@@ -12,3 +16,14 @@ def register(prefix: str = "") -> None:
     from draftgate import sessions
 
     sessions.register(prefix)
+
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name):
+        """The classes for a project's own checks are imported when they are first used."""
+        if name not in __all__:
+            raise AttributeError(f"module 'draftgate' has no attribute '{name}'")
+        from draftgate import api
+
+        return getattr(api, name)

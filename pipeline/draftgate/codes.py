@@ -1,5 +1,6 @@
 """The checks, and the finding codes that codes.toml lists."""
 
+import re
 import tomllib
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -21,6 +22,9 @@ REQUIRED_CHECKS = (
     "sbom",
 )
 CHECKS = (*REQUIRED_CHECKS, "changes", "reproducible", "workflows")
+CONFIGURED_CHECKS = ("docs", "fixtures", "upgrade", "ledger")
+_NAMED = ("lane", "custom")
+OWN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
 NEVER_WAIVED = ("checkout", "build")
 
 
@@ -48,11 +52,37 @@ _BY_CHECK = {
 }
 GENERAL_RULES = _BY_CHECK.pop("general")
 RULES = {f"{check}.{name}": rule for check, rules in _BY_CHECK.items() for name, rule in rules.items()}
-ALL_RULES = RULES | {f"{check}.{name}": rule for check in CHECKS for name, rule in GENERAL_RULES.items()}
+ALL_RULES = RULES | {
+    f"{check}.{name}": rule
+    for check in (*CHECKS, *CONFIGURED_CHECKS, *_NAMED)
+    for name, rule in GENERAL_RULES.items()
+}
+
+
+def is_check(name: str) -> bool:
+    family, _, own_name = name.partition(":")
+    return bool(OWN_NAME.fullmatch(own_name)) if family in _NAMED else name in (*CHECKS, *CONFIGURED_CHECKS)
+
+
+def rule_of(code: str) -> Rule | None:
+    """The codes of `lane:smoke` are listed under `lane`. A project's own check may have any."""
+    check, _, name = code.rpartition(".")
+    family = check.partition(":")[0]
+    if check != family and not is_check(check):
+        return None
+    return ALL_RULES.get(f"{family}.{name}") or (
+        ALL_RULES["custom.RULE"] if check.startswith("custom:") else None
+    )
 
 
 def finding(
     code: str, where: str, message: str, remedy: str, *, level: Level | None = None, **extra: Any
 ) -> Finding:
     """A finding at its code's usual level, unless `level` says otherwise."""
-    return Finding(code, level or ALL_RULES[code].level, False, where, message, remedy, **extra)
+    rule = rule_of(code)
+    assert rule is not None, code
+    return Finding(code, level or rule.level, False, where, message, remedy, **extra)
+
+
+def is_exceptable(code: str) -> bool:
+    return bool((rule := rule_of(code)) and rule.exceptable)

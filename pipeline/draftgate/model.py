@@ -9,6 +9,7 @@ Status = Literal["PASS", "FAIL", "BLOCKED", "NOT_RUN"]
 Verdict = Literal["VALIDATED", "VALIDATED_WITH_LIMITATIONS", "INCOMPLETE", "FAILED"]
 Layer = Literal["static", "deterministic", "live", "manual"]
 Severity = Literal["low", "moderate", "high", "critical", "unknown"]
+Isolation = Literal["namespace", "guard"]
 Origin = Literal["commit", "metadata", "generated", "unexplained"]
 
 Release = tuple[str, str]
@@ -53,6 +54,20 @@ class Finding(Struct, frozen=True, omit_defaults=True):
         return f"{self.where}:{self.line}" if self.line else self.where
 
 
+class ManualStep(Struct, frozen=True):
+    action: str
+    expect: str
+
+
+class Attempt(Struct, frozen=True):
+    """One run of a test command."""
+
+    ok: bool
+    passed: int
+    failed: int
+    seconds: float
+
+
 class Outcome(Struct, Generic[Product], frozen=True):
     """What a check returns. `product` is what later checks work from, or None if there is none."""
 
@@ -63,6 +78,8 @@ class Outcome(Struct, Generic[Product], frozen=True):
     notices: list[str] = []
     product: Product | None = None
     refs: list[str] = []
+    attempts: list[Attempt] = []
+    isolation: Isolation | None = None
 
 
 class CommandRecord(Struct, frozen=True):
@@ -88,6 +105,10 @@ class CheckResult(Struct, frozen=True):
     waiver: str | None = None
     refs: list[str] = []
     """The git refs whose history was read."""
+    attempts: list[Attempt] = []
+    isolation: Isolation | None = None
+    """What kept it from the network, if anything did."""
+    steps: list[ManualStep] = []
 
 
 class ProjectRecord(Struct, frozen=True):

@@ -1,7 +1,8 @@
 """The whole order of the gate."""
 
 import datetime
-from collections.abc import Mapping, Sequence
+import functools
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,20 +13,29 @@ from draftgate.checks import (
     changes,
     checkout,
     commands,
+    custom,
+    docs,
     files,
+    fixtures,
     history,
+    lane,
+    ledger,
     reproducible,
     sbom,
     secrets,
     tests,
+    upgrade,
     version,
     workflows,
 )
 from draftgate.drafts.manifest import NOTES, SBOM
+from draftgate.ecosystems.previous import find_previous
 from draftgate.ecosystems.protocol import Built, Closure, Ecosystem
 from draftgate.model import Finding, Outcome
 from draftgate.policy.exceptions import AdvisoryException
 from draftgate.policy.loading import Policy
+from draftgate.policy.settings import LaneSettings, LedgerSettings
+from draftgate.policy.verdict import Judge
 from draftgate.runner import Once, Step
 from draftgate.scan.redaction import Redactor
 from draftgate.source.checkout import Checkout
@@ -46,128 +56,212 @@ class Subject(NamedTuple):
     advisories: Source
     given: Sequence[Path] = ()
     """Archives that were built elsewhere."""
-    previous: Path | str | None = None
+    previous: str | None = None
     additions: Mapping[str, bytes] | None = None
+    repeat: int = 1
+    live: Sequence[str] = ()
 
 
 class Plan:
     def __init__(self, subject: Subject, artifacts: Path, redactor: Redactor) -> None:
-        repository, commit, tag, policy, ecosystem, index, advisories, given, previous, additions = subject
-        settings = policy.settings
+        repository, commit, tag, policy, ecosystem, *_ = self._subject = subject
+        self.settings = settings = policy.settings
         scanner = secrets.Scanner(settings.scan, redactor)
-        auditor = audit.Auditor(ecosystem, settings.audit, advisories)
-        self._ecosystem = ecosystem
-        self._exceptions = policy.exceptions
-        # So that the SBOM lists exactly what was audited.
-        self._production: Once[Closure] = Once(
-            lambda job: ecosystem.production(job, source.product, built.outcome.product)
-        )
-        second_build: Once[Outcome[Built]] = Once(
-            lambda job: build.run(job, ecosystem, settings, source.product, tag, job.folder("again"))
-        )
+        auditor = audit.Auditor(ecosystem, settings.audit, subject.advisories)
+        is_source = ecosystem.name == "source"
+
+        def building(job: Job, into: Path, given: Sequence[Path] = ()) -> Outcome[Built]:
+            return build.run(job, ecosystem, settings, source.product, tag, into, given)
 
         source: Step[Checkout] = Step(
-            "checkout", lambda job: checkout.run(job, repository, commit, tag, additions=additions)
+            "checkout", lambda job: checkout.run(job, repository, commit, tag, additions=subject.additions)
         )
         built: Step[Built] = Step(
-            "build",
-            lambda job: build.run(job, ecosystem, settings, source.product, tag, artifacts, given),
+            "build", lambda job: building(job, artifacts, subject.given), needs=[source]
+        )
+        after_build = functools.partial(Step, needs=[built])
+        second_build = Once(lambda job: building(job, job.folder("again")))
+        # So that the SBOM lists exactly what was audited.
+        production = Once(lambda job: ecosystem.production(job, source.product, built.outcome.product))
+        self._previous = Once(
+            lambda job: find_previous(job, ecosystem, source.product, built.product, subject.previous)
+        )
+
+        self.checkout, self.build = source, built
+        self.notes = after_build(
+            "version", lambda _: version.run(ecosystem, settings, source.product, built.product, tag)
+        )
+        metadata = after_build("metadata", lambda job: ecosystem.check_metadata(job, built.product))
+        installed = after_build(
+            "install", lambda job: ecosystem.check_install(job, built.product), layer="deterministic"
+        )
+        usable = built if is_source else installed
+        own_commands = Step(
+            "commands",
+            lambda job: commands.run(job, ecosystem, settings, source.product, usable.outcome.product),
             needs=[source],
+            uses=[usable] if settings.commands else [],
         )
-        notes = Step(
-            "version", lambda _: version.run(ecosystem, source.product, built.product, tag), needs=[built]
-        )
-        installed = Step(
-            "install",
-            lambda job: ecosystem.check_install(job, built.product),
-            needs=[built],
+        tested = after_build(
+            "tests",
+            lambda job: tests.run(job, ecosystem, settings, built.product, subject.repeat),
             layer="deterministic",
         )
-        audited = Step(
+        self.audit = Step(
             "audit",
-            lambda job: auditor.run(job, self._production(job), lambda: self._afresh(job)),
+            lambda job: auditor.run(job, production(job), lambda: self._afresh(job)),
             needs=[source],
             uses=[built],
         )
-        bill = Step(
-            "sbom",
-            lambda job: sbom.run(job, ecosystem, built.product, self._production(job), self._accepted),
-            needs=[built],
+        self.sbom = after_build(
+            "sbom", lambda job: sbom.run(job, ecosystem, built.product, production(job), self._accepted)
         )
-        listed = Step(
+        self.secrets = Step(
+            "secrets",
+            lambda job: scanner.release(
+                job, None if is_source else source.product, built.outcome.product, self.documents()
+            ),
+            needs=[source],
+            uses=[built],
+            after=[self.notes, self.sbom],
+        )
+        is_private = is_source and settings.snapshot.private_history
+        past = Step(
+            "history",
+            lambda job: history.run(job, source.product, settings.scan, redactor, is_private=is_private),
+            needs=[source],
+        )
+        self.files = after_build(
             "files",
             lambda job: files.run(
                 job, ecosystem, source.product, built.product, policy, second_build, redactor
             ),
-            needs=[built],
         )
-        compared = Step(
+        self.changes = after_build(
             "changes",
-            lambda job: changes.run(job, ecosystem, source.product, built.product, previous, redactor),
-            needs=[built],
+            lambda job: changes.run(ecosystem, source.product, built.product, self._previous(job), redactor),
             required=False,
         )
-        self.files, self.changes = listed, compared
-        self.checkout, self.build, self.notes, self.sbom, self.audit = source, built, notes, bill, audited
-        self.steps: list[Step[Any]] = [
+        repeated = after_build(
+            "reproducible",
+            lambda job: reproducible.run(job, ecosystem, built.product, second_build(job), redactor),
+            required=False,
+        )
+        automation = Step(
+            "workflows",
+            lambda job: workflows.run(job, source.product, subject.indexes),
+            needs=[source],
+            required=False,
+        )
+
+        every: list[Step[Any]] = [
             source,
             built,
-            notes,
-            Step("metadata", lambda job: ecosystem.check_metadata(job, built.product), needs=[built]),
-            Step(
-                "commands",
-                lambda job: commands.run(job, ecosystem, settings, source.product, installed.outcome.product),
-                needs=[source],
-                uses=[installed] if settings.commands else [],
-            ),
+            self.notes,
+            metadata,
+            own_commands,
             installed,
-            Step(
-                "tests",
-                lambda job: tests.run(job, ecosystem, settings.tests, built.product),
-                needs=[built],
-                layer="deterministic",
-            ),
-            audited,
-            Step(
-                "secrets",
-                lambda job: scanner.release(job, source.product, built.outcome.product, self.documents()),
-                needs=[source],
-                uses=[built],
-                after=[notes, bill],
-            ),
-            Step(
-                "history",
-                lambda job: history.run(job, source.product, settings.scan, redactor),
-                needs=[source],
-            ),
-            listed,
-            bill,
-            compared,
-            Step(
-                "reproducible",
-                lambda job: reproducible.run(job, ecosystem, built.product, second_build(job), redactor),
-                needs=[built],
-                required=False,
-            ),
-            Step(
-                "workflows",
-                lambda job: workflows.run(job, source.product, index),
-                needs=[source],
-                required=False,
-            ),
+            tested,
+            self.audit,
+            self.secrets,
+            past,
+            self.files,
+            self.sbom,
+            self.changes,
+            repeated,
+            automation,
         ]
+        self.steps = [step for step in every if not (is_source and step in (metadata, installed))]
+        self.steps += self._configured()
+        if settings.ledger:
+            self.steps.append(self._ledger(settings.ledger, list(self.steps)))
 
     def documents(self) -> dict[str, str]:
         """What goes into the draft beside the archives."""
         written = {NOTES: self.notes.outcome.product, SBOM: self.sbom.outcome.product}
         return {name: content for name, content in written.items() if content is not None}
 
+    def _configured(self) -> Iterator[Step[Any]]:
+        settings, ecosystem, source, built = self.settings, self._subject.ecosystem, self.checkout, self.build
+        if pages := settings.docs:
+            needs: list[Step[Any]] = (
+                [source, built] if pages.build or ecosystem.name == "source" else [source]
+            )
+            yield Step(
+                "docs",
+                lambda job: docs.run(
+                    job, ecosystem, settings, pages, source.product, built.product if built in needs else None
+                ),
+                needs=needs,
+            )
+        if samples := settings.fixtures:
+            yield Step("fixtures", lambda _: fixtures.run(source.product, samples), needs=[source])
+        if stages := settings.upgrade:
+            yield Step(
+                "upgrade",
+                lambda job: upgrade.run(job, ecosystem, settings, stages, built.product, self._previous(job)),
+                needs=[built],
+                layer="deterministic",
+            )
+        yield from (self._lane(name, each) for name, each in settings.lanes.items())
+        yield from map(self._custom, settings.checks)
+
+    def _lane(self, name: str, settings: LaneSettings) -> Step[Any]:
+        runner = lane.Lane(name, settings, self.settings, self._subject.ecosystem)
+        step = Step(
+            f"lane:{name}",
+            lambda job: runner.run(job, self.build.product, self._subject.repeat),
+            needs=[self.build],
+            layer=settings.layer,
+            required=settings.is_required,
+        )
+        if settings.layer == "manual":
+            step.hold("A person answers it in the review.", steps=settings.steps)
+        elif settings.layer == "live" and name not in self._subject.live:
+            step.hold(f"It runs only with --live {name}.")
+        return step
+
+    def _custom(self, reference: str) -> Step[Any]:
+        arguments = (self._subject.ecosystem, self.settings, reference)
+        return Step(
+            f"custom:{reference.rpartition(':')[2]}",
+            lambda job: custom.run(job, *arguments, self.checkout.product, self.build.product),
+            needs=[self.build],
+        )
+
+    def _ledger(self, settings: LedgerSettings, others: list[Step[Any]]) -> Step[Any]:
+        policy = self._subject.policy
+        judge, named = (
+            Judge(policy, datetime.date.today()),
+            {name for each in policy.ledger for name in each.checks},
+        )
+        with_cases = [step for step in others if step.id == "tests" or step.id.startswith("lane:")]
+        layers = {each.layer for each in policy.ledger if each.cases}
+
+        def work(_: Job) -> Outcome[None]:
+            seen = {
+                step.id: ledger.Evidence(
+                    judge.check(step.result), (step in with_cases and step.outcome.product) or {}
+                )
+                for step in others
+            }
+            return ledger.run(self.checkout.product, settings, policy.ledger, seen)
+
+        uses = [
+            step
+            for step in others
+            if step.id in named or (step in with_cases and step.result.layer in layers)
+        ]
+        return Step("ledger", work, needs=[self.checkout], uses=uses)
+
     def _accepted(self) -> list[tuple[Finding, AdvisoryException]]:
         """The SBOM waits for the audit only here, when all else in it is ready."""
         self.audit.awaited()
-        today = datetime.date.today()
-        covered = ((found, self._exceptions.covering(found, today)) for found in self.audit.outcome.findings)
+        today, exceptions = datetime.date.today(), self._subject.policy.exceptions
+        covered = ((found, exceptions.covering(found, today)) for found in self.audit.outcome.findings)
         return [(found, entry) for found, entry in covered if isinstance(entry, AdvisoryException)]
 
     def _afresh(self, job: Job) -> Closure:
-        return self._ecosystem.production(job, self.checkout.product, self.build.outcome.product, afresh=True)
+        return self._subject.ecosystem.production(
+            job, self.checkout.product, self.build.outcome.product, afresh=True
+        )

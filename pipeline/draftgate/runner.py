@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from draftgate.codes import finding
 from draftgate.errors import Blocked, Interrupted
-from draftgate.model import CheckResult, Layer, Outcome
+from draftgate.model import CheckResult, Layer, ManualStep, Outcome
 from draftgate.tools import process
 from draftgate.tools.job import Job
 from draftgate.tools.workspace import Workspace
@@ -44,7 +44,13 @@ class Step(Generic[Product]):
         self.outcome: Outcome[Product] = Outcome()
         self.result = CheckResult(id, layer, required, status="NOT_RUN", reason="It was not selected.")
         self.log: list[str] = []
+        self.is_held = False
         self.finished = threading.Event()
+
+    def hold(self, reason: str, steps: Sequence[ManualStep] = ()) -> None:
+        """It is planned, but this run will not start it."""
+        self.result = replace(self.result, reason=reason, steps=list(steps))
+        self.is_held = True
 
     def awaited(self) -> Product | None:
         """For a step that has work of its own to do first."""
@@ -115,6 +121,8 @@ class Runner:
             step.finished.set()
 
     def _result(self, step: Step[Any]) -> CheckResult:
+        if step.is_held:
+            return step.result
         if lacking := [other.id for other in step.needs if other.outcome.product is None]:
             return replace(step.result, reason=f"It needs `{lacking[0]}`, which did not succeed.")
         job, started = Job(step.id, self._workspace), time.monotonic()
@@ -133,9 +141,11 @@ class Runner:
             commands=job.commands,
             started=round(started - self._epoch, 2),
             seconds=round(time.monotonic() - started, 2),
-            log=f"logs/{step.id}.log",
+            log=f"logs/{job.name}.log",
             findings=step.outcome.findings,
             refs=step.outcome.refs,
+            attempts=step.outcome.attempts,
+            isolation=step.outcome.isolation,
         )
 
 
@@ -155,6 +165,6 @@ def _attempt(step: Step[Product], job: Job) -> Outcome[Product]:
     except Exception as error:
         job.note(traceback.format_exc())
         message = f"draftgate itself failed: {type(error).__name__}: {error}"
-        remedy = f"Report this to draftgate's maintainers, with logs/{step.id}.log."
+        remedy = f"Report this to draftgate's maintainers, with logs/{job.name}.log."
     message, _, detail = message.partition("\n")
-    return Outcome([finding(f"{step.id}.incomplete", f"logs/{step.id}.log", message, remedy, detail=detail)])
+    return Outcome([finding(f"{step.id}.incomplete", f"logs/{job.name}.log", message, remedy, detail=detail)])

@@ -89,6 +89,13 @@ def matches(pattern: str, text: str) -> bool:
     return True
 
 
+def matches_path(pattern: str, path: str) -> bool:
+    """As `matches`, for a file or any folder above it. `**/` may stand for no folder at all."""
+    plain = pattern.replace("\\", "/").removeprefix("./").strip("/")
+    spellings = {plain, plain.replace("**/", "")}
+    return plain == "." or any(matches(each, path) or matches(f"{each}/*", path) for each in spellings)
+
+
 def article(noun: str) -> str:
     """The noun with its indefinite article, to open a sentence."""
     return f"{'An' if noun.startswith((*'AEIOaeio', 'npm', 'xAI')) else 'A'} {noun}"

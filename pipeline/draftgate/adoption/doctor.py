@@ -194,15 +194,22 @@ def _advisories(location: str | None) -> Iterator[Observation]:
             "advisories",
             f"{host}, which was not asked. `draftgate download-advisories DIR` is for use offline",
         )
-    elif Path(location).expanduser().is_dir() and not any(Path(location).expanduser().iterdir()):
+    elif not _has_records(Path(location).expanduser()):
         yield Observation(
             "problem",
             "advisories",
-            f"{location} is empty.",
-            f"Run `draftgate download-advisories {location}`.",
+            f"{location} has no OSV records.",
+            "`draftgate download-advisories DIR` fetches them.",
         )
     else:
         yield Observation("ok", "advisories", f"local records in {location}")
+
+
+def _has_records(path: Path) -> bool:
+    return any(
+        each.suffix.lower() in (".json", ".zip", ".yaml", ".yml")
+        for each in (path.rglob("*") if path.is_dir() else [path])
+    )
 
 
 def _isolation() -> Iterator[Observation]:

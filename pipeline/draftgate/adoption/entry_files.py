@@ -1,8 +1,10 @@
 """The noxfile and the Makefile: a new one, or the lines that an existing one lacks."""
 
+import ast
 import re
 
 from draftgate.adoption.pin import Pin
+from draftgate.errors import UsageError
 
 SESSIONS = {
     "release_check": "check",
@@ -11,7 +13,36 @@ SESSIONS = {
     "dependency_audit": "audit",
     "secret_scan": "scan",
 }
-_MAIN_BLOCK = re.compile(r"""(?m)^if __name__ == ["']__main__["']:""")
+
+
+def own_sessions(existing: str) -> list[str]:
+    """Those of our names that the project already uses for something else."""
+    if re.search(r"draftgate\.register\(", existing):
+        return []
+    return [
+        name
+        for name, command in SESSIONS.items()
+        if _has_session(existing, name) and f'"draftgate", "{command}"' not in existing
+    ]
+
+
+def _has_session(existing: str, name: str) -> bool:
+    return bool(re.search(rf"""def {name}\b|["']{name}["']""", existing))
+
+
+def _end_of_sessions(existing: str) -> int:
+    """A session below the block for `__main__` would not be there yet when the file is run as a script."""
+    try:
+        statements = ast.parse(existing.removeprefix("\ufeff").encode("utf-8", "replace")).body
+    except SyntaxError as error:
+        raise UsageError(
+            f"noxfile.py is not valid Python: {error}.", "Mend it, and run this again."
+        ) from error
+    main = next(
+        (each for each in statements if isinstance(each, ast.If) and "__main__" in ast.unparse(each.test)),
+        None,
+    )
+    return sum(len(line) + 1 for line in existing.split("\n")[: main.lineno - 1]) if main else len(existing)
 
 
 def noxfile(existing: str | None, pin: Pin) -> str:
@@ -26,35 +57,41 @@ def noxfile(existing: str | None, pin: Pin) -> str:
     lines = [] if re.search(r"(?m)^import nox\s*(?:#.*)?$", existing) else ["import nox  # noqa: E402", ""]
     lines += [f'DRAFTGATE = "draftgate @ {pin}"']
     for name, command in SESSIONS.items():
-        if not re.search(rf"""def {name}\b|["']{name}["']""", existing):
+        if not _has_session(existing, name):
             lines += [
                 "",
                 "",
-                "@nox.session(default=False)",
+                '@nox.session(default=False, venv_backend="uv|virtualenv")',
                 f"def {name}(session: nox.Session) -> None:",
                 f'    """Run `draftgate {command}`."""',
                 "    session.install(DRAFTGATE)",
                 f'    session.run("draftgate", "{command}", *session.posargs)',
             ]
-    # A session below that block would not be there yet when the file is run as a script.
-    end = main.start() if (main := _MAIN_BLOCK.search(existing)) else len(existing)
+    end = _end_of_sessions(existing)
     before, after = existing[:end], existing[end:]
     gap = "\n" * max(0, 3 - (len(before) - len(before.rstrip("\n")))) if before else ""
     return before + gap + "\n".join(lines) + "\n" + (f"\n\n{after}" if after else "")
 
 
-def makefile(existing: str | None) -> str:
+def makefile(existing: str | None, included: str, taken: list[str]) -> str:
+    """`included` is the text of the files that it includes. A session that is `taken` gets no target."""
     existing = existing or ""
-    targets = {name.replace("_", "-"): name for name in SESSIONS}
-    lacking = {
-        target: name
-        for target, name in targets.items()
-        if not re.search(rf"(?m)^(?:[^\t#:=\n]*\s)?{target}(?:\s[^:=\n]*)?:(?!=)", existing)
-    }
+
+    def has(target: str) -> bool:
+        return bool(
+            re.search(
+                rf"(?m)^(?!\.PHONY)(?:[^\t#:=\n]*\s)?{target}(?:\s[^:=\n]*)?:(?!=)", f"{existing}\n{included}"
+            )
+        )
+
+    targets = {name.replace("_", "-"): name for name in SESSIONS if name not in taken}
+    lacking = {target: name for target, name in targets.items() if not has(target)}
     if not lacking:
         return existing
+    # Beside a folder of its name, a target that is not phony would always be up to date.
+    phony = [*lacking, *(["release"] if has("release") else [])]
     start = prefix[1] if (prefix := re.search(r"(?m)^\.RECIPEPREFIX\s*:?=\s*(\S)", existing)) else "\t"
-    lines = ['# The release gate. Give options as ARGS="--tag v1.2.0".', f".PHONY: {' '.join(lacking)}"]
+    lines = ['# The release gate. Give options as ARGS="--tag v1.2.0".', f".PHONY: {' '.join(phony)}"]
     lines += [f"{target}:\n{start}nox -s {name} -- $(ARGS)" for target, name in lacking.items()]
     gap = "" if not existing else "\n" if existing.endswith("\n") else "\n\n"
     return existing + gap + "\n".join(lines) + "\n"

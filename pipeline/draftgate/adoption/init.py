@@ -1,6 +1,9 @@
 """`draftgate init`: what a project lacks to use the gate."""
 
+import os
 import re
+import shlex
+import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -56,17 +59,11 @@ def propose(options: Options, progress: Progress) -> Proposal:
     if options.update:
         return Proposal(list(_moved_pins(root, project, pinned)), [])
 
-    makefile = next(
-        (project / name for name in _MAKEFILES if name in {each.name for each in project.iterdir()}),
-        project / "Makefile",
-    )
+    automation = ecosystem.automation(project)
+    edits, notes = _entries(project, pinned)
+    edits += _protection(project, automation)
     example = (Path(__file__).with_name("templates") / "exceptions.toml").read_text("utf-8")
-    edits = [
-        *_edited(project / "noxfile.py", lambda existing: entry_files.noxfile(existing, pinned)),
-        *_edited(makefile, entry_files.makefile),
-        *_created(project / exceptions.FILE, example),
-    ]
-    notes, automation = [], ecosystem.automation(project)
+    edits += _created(project / exceptions.FILE, example)
     setup = _setup(repository, settings, pinned, options, automation)
     lacking = [
         edit for name, content in workflows.render(setup).items() for edit in _created(root / name, content)
@@ -79,6 +76,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
         )
     elif lacking:
         edits += lacking
+        notes.append(f"A pushed tag such as {setup.tag_prefixes[0]}1.2.0 starts the release workflow.")
         if setup.forge == "github" and not any(
             path for pattern in _UPDATE_BOTS for path in root.glob(pattern)
         ):
@@ -87,26 +85,80 @@ def propose(options: Options, progress: Progress) -> Proposal:
     if _pins_in(root, project) - {str(pinned)} and not pinned.is_local:
         notes.append("Some files pin another draftgate. `draftgate init --update` moves them all to one.")
 
-    if (project / file_list.FILE).exists():
-        if any(edit.before is None for edit in edits):
+    if not (project / file_list.FILE).exists():
+        # The sdist may take the new files too, so the list is of a build that has them.
+        coming = {edit.path.relative_to(root).as_posix(): edit.after for edit in edits}
+        update = listing.propose(Request(options.project, policy=options.project), progress, coming)
+        if isinstance(update, listing.Update):
+            edits += _created(project / file_list.FILE, update.content)
+        else:
+            why = next((check.reason for check in update.report.checks if check.status != "PASS"), "")
             notes.append(
-                "If the new files get into the sdist, commit them and run `draftgate files --write`."
+                f"{file_list.FILE} is not written, because there is no build to list. {why} `draftgate "
+                f"check` says more."
             )
-        return Proposal(edits, notes)
-    # The sdist may take the new files too, so the list is of a build that has them.
-    coming = {edit.path.relative_to(root).as_posix(): edit.after for edit in edits}
-    update = listing.propose(Request(options.project, policy=options.project), progress, coming)
-    if isinstance(update, listing.Update):
-        return Proposal([*edits, *_created(project / file_list.FILE, update.content)], notes)
-    why = next((check.reason for check in update.report.checks if check.status != "PASS"), "")
-    notes.append(
-        f"{file_list.FILE} is not written, because there is no build to list. {why} `draftgate check` says "
-        f"more."
-    )
+    elif any(edit.before is None for edit in edits):
+        notes.append("If the new files get into the sdist, commit them and run `draftgate files --write`.")
+    names = b"".join(os.fsencode(edit.path.relative_to(root).as_posix()) + b"\0" for edit in edits)
+    if ignored := repository.git.records("check-ignore", "-z", "--stdin", stdin=names, ok=(0, 1)):
+        notes.append(
+            f"git ignores some of these files, so add them with: "
+            f"{shlex.join(['git', 'add', '--force', *(f':/{each}' for each in ignored)])}"
+        )
     return Proposal(edits, notes)
 
 
+def _entries(project: Path, pinned: Pin) -> Proposal:
+    present = {path.name for path in project.iterdir()}
+    noxfile, makefile = (
+        project / "noxfile.py",
+        project / next((name for name in _MAKEFILES if name in present), "Makefile"),
+    )
+    taken = entry_files.own_sessions(_text_of(noxfile))
+    patterns = " ".join(re.findall(r"(?m)^[-s]?include\s+([\w./* -]+)", _text_of(makefile))).split()
+    included = "\n".join(
+        _text_of(path) for pattern in patterns if pattern[0] != "/" for path in project.glob(pattern)
+    )
+    changes: dict[Path, Callable[[str | None], str]] = {
+        noxfile: lambda existing: entry_files.noxfile(existing, pinned),
+        makefile: lambda existing: entry_files.makefile(existing, included, taken),
+    }
+    notes = [
+        f"The session {name} is the project's own, so run `draftgate {entry_files.SESSIONS[name]}` itself."
+        for name in taken
+    ]
+    notes += [f"{path.name} is a link, so it is left as it is." for path in changes if path.is_symlink()]
+    return Proposal(
+        [edit for path, change in changes.items() if not path.is_symlink() for edit in _edited(path, change)],
+        notes,
+    )
+
+
+def _protection(project: Path, automation: Automation) -> list[Edit]:
+    if not automation.protection:
+        return []
+    path = project / "pyproject.toml"
+    try:
+        tomllib.loads(f"{_text_of(path)}\n{automation.protection}")
+    except tomllib.TOMLDecodeError:
+        pass
+    else:
+        if "[project]" in _text_of(path):
+            return _edited(path, lambda existing: f"{existing}\n{automation.protection}")
+    raise UsageError(
+        "setuptools finds this project's code by itself, and would take the new folder `release` for a "
+        "package.",
+        f"Name the code in its settings first. In pyproject.toml that is:\n{automation.protection}",
+    )
+
+
+def _text_of(path: Path) -> str:
+    return text.decode(path.read_bytes()) if path.is_file() else ""
+
+
 def _created(path: Path, content: str) -> list[Edit]:
+    if obstacle := next((folder for folder in path.parents if folder.exists() and not folder.is_dir()), None):
+        raise UsageError(f"{obstacle} is a file, and draftgate needs a folder of that name.", "Rename it.")
     return [] if path.exists() or path.is_symlink() else [Edit(path, None, content.encode())]
 
 
@@ -172,7 +224,7 @@ def _setup(
         _tag_prefixes(repository),
         submodules=(root / ".gitmodules").is_file(),
         lfs=attributes.is_file() and b"filter=lfs" in attributes.read_bytes(),
-        publish=options.publish,
+        publish=options.publish and automation.upload_to is not None,
         require_approval=settings.require_approval,
     )
 
@@ -192,4 +244,7 @@ def _tag_prefixes(repository: Repository) -> tuple[str, ...]:
         if newest and newest.family
         else None
     )
+    # Until it has tags, a subfolder's are taken to carry its name. Plain ones may be another project's.
+    if newest is None and repository.prefix:
+        return (re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII) + "-v",)
     return (named[0],) if named else ("v", "")

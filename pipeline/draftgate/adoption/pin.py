@@ -27,7 +27,9 @@ class Pin(NamedTuple):
     """Whether it is this machine's own copy, which CI could not fetch."""
 
     def __str__(self) -> str:
-        return f"git+{self.address}@{self.commit}" if self.commit else self.address
+        # Older versions of pip refuse a git address that has no host.
+        address = self.address.replace("file:///", "file://localhost/")
+        return f"git+{address}@{self.commit}" if self.commit else self.address
 
 
 def choose(source: str | None) -> Pin:

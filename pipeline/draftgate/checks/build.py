@@ -14,7 +14,6 @@ from draftgate.ecosystems.protocol import Built, Ecosystem
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import Settings, words
-from draftgate.source import tags
 from draftgate.source.checkout import Checkout
 from draftgate.tools.digests import describe_file
 from draftgate.tools.job import Job
@@ -31,13 +30,16 @@ def run(
 ) -> Outcome[Built]:
     """With `given` archives nothing is built. `prepare` still runs, since the tests may need its files."""
     source = checkout
-    if settings.prepare:
+    if settings.prepare and not ecosystem.prepares_after_the_build:
         source = checkout.copy(job.folder("prepared"))
         if failure := _prepare(job, ecosystem, settings, source):
             return Outcome([failure])
     outcome = (
-        _adopt(job, ecosystem, source, given, into) if given else _build(job, ecosystem, source, tag, into)
+        _adopt(job, ecosystem, source, tag, given, into) if given else ecosystem.build(job, source, tag, into)
     )
+    is_due = settings.prepare and ecosystem.prepares_after_the_build
+    if is_due and outcome.product and (failure := _prepare(job, ecosystem, settings, outcome.product.source)):
+        return Outcome([failure])
     archives = outcome.product.archives if outcome.product else ()
     aside = [
         f"{each.path.name} is not in the draft: {each.not_drafted}" for each in archives if each.not_drafted
@@ -45,16 +47,8 @@ def run(
     return replace(outcome, limitations=[*outcome.limitations, *aside])
 
 
-def _build(job: Job, ecosystem: Ecosystem, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
-    workplace = source.copy(job.folder())
-    # With two version tags on the commit, a version taken from git could be either.
-    if tag and (rivals := [other for other in source.tags if other != tag and tags.parse(other)]):
-        workplace.git("tag", "--delete", "--", *rivals)
-    return ecosystem.build(job, source, workplace, into)
-
-
 def _adopt(
-    job: Job, ecosystem: Ecosystem, source: Checkout, given: Sequence[Path], into: Path
+    job: Job, ecosystem: Ecosystem, source: Checkout, tag: str | None, given: Sequence[Path], into: Path
 ) -> Outcome[Built]:
     findings, opened = [], []
     for path in given:
@@ -77,7 +71,7 @@ def _adopt(
     ]
     if findings:
         return Outcome(findings)
-    outcome = ecosystem.adopt(job, source, opened, into)
+    outcome = ecosystem.adopt(job, source, tag, opened, into)
     summary = f"built elsewhere: {text.some((path.name for path in given), 3)}"
     return replace(outcome, examined={"archives": len(given)}, summary=summary)
 

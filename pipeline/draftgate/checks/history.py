@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Iterator
 
+from msgspec.structs import replace
+
 from draftgate import text
 from draftgate.codes import finding
 from draftgate.model import Finding, Outcome
@@ -19,6 +21,8 @@ def run(
     limits: ScanSettings,
     redactor: Redactor,
     files_scan: Callable[[], Scanned | None] = lambda: None,
+    *,
+    is_private: bool = False,
 ) -> Outcome[None]:
     history = scan_history(job, checkout, limits, files_scan)
     job.note("\n".join(["Read from these refs:", checkout.commit, *history.refs]))
@@ -33,6 +37,8 @@ def run(
     objects = sorted(history.objects, key=lambda past: not past.shared)
     findings += _secrets(objects, {entry.object_id for entry in checkout.files})
     findings += _gaps(objects)
+    if is_private:
+        findings = [replace(found, level="warning") for found in findings]
     examined = history.examined
     summary = f"{text.count(examined['commits'], 'commit')} from {text.count(examined['refs'], 'ref')}"
     return Outcome(findings, examined, summary, refs=history.refs)

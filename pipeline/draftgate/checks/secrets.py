@@ -27,8 +27,9 @@ class Scanner(NamedTuple):
     redactor: Redactor
 
     def release(
-        self, job: Job, checkout: Checkout, built: "Built | None", documents: Mapping[str, str]
+        self, job: Job, checkout: Checkout | None, built: "Built | None", documents: Mapping[str, str]
     ) -> Outcome[pool.Scanned]:
+        """Without `checkout`, only what is exported."""
         from draftgate.ecosystems.archive import stable_name
 
         # An archive is several times its size when it is expanded.
@@ -39,8 +40,12 @@ class Scanner(NamedTuple):
         for name, content in documents.items():
             (job.folder() / name).write_bytes(content.encode())
             more.append(Source(f"draft!{name}", str(job.folder() / name), len(content)))
-        outcome = self.commit(job, checkout, more)
-        if built is None:
+        outcome = (
+            self.commit(job, checkout, more)
+            if checkout
+            else self.files(job, Listing(more, [], []), Baseline(None))
+        )
+        if built is None and checkout:
             message = "The commit was scanned, but no archives were built to scan."
             outcome.findings.append(finding("secrets.incomplete", "artifacts/", message, "Mend the build."))
         return outcome

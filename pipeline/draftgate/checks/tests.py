@@ -1,32 +1,69 @@
-"""tests: the project's own tests, against the installed archive."""
+"""tests: the project's own tests, against what is released."""
 
+import functools
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
 
 from draftgate import text
 from draftgate.codes import finding
-from draftgate.ecosystems.evidence import TestCounts, read_junit
+from draftgate.ecosystems import evidence
+from draftgate.ecosystems.evidence import Ending, TestCounts
 from draftgate.ecosystems.protocol import Built, Ecosystem, TestRun
-from draftgate.model import Finding, Outcome
-from draftgate.policy.settings import TestSettings
+from draftgate.model import Finding, Isolation, Outcome
+from draftgate.policy.settings import Settings, TestSettings
+from draftgate.tools import isolation
+from draftgate.tools.isolation import Boundary
 from draftgate.tools.job import Job
 
-_NO_TESTS_COLLECTED = 5
 _SETTINGS = "[tool.draftgate.tests]"
 
 
-def run(job: Job, ecosystem: Ecosystem, settings: TestSettings, built: Built) -> Outcome[None]:
+class _Tried(NamedTuple):
+    findings: list[Finding]
+    counts: TestCounts
+    result: TestRun
+    ran: bool
+
+
+def run(
+    job: Job, ecosystem: Ecosystem, settings: Settings, built: Built, repeat: int
+) -> Outcome[Mapping[str, Ending]]:
+    """The product is how each test ended."""
+    network = isolation.choose(settings.isolation) if settings.tests.isolated else None
+    tries = [
+        _try(job.attempt(number, repeat), ecosystem, settings.tests, built, network)
+        for number in range(1, repeat + 1)
+    ]
+    _, counts, result, ran = min(tries, key=lambda each: (each.ran, each.counts.passed))
+    return Outcome(
+        evidence.of_attempts([each.findings for each in tries]),
+        {
+            "tests": counts.passed + len(counts.failed) + counts.skipped,
+            "passed": counts.passed,
+            "failed": len(counts.failed),
+            "skipped": counts.skipped,
+            **result.provenance.examined,
+        },
+        f"{counts.passed:,} passed, {counts.skipped:,} skipped, against {result.subject}"
+        + evidence.circumstances(repeat, network),
+        result.provenance.limitations if ran else [],
+        product=evidence.joined(each.counts.cases for each in tries),
+        attempts=[evidence.attempt(each.findings, each.counts, each.result.done.seconds) for each in tries],
+        isolation=network,
+    )
+
+
+def _try(
+    job: Job, ecosystem: Ecosystem, settings: TestSettings, built: Built, network: Isolation | None
+) -> _Tried:
     workplace = built.source.copy(job.folder())
     junit = workplace.project / settings.junit if settings.junit else None
-    # Results that were committed are no evidence of this run.
-    if junit and junit.is_file() and junit.resolve().is_relative_to(workplace.root):
-        junit.unlink(missing_ok=True)
-    result = ecosystem.run_tests(job, built, workplace)
-    counts = result.counts
     if junit:
-        recorded = read_junit(junit)
-        counts = counts if counts and (counts.failed or counts.unfinished) else recorded
-
+        evidence.clear_junit(junit, workplace.root)
+    launch = functools.partial(Boundary(network).run, job) if network else job.run
+    result = ecosystem.run_tests(job, built, workplace, settings, launch)
+    counts = result.with_junit(junit)
     findings = list(_result(result, counts))
     ran = not findings
     findings += [found for found in result.provenance.findings if ran or found.level == "error"]
@@ -40,19 +77,7 @@ def run(job: Job, ecosystem: Ecosystem, settings: TestSettings, built: Built) ->
         )
         for path in changed
     ]
-    counts = counts or TestCounts(0, (), 0)
-    return Outcome(
-        findings,
-        {
-            "tests": counts.passed + len(counts.failed) + counts.skipped,
-            "passed": counts.passed,
-            "failed": len(counts.failed),
-            "skipped": counts.skipped,
-            **result.provenance.examined,
-        },
-        f"{counts.passed:,} passed, {counts.skipped:,} skipped, against the installed wheel",
-        result.provenance.limitations if ran else [],
-    )
+    return _Tried(findings, counts or TestCounts(0, (), 0), result, ran)
 
 
 def _result(result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
@@ -61,7 +86,6 @@ def _result(result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
     def no_evidence(why: str, remedy: str) -> Finding:
         return finding("tests.no-evidence", command, why, remedy, detail=done.tail(4))
 
-    found_none = done.exit_code == _NO_TESTS_COLLECTED and counts is not None and not counts.passed
     if counts and counts.failed:
         yield finding(
             "tests.failed",
@@ -86,16 +110,15 @@ def _result(result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
         yield finding(
             "tests.failed", command, "The tests missed their coverage threshold.", remedy, detail=done.tail(8)
         )
-    elif not done.ok and not found_none:
+    elif not done.ok and not result.found_no_tests:
         remedy = f"Read logs/tests.log. If a package is missing, list it in `dependencies` under {_SETTINGS}."
         yield finding(
             "tests.failed", command, f"The test command {done.describe()}.", remedy, detail=done.tail(8)
         )
     elif counts is None:
         yield no_evidence(
-            "The test command exited with status 0, but neither pytest nor unittest ran in the test "
-            "environment.",
-            "Start one of them directly, or let the runner write JUnit XML and name it in `junit` under "
+            "The test command exited with status 0, but no test runner that we know gave a result.",
+            "Start the runner directly, or let the runner write JUnit XML and name it in `junit` under "
             f"{_SETTINGS}.",
         )
     elif counts.unfinished:

@@ -1,10 +1,11 @@
 """version: the tag, the file names and the metadata agree."""
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built, Ecosystem
 from draftgate.model import Finding, Outcome
+from draftgate.policy.settings import Settings
 from draftgate.source import tags
 from draftgate.source.checkout import Checkout
 from draftgate.source.notes import release_notes
@@ -12,12 +13,16 @@ from draftgate.source.notes import release_notes
 
 def release_tag(checkout: Checkout, name: str, version: str | None, given: str | None) -> str | None:
     everywhere = checkout.git.lines("tag")
-    return given or tags.choose(checkout.tags, everywhere, name, checkout.prefix, _parsed(version or ""))
+    return given or tags.choose(
+        checkout.tags, everywhere, name, checkout.prefix, tags.version_of(version or "")
+    )
 
 
-def run(ecosystem: Ecosystem, checkout: Checkout, built: Built, given_tag: str | None) -> Outcome[str]:
+def run(
+    ecosystem: Ecosystem, settings: Settings, checkout: Checkout, built: Built, given_tag: str | None
+) -> Outcome[str]:
     """The product is the release notes."""
-    version = _parsed(built.version)
+    version = tags.version_of(built.version)
     if version is None:
         message = f"The version `{built.version}` does not follow PEP 440."
         return Outcome(
@@ -33,10 +38,14 @@ def run(ecosystem: Ecosystem, checkout: Checkout, built: Built, given_tag: str |
             "sdist.",
         )
         for (where, part), claimed in claims.items()
-        if _parsed(claimed) != version
+        if tags.version_of(claimed) != version
     ]
     tag = release_tag(checkout, built.name, built.version, given_tag)
-    notes = release_notes(checkout, built.name, version, tag)
+    # Commit messages, and a changelog that is not exported, are as private as the history.
+    is_private = built.runtime is None and settings.snapshot.private_history
+    notes = release_notes(
+        built.source if is_private else checkout, built.name, version, tag, may_list_commits=not is_private
+    )
     if tag is None:
         notice = (
             "This commit has no version tag, so the run is a rehearsal. To try one, add `--tag vVERSION`."
@@ -46,9 +55,9 @@ def run(ecosystem: Ecosystem, checkout: Checkout, built: Built, given_tag: str |
         summary = f"{built.version}, untagged"
         return Outcome(findings, {"places": len(claims)}, summary, notices=[notice], product=notes.markdown)
 
-    findings += _against_tag(tag, version)
+    findings += _against_tag(tag, version, built.version)
     if notes.changelog and not notes.from_changelog:
-        message = f"The changelog has no entry for {built.version}, so the notes list the commits."
+        message = f"The changelog has no entry for {built.version}, so the notes cannot come from it."
         findings.append(
             finding("version.no-notes", notes.changelog, message, "Add a heading with the version.")
         )
@@ -57,10 +66,10 @@ def run(ecosystem: Ecosystem, checkout: Checkout, built: Built, given_tag: str |
     )
 
 
-def _against_tag(tag: str, version: Version) -> list[Finding]:
+def _against_tag(tag: str, version: Version, written: str) -> list[Finding]:
     parsed = tags.parse(tag)
     findings = []
-    if parsed is None or parsed.version not in (version, Version(version.public)):
+    if parsed is None or parsed.version not in (version, tags.version_of(written.partition("+")[0])):
         findings.append(
             finding(
                 "version.mismatch",
@@ -71,7 +80,7 @@ def _against_tag(tag: str, version: Version) -> list[Finding]:
                 "`prepare` changes no tracked file.",
             )
         )
-    if version.local:
+    if "+" in written:
         findings.append(
             finding(
                 "version.local",
@@ -81,10 +90,3 @@ def _against_tag(tag: str, version: Version) -> list[Finding]:
             )
         )
     return findings
-
-
-def _parsed(version: str) -> Version | None:
-    try:
-        return Version(version)
-    except InvalidVersion:
-        return None

@@ -4,9 +4,10 @@ import argparse
 import difflib
 import os
 import sys
+from pathlib import Path
 
 from draftgate import text
-from draftgate.codes import ALL_RULES
+from draftgate.codes import ALL_RULES, rule_of
 from draftgate.errors import UsageError, suggest
 from draftgate.report.screen import Screen, line, say
 
@@ -46,7 +47,7 @@ def init(arguments: argparse.Namespace) -> int:
     else:
         ending = (
             f"{text.count(len(edits), 'file')} written. Next: read them, commit them, and run: nox -s "
-            f"release_check"
+            f"release_check" + ("" if arguments.project == Path() else f" (in {arguments.project})")
         )
     say(*notes, ending)
     return 0
@@ -65,14 +66,18 @@ def doctor(arguments: argparse.Namespace) -> int:
 
 def explain(arguments: argparse.Namespace) -> int:
     asked = arguments.code.strip().lower()
-    codes = [code for code in ALL_RULES if asked in (code, code.partition(".")[0])]
+    codes = (
+        [asked]
+        if rule_of(asked)
+        else [code for code in ALL_RULES if code.startswith(f"{asked.partition(':')[0]}.")]
+    )
     if not codes:
         raise UsageError(
             f"There is no finding code `{asked}`.",
             suggest(asked, ALL_RULES, "Use a code as the report prints it."),
         )
     for code in codes:
-        rule = ALL_RULES[code]
+        rule = rule_of(code) or ALL_RULES[code]
         accepting = (
             "A [[finding]] entry can accept it." if rule.exceptable else "No [[finding]] entry can accept it."
         )

@@ -52,6 +52,12 @@ def parse(words: list[str]) -> argparse.Namespace | None:
     return arguments
 
 
+def _positive(word: str) -> int:
+    if not word.isdecimal() or int(word) < 1:
+        raise argparse.ArgumentTypeError(f"`{word}` is no number from 1 up")
+    return int(word)
+
+
 def _project_option(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--project", type=Path, default=Path(), metavar="DIR", help="the project's folder (default: this one)"
@@ -110,6 +116,20 @@ def _check_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--previous", metavar="PATH|none", help="the previous release's archives (default: from the index)")
     _artifacts_option(parser)
+    add(
+        "--repeat",
+        type=_positive,
+        default=1,
+        metavar="N",
+        help="run the tests and lanes N times; one failure fails",
+    )
+    add(
+        "--live",
+        action="append",
+        default=[],
+        metavar="LANE",
+        help="let this live lane run, with its credentials",
+    )
     add("--waive", action="append", default=[], metavar="CHECK=REASON", help="accept that a check cannot run")
     add(
         "--only",
@@ -152,6 +172,22 @@ def _files_options(parser: argparse.ArgumentParser) -> None:
     _commit_options(parser)
     _artifacts_option(parser)
     parser.add_argument("--write", action="store_true", help="write the list; without this, only compare")
+
+
+def _snapshot_options(parser: argparse.ArgumentParser) -> None:
+    _run_options(parser)
+    parser.add_argument(
+        "--repository", type=Path, metavar="DIR", help="also make it a new repository with one commit"
+    )
+
+
+def _fixtures_options(parser: argparse.ArgumentParser) -> None:
+    _project_option(parser)
+    add = parser.add_argument
+    add("--write", action="store_true", help="write the manifest; without this, only compare")
+    add("--replace", action="store_true", help="accept fixtures that have changed or gone")
+    add("--origin", default="", metavar="TEXT", help="where the new fixtures came from")
+    add("--license", default="", metavar="TEXT", help="the new fixtures' licence")
 
 
 def _stored_run(parser: argparse.ArgumentParser) -> None:
@@ -262,6 +298,12 @@ COMMANDS = {
     "merge": Command("running", "join the runs of several platforms into one", _merge_options),
     "audit": Command("running", "audit the production dependencies, and do nothing else", _audit_options),
     "scan": Command("running", "scan for secrets, and do nothing else", _scan_options),
+    "snapshot": Command(
+        "running", "export the commit's source, scanned and with no history", _snapshot_options
+    ),
+    "fixtures": Command(
+        "running", "compare the manifest of fixtures with the files, or write it", _fixtures_options
+    ),
     "files": Command("running", "compare release/files.txt with a build, or write it", _files_options),
     "doctor": Command("adopting", "look at this machine and the project, offline", _doctor_options),
     "explain": Command("adopting", "explain a finding's code", _explain_options),

@@ -3,6 +3,7 @@
 import argparse
 import shlex
 import sys
+from typing import TYPE_CHECKING
 
 from draftgate import text
 from draftgate.errors import UsageError
@@ -13,6 +14,9 @@ from draftgate.report.progress import Progress, transfer
 from draftgate.report.screen import Screen, say
 from draftgate.scan.redaction import Redactor
 from draftgate.tools.files import write_whole
+
+if TYPE_CHECKING:
+    from draftgate.gate.listing import Update
 
 # A second run needs a folder of its own, and a draft needs every check.
 _NOT_REPEATED = ("--out", "--only")
@@ -51,6 +55,12 @@ def audit(arguments: argparse.Namespace) -> int:
     return _present(audit.of_commit(request, arguments.since, _progress()), arguments)
 
 
+def snapshot(arguments: argparse.Namespace) -> int:
+    from draftgate.gate import snapshot
+
+    return _present(snapshot.run(_request(arguments), arguments.repository, _progress()), arguments)
+
+
 def merge(arguments: argparse.Namespace) -> int:
     from draftgate.gate import merge
 
@@ -64,13 +74,29 @@ def files(arguments: argparse.Namespace) -> int:
     if isinstance(update, Finished):
         Screen(sys.stdout).show(*terminal.outcome(update.report))
         return update.exit_code
+    return _apply(update, arguments, "each line approves a file")
+
+
+def fixtures(arguments: argparse.Namespace) -> int:
+    from draftgate.gate import fixtures
+
+    update = fixtures.propose(
+        arguments.project,
+        arguments.origin,
+        arguments.license,
+        may_replace=arguments.replace or not arguments.write,
+    )
+    return _apply(update, arguments, "each entry needs its origin and its licence")
+
+
+def _apply(update: "Update", arguments: argparse.Namespace, why_to_read: str) -> int:
     lines = [*(f"- {each}" for each in update.removed), *(f"+ {each}" for each in update.added)]
     if not lines:
         say(f"{update.path} is up to date.")
     elif arguments.write:
-        update.path.parent.mkdir(exist_ok=True)
+        update.path.parent.mkdir(parents=True, exist_ok=True)
         write_whole(update.path, update.content.encode())
-        say(*lines, f"{update.path} is written. Read it, and commit it: each line approves a file.")
+        say(*lines, f"{update.path} is written. Read it, and commit it: {why_to_read}.")
     else:
         say(*lines, f"Nothing was written. Add --write to put this into {update.path}.")
     return int(bool(lines) and not arguments.write)

@@ -1,6 +1,7 @@
 """The commands that speak to a forge."""
 
 import argparse
+import os
 import shlex
 import tempfile
 from pathlib import Path
@@ -32,7 +33,9 @@ def draft(arguments: argparse.Namespace) -> int:
         )
         return 0
     is_withdrawn = local.approval is None and (run.folder / WITHDRAWN).exists()
-    may = remote.Permissions(arguments.replace_assets, arguments.replace_notes, is_withdrawn)
+    # A runner's disk is gone after the job, and with it the copy of what was removed.
+    keeps_copies = os.environ.get("GITHUB_ACTIONS") != "true"
+    may = remote.Permissions(arguments.replace_assets, arguments.replace_notes, is_withdrawn, keeps_copies)
     with tempfile.TemporaryDirectory(prefix="draftgate-") as scratch:
         uploader = remote.Uploader(forge, local, may, Path(scratch), run.folder / "removed", say)
         if arguments.dry_run:
@@ -46,7 +49,9 @@ def draft(arguments: argparse.Namespace) -> int:
     say(
         *(f"Note: {found.message}" for found in run.report.findings if found.code == "changes.published"),
         f"The draft of {release.tag_name} is whole. Nothing was published.",
-        f"Next: read it, and press Publish there: {release.html_url}",
+        "A review has rejected this run, so do not publish it."
+        if is_withdrawn
+        else f"Next: read it, and press Publish there: {release.html_url}",
     )
     return 0
 
@@ -64,6 +69,10 @@ def _connect(kind: str, arguments: argparse.Namespace) -> Forge:
 
 def _fit_to_upload(run: StoredRun) -> Draft:
     local = run.draft()
+    if run.report.command == "snapshot":
+        raise Refused(
+            "A snapshot alone is no validated release.", 'Set `kind = "source"`, and run `draftgate check`.'
+        )
     if run.report.source.tag is None:
         raise Refused(
             "This run is a rehearsal: its commit has no version tag.", "Run the gate again with --tag."

@@ -86,6 +86,9 @@ def mismatch(approval: Approval, manifest: Manifest, manifest_sha256: str) -> st
     bound = (approval.manifest_sha256, approval.report_sha256, approval.assets, approval.commit, approval.tag)
     if bound != (manifest_sha256, manifest.report_sha256, manifest.assets, manifest.commit, manifest.tag):
         return "was made for other bytes"
+    answered = {each.id.rpartition(":")[0] for each in approval.decisions}
+    if any(_normal(lane) not in answered for lane in manifest.manual_lanes):
+        return "has no answers for a manual lane"
     if not approval.reviewer.strip():
         return "names no reviewer"
     if not {each.id for each in approval.decisions} >= _IN_EVERY_REVIEW or not all(

@@ -15,7 +15,9 @@ UNFINISHED = (
     "> **This draft is incomplete. Do not publish it.** Its upload is under way, or was cut short. "
     "Run `draftgate draft` again to finish it."
 )
-_ACCOUNT = re.compile(r"<!-- draftgate notes=(\w+) account=(\w+) -->\n(.*?)\n<!-- /draftgate -->", re.DOTALL)
+_ACCOUNT = re.compile(
+    r"<!-- draftgate notes=(\w+) account=(\w+) -->\n(.*?)(?:\n<!-- /draftgate -->|\Z)", re.DOTALL
+)
 _MOST_LIMITATIONS = 50
 
 

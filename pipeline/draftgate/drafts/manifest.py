@@ -13,6 +13,7 @@ APPROVAL = "approval.json"
 WITHDRAWN = "approval.withdrawn.json"
 """Beside the draft, in the run's folder."""
 NOTES = "notes.md"
+LISTING = "files.json"
 SBOM = "sbom.cdx.json"
 MANIFEST_FORMAT = 1
 
@@ -30,6 +31,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     assets: list[Asset]
     report_sha256: str
     require_approval: bool = False
+    manual_lanes: list[str] = []
 
     @classmethod
     def of(cls, report: Report, report_sha256: str, assets: list[Asset]) -> "Manifest":
@@ -44,11 +46,12 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             assets=assets,
             report_sha256=report_sha256,
             require_approval=report.require_approval,
+            manual_lanes=[check.id for check in report.checks if check.steps],
         )
 
     @property
     def archives(self) -> list[Asset]:
-        return [asset for asset in self.assets if asset.name not in (NOTES, SBOM)]
+        return [asset for asset in self.assets if asset.name not in (NOTES, SBOM, LISTING)]
 
     @property
     def is_prerelease(self) -> bool:

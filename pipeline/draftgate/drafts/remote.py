@@ -35,6 +35,7 @@ class Permissions(NamedTuple):
     replace_assets: bool = False
     replace_notes: bool = False
     withdraw_approval: bool = False
+    remove_others: bool = True
 
 
 class Change(NamedTuple):
@@ -59,6 +60,7 @@ class Uploader:
         self._scratch = scratch
         self._keep_in = keep_in
         self._say = say
+        self._say_once = functools.cache(say)
         self._tag = str(draft.manifest.tag)
         self._body = Body.of(draft.manifest, draft.notes)
         self._prerelease = draft.manifest.is_prerelease
@@ -109,11 +111,7 @@ class Uploader:
             for spare in spares
         ]
         if is_partial and not is_unfinished:
-            opening.append(
-                Change(
-                    "Mark the draft as incomplete", functools.partial(self._write, written, unfinished=True)
-                )
-            )
+            opening.append(Change("Mark the draft as incomplete", self._mark_unfinished))
         is_current = body == written and (release.prerelease or not self._prerelease)
         return [
             *opening,
@@ -150,7 +148,12 @@ class Uploader:
             release
             for release, body in bodies.items()
             if body.account_digest
-            and not (body.has_edited_notes or body.has_edited_account or self._forge.assets(release))
+            and not (
+                release.name != self._tag
+                or body.has_edited_notes
+                or body.has_edited_account
+                or self._forge.assets(release)
+            )
         ]
         kept = [release for release in releases if release not in spares] or spares[:1]
         if len(kept) > 1:
@@ -177,7 +180,8 @@ class Uploader:
                 why, is_worth_keeping = "a second copy of", False
             else:
                 why, is_worth_keeping = "the other" if wanted else "what is not of this run:", True
-                conflicts += [asset.name] if wanted and asset.name != APPROVAL else []
+                is_guarded = (wanted or not self._may.remove_others) and asset.name != APPROVAL
+                conflicts += [asset.name] if is_guarded else []
             removals.append(
                 Change(
                     f"Remove {why} {asset.name}",
@@ -186,7 +190,7 @@ class Uploader:
             )
         if conflicts and not self._may.replace_assets:
             raise Refused(
-                f"The draft already has other bytes under the same name: {text.some(conflicts)}.",
+                f"The draft has assets that are not this run's bytes: {text.some(conflicts)}.",
                 "If this run should take their place, add --replace-assets.",
             )
         return removals, present
@@ -208,6 +212,11 @@ class Uploader:
             attached = msgspec.json.decode(self._fetched(asset).read_bytes(), type=approval.Approval)
         except (msgspec.MsgspecError, UnicodeError):
             return False
+        if self._draft.approval and attached != self._draft.approval:
+            self._say_once(
+                f"The draft has an approval by {attached.reviewer}. --replace-assets puts this one in its "
+                f"place."
+            )
         return approval.mismatch(attached, self._draft.manifest, self._draft.files[MANIFEST].sha256) is None
 
     def _fetched(self, asset: RemoteAsset) -> Path:
@@ -239,6 +248,9 @@ class Uploader:
         )
         return (Change(f"Upload {name}", functools.partial(self._upload, name)) for name in names)
 
+    def _mark_unfinished(self) -> None:
+        self._write(Body.parse(self._draft_there.body), unfinished=True)
+
     def _finishing(self, body: Body) -> Change:
         def finish() -> None:
             # A person may have edited the notes while the assets went up.
@@ -266,7 +278,12 @@ class Uploader:
         return Refused(
             f"{self._tag} is already published in {self._forge.repository}, and a published release is never "
             f"touched.",
-            "Release a new version.",
+            "Release a new version."
+            + (
+                " It was published before its upload had ended: check its assets and its body."
+                if self.release
+                else ""
+            ),
         )
 
     def _create(self) -> None:
@@ -290,6 +307,7 @@ class Uploader:
             kept = self._keep_in / f"{asset.id}-{re.sub(r'[^A-Za-z0-9._+-]', '_', asset.name):.200}"
             self._forge.download(asset, kept)
             self._say(f"  A copy is in {kept}")
+        self._require_draft()
         self._forge.delete_asset(self._draft_there, asset)
 
     def _upload(self, name: str) -> None:
@@ -298,12 +316,12 @@ class Uploader:
             raise Refused(f"{path} changed after it was verified.", "Run the gate again.")
         stored = self._forge.upload(self._draft_there, path)
         if stored.name != name:
-            self._forge.delete_asset(self._draft_there, stored)
+            self._remove(stored, keep=False)
             raise Refused(
                 f"The forge renamed {name} to {stored.name}, which {CHECKSUMS} would not find. The draft is "
                 f"incomplete.",
                 "Choose a name and a version with only letters, digits, dots, hyphens and underscores.",
             )
         if stored.state != "uploaded" or not self._has_bytes_of(stored, name):
-            self._forge.delete_asset(self._draft_there, stored)
+            self._remove(stored, keep=False)
             raise Unclear(f"The forge stored other bytes than those of {name}.", "Run the command again.")

@@ -15,6 +15,7 @@ from draftgate.drafts.approval import APPROVAL_FORMAT, Approval
 from draftgate.drafts.manifest import (
     APPROVAL,
     CHECKSUMS,
+    LISTING,
     MANIFEST,
     MANIFEST_FORMAT,
     NOTES,
@@ -28,6 +29,7 @@ from draftgate.tools.digests import describe_file
 MAX_RECORD_BYTES = 16 << 20
 _OWN_FILES = (MANIFEST, CHECKSUMS, APPROVAL)
 _UPLOADERS = {"python": ("twine", "upload")}
+_FOR_A_SNAPSHOT = ("checkout", "build", "secrets", "files")
 _NOT_FOR_SOURCE = ("metadata", "install")
 _REMEDY = "Do not publish these files. Fetch the draft again, or run the gate again."
 
@@ -129,8 +131,14 @@ def _contradictions(manifest: Manifest) -> Iterator[str]:
         is_limited = check not in NEVER_WAIVED and any(f"`{check}`" in each for each in manifest.limitations)
         if status == "FAIL" or (status != "PASS" and not is_limited):
             yield f"it is {manifest.verdict}, but `{check}` is {status}"
-    unplanned = _NOT_FOR_SOURCE if manifest.project.ecosystem == "source" else ()
-    if absent := [check for check in REQUIRED_CHECKS if check not in (*statuses, *unplanned)]:
+    required = [
+        check
+        for check in REQUIRED_CHECKS
+        if manifest.project.ecosystem != "source" or check not in _NOT_FOR_SOURCE
+    ]
+    if absent := [
+        check for check in (_FOR_A_SNAPSHOT if LISTING in names else required) if check not in statuses
+    ]:
         yield f"it has no status for {text.some(absent)}"
     if not re.fullmatch(r"[0-9a-f]{40}|[0-9a-f]{64}", manifest.commit or ""):
         yield "it names no commit"

@@ -1,8 +1,20 @@
-"""Evidence that tests ran, and how they ended."""
+"""Evidence that tests ran, and how each of them ended."""
 
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 from xml.etree import ElementTree
+
+from msgspec.structs import replace
+
+from draftgate import text
+from draftgate.model import Attempt, Finding, Isolation
+
+Ending = Literal["passed", "skipped", "not run", "failed"]
+ENDINGS: tuple[Ending, ...] = ("passed", "skipped", "not run", "failed")
+"""From the best to the worst."""
+MAX_JUNIT_BYTES = 256 << 20
 
 
 class TestCounts(NamedTuple):
@@ -12,26 +24,106 @@ class TestCounts(NamedTuple):
     skipped: int
     unfinished: str = ""
     """Why the run did not reach its end, if it did not."""
+    cases: Mapping[str, Ending] = {}
+    """Each test by name, where the runner tells them."""
+
+
+def worst(endings: Iterable[Ending]) -> Ending:
+    return max(endings, key=ENDINGS.index, default="not run")
+
+
+def joined(attempts: Iterable[Mapping[str, Ending]]) -> dict[str, Ending]:
+    """A case has passed only if it did in every attempt."""
+    every = list(attempts)
+    names = dict.fromkeys(name for cases in every for name in cases)
+    return {name: worst(cases.get(name, "not run") for cases in every) for name in names}
+
+
+def matching(pattern: str, cases: Iterable[str]) -> list[str]:
+    """A pattern is a case's name, or the end of it. `*` is any text, and parameters may be left out."""
+    wanted = _dotted(pattern)
+    return [
+        name
+        for name in cases
+        if any(
+            text.matches(each, spelling)
+            for each in (wanted, f"*.{wanted}")
+            for spelling in {_dotted(name), _dotted(name.partition("[")[0])}
+        )
+    ]
+
+
+def _dotted(name: str) -> str:
+    """pytest writes `tests/a.py::b` for what its JUnit XML calls `tests.a::b`."""
+    return re.sub(r"(?:\.py)?::|/", ".", name)
+
+
+def clear_junit(path: Path, within: Path) -> None:
+    """Results that were committed are no evidence of this run."""
+    if path.is_file() and path.resolve().is_relative_to(within):
+        path.unlink()
 
 
 def read_junit(path: Path) -> TestCounts:
     """Counts the cases themselves, since a suite's totals may disagree with them."""
     try:
+        if path.stat().st_size > MAX_JUNIT_BYTES:
+            return TestCounts(0, (), 0, f"{path.name} is larger than {MAX_JUNIT_BYTES >> 20} MiB")
         root = ElementTree.parse(path).getroot()
-    except (OSError, ElementTree.ParseError) as error:
+    except (OSError, ElementTree.ParseError, LookupError, ValueError) as error:
         why = "was not written" if isinstance(error, OSError) else f"is not well-formed XML ({error})"
         return TestCounts(0, (), 0, f"{path.name} {why}")
-    passed = skipped = 0
-    failed = []
-    for case in root.iter("testcase"):
-        outcomes = {child.tag for child in case}
-        if outcomes & {"failure", "error"}:
-            failed.append("::".join(filter(None, (case.get("classname"), case.get("name")))))
-        elif "skipped" in outcomes or case.get("status") in ("notrun", "disabled", "skipped"):
-            skipped += 1
-        else:
-            passed += 1
+    endings = [
+        ("::".join(filter(None, (case.get("classname"), case.get("name")))), _ending(case))
+        for case in root.iter("testcase")
+    ]
+    failed = [name for name, ending in endings if ending == "failed"]
     for suite in root.iter("testsuite"):
         if not failed and {suite.get("failures", "0"), suite.get("errors", "0")} - {"0", ""}:
             failed.append(suite.get("name", "a suite"))
-    return TestCounts(passed, tuple(failed), skipped)
+    cases: dict[str, Ending] = {}
+    for name, ending in endings:
+        cases[name] = worst((ending, cases.get(name, ending)))
+    counted = [ending for _, ending in endings]
+    return TestCounts(counted.count("passed"), tuple(failed), counted.count("skipped"), cases=cases)
+
+
+def _ending(case: ElementTree.Element) -> Ending:
+    marks = {child.tag for child in case}
+    # A runner that retries writes the failures before the pass under these names.
+    if marks & {"failure", "error", "flakyFailure", "flakyError", "rerunFailure", "rerunError"}:
+        return "failed"
+    return (
+        "skipped"
+        if "skipped" in marks or case.get("status") in ("notrun", "disabled", "skipped")
+        else "passed"
+    )
+
+
+def attempt(findings: list[Finding], counts: TestCounts | None, seconds: float) -> Attempt:
+    passed, failed = (counts.passed, len(counts.failed)) if counts else (0, 0)
+    return Attempt(all(found.level == "warning" for found in findings), passed, failed, round(seconds, 2))
+
+
+def of_attempts(each_ones: list[list[Finding]]) -> list[Finding]:
+    """Every attempt's findings, each told once, with the attempts that had it."""
+    alike: dict[tuple[str, str, str], tuple[Finding, list[str]]] = {}
+    for number, findings in enumerate(each_ones, 1):
+        for found in findings:
+            alike.setdefault((found.code, found.where, found.message), (found, []))[1].append(str(number))
+    if len(each_ones) == 1:
+        return each_ones[0]
+    return [
+        replace(found, message=f"In attempt {text.some(numbers)} of {len(each_ones)}: {found.message}")
+        for found, numbers in alike.values()
+    ]
+
+
+def circumstances(repeat: int, network: Isolation | None) -> str:
+    """The end of a summary."""
+    boundaries = {
+        None: "",
+        "namespace": ", in a network namespace",
+        "guard": ", behind the in-process network guard",
+    }
+    return (f", {repeat} times" if repeat > 1 else "") + boundaries[network]

@@ -1,6 +1,6 @@
 """What the checks need from an ecosystem, and the records that pass between them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from pathlib import Path
 from typing import NamedTuple, Protocol
@@ -9,8 +9,9 @@ from packaging.version import Version
 
 from draftgate.advisories.matching import Registry
 from draftgate.ecosystems.archive import Archive, Member
-from draftgate.ecosystems.evidence import TestCounts
+from draftgate.ecosystems.evidence import TestCounts, read_junit
 from draftgate.model import Finding, Origin, Outcome, Release
+from draftgate.policy.settings import TestSettings
 from draftgate.source.checkout import Checkout
 from draftgate.tools.job import Job
 from draftgate.tools.process import Completed
@@ -22,12 +23,17 @@ class Built(NamedTuple):
     archives: tuple[Archive, ...]
     source: Checkout
     """The commit after `prepare`, before the build."""
-    runtime: Path
-    """The interpreter that built the archives, and that will test them."""
+    runtime: Path | None
+    """The interpreter that built the archives, and that will test them. None for a snapshot."""
     elsewhere: bool = False
     """Whether the archives were given to the run."""
     untestable: str = ""
     """Why none of them can be installed here, if that is so."""
+
+    @property
+    def python(self) -> Path:
+        assert self.runtime is not None
+        return self.runtime
 
     def archive(self, role: str) -> Archive:
         """Of several wheels, the first is the one that is installed and tested."""
@@ -79,6 +85,26 @@ class TestRun(NamedTuple):
     """What the test runner itself recorded, if it is one that we know."""
     provenance: Outcome[None]
     """Whether the code under test came from the archive."""
+    subject: str
+    """What the tests ran against."""
+    found_no_tests: bool = False
+    """Whether that alone is why the runner's status is not 0."""
+
+    def with_junit(self, junit: Path | None) -> TestCounts | None:
+        """The file's account, unless the runner itself recorded something worse."""
+        is_worse = self.counts and (self.counts.failed or self.counts.unfinished)
+        return read_junit(junit) if junit and not is_worse else self.counts
+
+
+class Launch(Protocol):
+    def __call__(
+        self, argv: Sequence[str], /, *, cwd: Path, env: Mapping[str, str], timeout: float
+    ) -> Completed: ...
+
+
+class Installation(Protocol):
+    def switch_to(self, archives: Sequence[Archive]) -> tuple[Path, dict[str, str]]:
+        """Install this release in place of the last. Gives the folder and the variables for a command."""
 
 
 class Dependency(NamedTuple):
@@ -121,6 +147,8 @@ class Closure(NamedTuple):
     is_published: bool = False
     """Whether it has users who install it without its lock."""
     staleness: str = ""
+    unread: tuple[str, ...] = ()
+    """Files that name dependencies which cannot be audited."""
     notes: tuple[str, ...] = ()
     limitations: tuple[str, ...] = ()
 
@@ -131,25 +159,35 @@ class Automation(NamedTuple):
     python: str | None
     update_bot: str
     """Dependabot's name for the project's package manager."""
+    upload_to: str | None
+    """Where a published release goes."""
+    protection: str = ""
+    """Lines that pyproject.toml needs, lest the back end take the folder `release` for a package."""
 
 
 class Ecosystem(Protocol):
     name: str
     registry: Registry
+    prepares_after_the_build: bool
+    """Whether what `prepare` makes is for the tests alone, and not for the archives."""
 
     def declared_name(self, checkout: Checkout) -> str | None:
         """The project's name, if it can be told without a build."""
+
+    def declared_version(self, checkout: Checkout) -> str | None: ...
 
     def toolchain(self, project: Path) -> str:
         """What would build the project here. Raises Blocked if that is not installed. It creates nothing."""
 
     def automation(self, project: Path) -> Automation: ...
 
-    def tool_environment(self, job: Job, checkout: Checkout, built: Built | None) -> dict[str, str]:
-        """The variables for `prepare` and `commands`, with their tools installed."""
+    def tool_environment(
+        self, job: Job, checkout: Checkout, built: Built | None, *, named_only: bool = False
+    ) -> dict[str, str]:
+        """The variables for `prepare` and `commands`, with their tools: those that are set, or else found."""
 
-    def build(self, job: Job, source: Checkout, workplace: Checkout, into: Path) -> Outcome[Built]:
-        """Build in `workplace`, a copy of `source`, and leave the archives in `into`."""
+    def build(self, job: Job, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
+        """Leave `source` as it is, and the archives in `into`."""
 
     def is_archive(self, path: Path) -> bool:
         """Whether a file is named like one that this ecosystem publishes."""
@@ -157,7 +195,9 @@ class Ecosystem(Protocol):
     def open_archive(self, path: Path) -> Labelled:
         """Raises `Unreadable`."""
 
-    def adopt(self, job: Job, source: Checkout, given: Sequence[Labelled], into: Path) -> Outcome[Built]:
+    def adopt(
+        self, job: Job, source: Checkout, tag: str | None, given: Sequence[Labelled], into: Path
+    ) -> Outcome[Built]:
         """Take archives that were built elsewhere, and which already lie in `into`."""
 
     def version_claims(self, built: Built) -> dict[tuple[str, str], str]:
@@ -170,7 +210,12 @@ class Ecosystem(Protocol):
     def check_install(self, job: Job, built: Built) -> Outcome[Built]:
         """The product is `built`, if it could be installed."""
 
-    def run_tests(self, job: Job, built: Built, workplace: Checkout) -> TestRun: ...
+    def run_tests(
+        self, job: Job, built: Built, workplace: Checkout, settings: TestSettings, launch: Launch
+    ) -> TestRun:
+        """Set up what the command needs, and start it through `launch`."""
+
+    def installation(self, job: Job, built: Built, dependencies: list[str]) -> Installation: ...
 
     def check_contents(self, built: Built) -> list[Finding]:
         """Faults in the set of published files that are peculiar to this ecosystem."""
@@ -178,7 +223,7 @@ class Ecosystem(Protocol):
     def provenance(self, built: Built, archive: Archive, reference: Archive | None) -> Provenance:
         """`reference` is the archive as our own build of the commit makes it."""
 
-    def published(self, job: Job, built: Built) -> Published | None:
+    def published(self, job: Job, checkout: Checkout, built: Built) -> Published | None:
         """None for a project that is marked private, whose name must not reach an index."""
 
     def counterpart(self, archive: Archive, others: Sequence[Archive]) -> Archive | None:

@@ -9,6 +9,7 @@ from draftgate.checks import build, checkout, version
 from draftgate.checks.audit import Auditor
 from draftgate.ecosystems import detection
 from draftgate.errors import UsageError
+from draftgate.gate.folder import RunFolder
 from draftgate.gate.request import Request, folder_policy, settle
 from draftgate.gate.session import Finished, open_session
 from draftgate.gate.stored import StoredRun
@@ -26,7 +27,7 @@ def of_commit(request: Request, since: Path | None, progress: Progress) -> Finis
     repository, commit, policy, limitations = settle(request)
     settings, index, earlier = policy.settings, read_index_settings(), _earlier(since)
     read = functools.partial(repository.read, commit)
-    ecosystem = detection.ecosystem_of(repository, commit, settings, index, lock_will_do=True)
+    ecosystem = detection.ecosystem_of(repository, commit, settings, index)
     auditor = Auditor(ecosystem, settings.audit, open_source(request.advisories, settings.audit.timeout))
 
     source = Step("checkout", lambda job: checkout.run(job, repository, commit, None))
@@ -44,7 +45,7 @@ def of_commit(request: Request, since: Path | None, progress: Progress) -> Finis
     audited = Step("audit", audit, needs=before)
     redactor = Redactor(index.passwords())
     with open_session(
-        "audit", policy, request.out, repository.label, redactor, [repository.git.folder]
+        "audit", policy, RunFolder(request.out, repository.label), redactor, [repository.git.folder]
     ) as session:
         session.run([*before, audited], progress)
         cloned, package = source.outcome.product, built.outcome.product
@@ -75,7 +76,7 @@ def of_lock(request: Request, lock: Path, since: Path | None, progress: Progress
     ecosystem = detection.ecosystem_of_lock(settings, read_index_settings())
     auditor = Auditor(ecosystem, settings.audit, open_source(request.advisories, settings.audit.timeout))
     audited = Step("audit", lambda job: auditor.run(job, ecosystem.locked(path, shown)))
-    with open_session("audit", policy, request.out, project.name, Redactor()) as session:
+    with open_session("audit", policy, RunFolder(request.out, project.name), Redactor()) as session:
         session.run([audited], progress)
         record = ProjectRecord(project.name, None, ecosystem.name)
         return session.finish(

@@ -1,22 +1,27 @@
 """`draftgate check`, the whole gate on one commit, and `draftgate build`, its first two steps."""
 
-import re
+import json
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from msgspec.structs import replace
 
 from draftgate.advisories import open_source
-from draftgate.checks import build, changes, version
+from draftgate.checks import build, version
 from draftgate.drafts import local
 from draftgate.ecosystems import detection
+from draftgate.ecosystems.previous import NONE
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.supplied import archives_in
+from draftgate.errors import UsageError, suggest
+from draftgate.gate.folder import RunFolder
 from draftgate.gate.request import Request, Settled, settle
 from draftgate.gate.session import Finished, Session, open_session
 from draftgate.model import ProjectRecord, PublishedFile, SourceRecord
 from draftgate.plan import Plan, Subject
 from draftgate.policy.settings import Settings
+from draftgate.policy.validation import SOUNDS_SECRET
 from draftgate.report.progress import Progress
 from draftgate.runner import Step, with_inputs
 from draftgate.scan.redaction import Redactor
@@ -24,11 +29,11 @@ from draftgate.scan.rules.plausibility import could_be_password
 from draftgate.tools.index import read_index_settings
 from draftgate.tools.workspace import inherited
 
-_SOUNDS_SECRET = re.compile("TOKEN|SECRET|PASS|PW|KEY|CREDENTIAL|AUTH", re.IGNORECASE)
+_PARTS = {"build": ("checkout", "build"), "snapshot": ("checkout", "build", "secrets", "files")}
 
 
 def run(request: Request, progress: Progress) -> Finished:
-    finished, plan = _run("check", request, progress)
+    finished, plan = run_plan("check", request, progress)
     if finished.report.validated:
         drafted = [archive.path for archive in plan.build.product.archives if not archive.not_drafted]
         local.write(
@@ -38,42 +43,65 @@ def run(request: Request, progress: Progress) -> Finished:
 
 
 def build_only(request: Request, progress: Progress) -> tuple[Finished, Built | None]:
-    finished, plan = _run("build", request, progress)
+    finished, plan = run_plan("build", request, progress)
     return finished, plan.build.outcome.product
 
 
-def _run(command: str, request: Request, progress: Progress) -> tuple[Finished, Plan]:
+def run_plan(command: str, request: Request, progress: Progress) -> tuple[Finished, Plan]:
     settled = settle(request)
-    repository, commit, policy, _ = settled
-    index = read_index_settings()
-    ecosystem = detection.ecosystem_of(repository, commit, policy.settings, index)
-    if request.previous not in (None, changes.NONE):
-        archives_in(Path(str(request.previous)), ecosystem, "--previous")
-    subject = Subject(
-        repository,
-        commit,
-        request.tag,
-        policy,
-        ecosystem,
-        index,
-        open_source(request.advisories, policy.settings.audit.timeout),
-        archives_in(request.artifacts, ecosystem, "--artifacts") if request.artifacts else (),
-        request.previous,
-        request.additions,
-    )
-    redactor = Redactor([*index.passwords(), *_passed_credentials(policy.settings)])
-    with open_session(
-        command, policy, request.out, repository.label, redactor, hidden=[repository.git.folder]
-    ) as session:
-        plan = Plan(subject, session.folder.artifacts, redactor)
-        steps: list[Step[Any]] = plan.steps if command == "check" else [plan.checkout, plan.build]
-        chosen = [step for step in steps if step.id in request.only] or steps
-        selected = with_inputs(chosen)
-        for step in set(plan.steps) - selected:
-            step.finished.set()
+    subject = _subject(command, request, settled)
+    repository, policy = settled.repository, settled.policy
+    redactor = Redactor([*subject.indexes.passwords(), *_passed_credentials(policy.settings)])
+    folder = RunFolder(request.out, repository.label)
+    plan = Plan(subject, folder.artifacts, redactor)
+    steps = [step for step in plan.steps if step.id in _PARTS.get(command, [step.id])]
+    _check_names(request, steps)
+    chosen = [step for step in steps if step.id in request.only] or steps
+    selected = with_inputs(chosen)
+    for step in set(plan.steps) - selected:
+        step.finished.set()
+    with open_session(command, policy, folder, redactor, hidden=[repository.git.folder]) as session:
         session.run([step for step in steps if step in selected], progress)
         deciding = {step.id for step in with_inputs(chosen, needed_only=True)} if request.only else None
         return _finish(session, settled, subject, plan, steps, deciding), plan
+
+
+def _subject(command: str, request: Request, settled: Settled) -> Subject:
+    repository, commit, policy, _ = settled
+    index = read_index_settings()
+    settings = (
+        replace(policy.settings, kind="source", prepare=[]) if command == "snapshot" else policy.settings
+    )
+    ecosystem = detection.ecosystem_of(repository, commit, settings, index)
+    if request.previous not in (None, NONE):
+        archives_in(Path(str(request.previous)), ecosystem, "--previous")
+    return Subject(
+        repository,
+        commit,
+        request.tag,
+        policy._replace(settings=settings),
+        ecosystem,
+        index,
+        open_source(request.advisories, settings.audit.timeout),
+        archives_in(request.artifacts, ecosystem, "--artifacts") if request.artifacts else (),
+        request.previous,
+        request.additions,
+        request.repeat,
+        request.live,
+    )
+
+
+def _check_names(request: Request, steps: list[Step[Any]]) -> None:
+    planned = [step.id for step in steps]
+    live = [step.id.removeprefix("lane:") for step in steps if step.result.layer == "live"]
+    for option, names, known, kind in (
+        ("--only", request.only, planned, "check"),
+        ("--waive", [each.partition("=")[0] for each in request.waive], planned, "check"),
+        ("--live", request.live, live, "live lane"),
+    ):
+        for name in (name for name in names if name not in known):
+            remedy = suggest(name, known) if known else "Add it under [tool.draftgate.lanes]."
+            raise UsageError(f"{option}: there is no {kind} `{name}` in this project's plan.", remedy)
 
 
 def _finish(
@@ -118,4 +146,9 @@ def _finish(
 def _passed_credentials(settings: Settings) -> list[str]:
     """Values that the project's code is given, and may print."""
     passed = inherited(*settings.env, *settings.tests.env).items()
-    return [value for name, value in passed if _SOUNDS_SECRET.search(name) or could_be_password(value)]
+    values = [value for name, value in passed if SOUNDS_SECRET.search(name) or could_be_password(value)]
+    live = (name for lane in settings.lanes.values() if lane.layer == "live" for name in lane.env)
+    values += inherited(*live).values()
+    return [
+        spelling for value in values for spelling in (value, quote(value, safe=""), json.dumps(value)[1:-1])
+    ]

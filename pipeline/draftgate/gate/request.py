@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from draftgate.codes import CHECKS
-from draftgate.errors import UsageError, suggest
+from draftgate.errors import UsageError
 from draftgate.policy.exceptions import Waiver, check_waivable
 from draftgate.policy.loading import Policy, folder_reader, load_policy
 from draftgate.source.repository import Repository
@@ -25,6 +24,8 @@ class Request(NamedTuple):
     only: Sequence[str] = ()
     artifacts: Path | None = None
     previous: str | None = None
+    repeat: int = 1
+    live: Sequence[str] = ()
     additions: Mapping[str, bytes] | None = None
     """Files to build with that the commit lacks. Only for a listing, never for a draft."""
 
@@ -37,9 +38,6 @@ class Settled(NamedTuple):
 
 
 def settle(request: Request) -> Settled:
-    for check in request.only:
-        if check not in CHECKS:
-            raise UsageError(f"--only: there is no check `{check}`.", suggest(check, CHECKS))
     waivers = [_waiver(argument) for argument in request.waive]
     repository = Repository.open(request.project)
     # Once, so that a branch that moves during the run changes nothing.

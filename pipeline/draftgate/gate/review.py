@@ -74,10 +74,14 @@ class Review:
         if is_rejection and path.exists():
             path.replace(self.run.folder / WITHDRAWN)
             objections.append(f"The earlier approval is withdrawn, and kept as {WITHDRAWN}.")
+        elif is_rejection:
+            # By this file, `draft` knows to take another copy's approval off the forge.
+            (self.run.folder / WITHDRAWN).touch()
         if objections:
             raise Refused(
                 "There is no approval." + "".join(f"\n  {text.one_line(each)}" for each in objections),
-                "Mend what was rejected, and run the gate again."
+                "Mend what was rejected, and run the gate again. `draftgate draft` takes an attached "
+                "approval off the forge."
                 if is_rejection
                 else "Give each item of `--template` one decision, with `passed` true or false.",
             )

@@ -7,6 +7,7 @@ from typing import Any
 from draftgate.checks import checkout, history
 from draftgate.checks.secrets import Scanner
 from draftgate.errors import UsageError
+from draftgate.gate.folder import RunFolder
 from draftgate.gate.request import Request, folder_policy, settle
 from draftgate.gate.session import Finished, open_session
 from draftgate.model import ProjectRecord, SourceRecord
@@ -31,7 +32,7 @@ def of_commit(request: Request, progress: Progress) -> Finished:
             needs=[source],
         ),
     ]
-    with open_session("scan", policy, request.out, repository.label, redactor) as session:
+    with open_session("scan", policy, RunFolder(request.out, repository.label), redactor) as session:
         session.run(steps, progress)
         return session.finish(
             steps,
@@ -59,7 +60,7 @@ def of_paths(request: Request, paths: Sequence[Path], progress: Progress) -> Fin
     baselines = (folder / baseline.FILE for folder in (project, *paths))
     quiet = baseline.Baseline(next((path.read_bytes() for path in baselines if path.is_file()), None))
     steps = [Step("secrets", lambda job: scanner.files(job, listing, quiet))]
-    with open_session("scan", policy, request.out, project.name, redactor) as session:
+    with open_session("scan", policy, RunFolder(request.out, project.name), redactor) as session:
         session.run(steps, progress)
         return session.finish(
             steps, ProjectRecord(project.name, None, None), SourceRecord(None, None), limitations

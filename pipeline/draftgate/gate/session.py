@@ -26,6 +26,8 @@ _PLATFORMS = {"darwin": "macos", "win32": "windows"}
 # Ours, and of a fixed form.
 _NEVER_MASKED = (
     "code",
+    "archive",
+    "artifacts",
     "change",
     "commit",
     "fingerprint",
@@ -34,7 +36,9 @@ _NEVER_MASKED = (
     "level",
     "log",
     "origin",
+    "isolation",
     "policy",
+    "project",
     "severity",
     "sha256",
     "state",
@@ -60,13 +64,11 @@ class Finished(NamedTuple):
 def open_session(
     command: str,
     policy: Policy,
-    out: Path | None,
-    label: str,
+    folder: RunFolder,
     redactor: Redactor,
     hidden: Iterable[Path] = (),
 ) -> Iterator["Session"]:
     """Makes the run folder, which stays, and the scratch folder, which does not."""
-    folder = RunFolder(out, label)
     with open_workspace(hidden) as workspace:
         folder.create()
         yield Session(command, policy, folder, workspace, redactor)
@@ -83,7 +85,9 @@ class Session:
     ) -> None:
         self._command = command
         # An entry may be for a built archive, which `scan` does not make.
-        self._judge = verdict.Judge(policy, datetime.date.today(), sees_everything=command != "scan")
+        self._judge = verdict.Judge(
+            policy, datetime.date.today(), sees_everything=command not in ("scan", "snapshot", "build")
+        )
         self.folder = folder
         self._workspace = workspace
         self._redactor = redactor
@@ -146,7 +150,13 @@ class Session:
             if check.log:
                 self.folder.write_log(check.log, [*map(self._clean, step.log), *_summary(check)])
         if deciding is not None:
-            decided = verdict.verdict([check for check in checks if check.id in deciding], limited=False)
+            # A check that was asked for by name has not passed unless it ran.
+            named = [
+                msgspec.structs.replace(check, required=check.required or check.status == "NOT_RUN")
+                for check in checks
+                if check.id in deciding
+            ]
+            decided = verdict.verdict(named, limited=False)
         exit_code = INTERRUPTED if self.interrupted else verdict.EXIT_CODES[decided]
         return Finished(report, self.folder.write_report(report), self.folder.path, exit_code)
 

@@ -48,7 +48,7 @@ class StoredRun(NamedTuple):
                 f"The run is {self.report.verdict}, so it has no draft, and no review can give it one.",
                 "Mend what it reports, and run the gate again.",
             )
-        if self.report.command not in ("check", "merge"):
+        if self.report.command not in ("check", "merge", "snapshot"):
             raise Refused(f"A run of `{self.report.command}` has no draft.", "Run `draftgate check`.")
         draft = verification.verify(self.folder / "draft", ignore_approval=ignore_approval)
         verification.against_report(draft, self.report, self.report_sha256)

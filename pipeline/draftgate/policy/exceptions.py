@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal
 from msgspec import Struct
 
 from draftgate import text
-from draftgate.codes import ALL_RULES, CHECKS, NEVER_WAIVED
+from draftgate.codes import ALL_RULES, CHECKS, NEVER_WAIVED, is_check, is_exceptable, rule_of
 from draftgate.errors import UsageError, suggest
 from draftgate.model import Finding
 from draftgate.policy.reading import convert
@@ -96,7 +96,7 @@ class FindingException(_Entry, frozen=True, kw_only=True):
     def covers(self, finding: Finding) -> bool:
         return (
             (finding.code == self.code or (self.code, finding.code) == _UNREADABLE)
-            and ALL_RULES[self.code].exceptable
+            and is_exceptable(self.code)
             and text.matches(self.where, finding.where)
         )
 
@@ -159,7 +159,7 @@ def load_exceptions(table: dict[str, Any]) -> Exceptions:
                 "Copy the entry that the finding prints.",
             )
     for accepted in exceptions.finding:
-        if accepted.code not in ALL_RULES:
+        if rule_of(accepted.code) is None:
             raise UsageError(
                 f"{FILE}: unknown finding code `{accepted.code}`.",
                 suggest(accepted.code, ALL_RULES, "Use a code as the report prints it."),
@@ -170,7 +170,7 @@ def load_exceptions(table: dict[str, Any]) -> Exceptions:
 
 
 def check_waivable(check: str, source: str) -> None:
-    if check not in CHECKS:
+    if not is_check(check):
         raise UsageError(
             f"{source}: there is no check `{check}` to waive.",
             suggest(check, (each for each in CHECKS if each not in NEVER_WAIVED)),
@@ -188,7 +188,7 @@ def entry_to_paste(finding: Finding) -> str | None:
         table, keys = "advisory", {"id": finding.ids[0], "package": finding.package or ""}
     elif finding.fingerprint:
         table, keys = "secret", {"fingerprint": finding.fingerprint}
-    elif ALL_RULES[finding.code].exceptable:
+    elif is_exceptable(finding.code):
         table, keys = "finding", {"code": finding.code, "where": finding.where}
     else:
         return None

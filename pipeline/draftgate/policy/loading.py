@@ -6,11 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.errors import UsageError
-from draftgate.policy import exceptions, file_list
+from draftgate.policy import exceptions, file_list, ledger
 from draftgate.policy.exceptions import Exceptions, load_exceptions
 from draftgate.policy.file_list import ListedFile
+from draftgate.policy.ledger import Requirement
 from draftgate.policy.reading import parse_toml
-from draftgate.policy.settings import Settings, load_settings
+from draftgate.policy.settings import Settings
+from draftgate.policy.validation import load_settings
 
 POLICY_FILE = "release/policy.toml"
 
@@ -22,6 +24,7 @@ class Policy(NamedTuple):
     exceptions: Exceptions
     file_list: list[ListedFile] | None
     digest: str
+    ledger: list[Requirement]
 
 
 def load_policy(read: Reader) -> Policy:
@@ -40,12 +43,15 @@ def load_policy(read: Reader) -> Policy:
             f"Settings are both in pyproject.toml [tool.draftgate] and in {POLICY_FILE}.",
             "Keep them in one of the two.",
         )
+    if settings.ledger:
+        contents.append(read(settings.ledger.file))
     digest = hashlib.sha256(b"".join(hashlib.sha256(content or b"").digest() for content in contents))
     return Policy(
         settings,
         load_exceptions(parse_toml(exceptions_file or b"", exceptions.FILE)),
         None if listed is None else file_list.parse(listed),
         f"sha256:{digest.hexdigest()}",
+        ledger.parse(contents[-1], settings.ledger.file) if settings.ledger else [],
     )
 
 

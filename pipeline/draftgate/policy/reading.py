@@ -72,6 +72,12 @@ def _check_names(value: Any, expected: msgspec.inspect.Type, file: str, place: s
     elif isinstance(expected, msgspec.inspect.ListType) and isinstance(value, list):
         for item in value:
             _check_names(item, expected.item_type, file, place)
+    elif isinstance(expected, msgspec.inspect.DictType) and isinstance(value, dict):
+        for key, item in value.items():
+            _check_names(item, expected.value_type, file, f"{place}.{key}")
+    elif isinstance(expected, msgspec.inspect.UnionType):
+        for option in expected.types:
+            _check_names(value, option, file, place)
     elif isinstance(expected, msgspec.inspect.LiteralType) and value not in expected.values:
         raise UsageError(
             f"{file}: `{place}` cannot be `{value}`.", suggest(str(value), map(str, expected.values))

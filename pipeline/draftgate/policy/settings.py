@@ -1,13 +1,11 @@
 """A project's settings: `[tool.draftgate]` in pyproject.toml, or release/policy.toml."""
 
 import shlex
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
-from draftgate.codes import ALL_RULES
-from draftgate.errors import UsageError, suggest
-from draftgate.policy.reading import convert
+from draftgate.model import ManualStep
 
 Command = str | list[str]
 Seconds = Annotated[float, Meta(gt=0)]
@@ -20,6 +18,66 @@ class TestSettings(Struct, frozen=True):
     env: list[str] = []
     junit: str | None = None
     timeout: Seconds = 900
+    isolated: bool = False
+
+
+class LaneSettings(Struct, frozen=True):
+    layer: Literal["deterministic", "live", "manual"] = "deterministic"
+    command: Command | None = None
+    dependencies: list[str] | None = None
+    env: list[str] = []
+    required: bool | None = None
+    timeout: Seconds = 900
+    junit: str | None = None
+    cases: list[str] = []
+    safety: list[str] = []
+    writes: list[str] = []
+    steps: list[ManualStep] = []
+
+    @property
+    def is_required(self) -> bool:
+        return bool(self.safety) or (
+            self.layer == "deterministic"
+            if self.required is None
+            else self.required and self.layer != "manual"
+        )
+
+
+class DocsSettings(Struct, frozen=True):
+    markdown: list[str] = field(default_factory=lambda: ["*"])
+    html: str | None = None
+    build: list[Command] = []
+    base: str = "/"
+    required: list[str] = []
+
+
+class FixtureSettings(Struct, frozen=True):
+    paths: list[str]
+    manifest: str = "release/fixtures.toml"
+
+
+class LedgerSettings(Struct, frozen=True):
+    file: str = "release/ledger.toml"
+    ids: list[str] = []
+    documents: list[str] = []
+    pattern: str = r"\bREQ-\d+\b"
+
+
+class UpgradeSettings(Struct, frozen=True):
+    create: Command
+    check: Command
+    rollback: bool | str | list[str] = False
+    dependencies: list[str] = []
+
+
+class SnapshotSettings(Struct, frozen=True):
+    include: list[str] = field(default_factory=lambda: ["*"])
+    exclude: list[str] = []
+    name: str | None = None
+    author: Annotated[str, Meta(pattern=r"^[^<>\n]+ <[^<>\s]+>$")] = (
+        "Source snapshot <snapshot@example.invalid>"
+    )
+    private_history: bool = False
 
 
 class AuditSettings(Struct, frozen=True):
@@ -44,7 +102,7 @@ class FileSettings(Struct, frozen=True):
 
 
 class Settings(Struct, frozen=True):
-    kind: Literal["package"] = "package"
+    kind: Literal["package", "source"] | None = None
     python: str | None = None
     prepare: list[Command] = []
     commands: list[Command] = []
@@ -53,11 +111,19 @@ class Settings(Struct, frozen=True):
     timeout: Seconds = 900
     platforms: list[Literal["linux", "macos", "windows"]] = []
     require_approval: bool = False
+    checks: list[str] = []
+    isolation: Literal["best", "namespace", "guard"] = "best"
     levels: dict[str, str] = {}
     tests: TestSettings = TestSettings()
     audit: AuditSettings = AuditSettings()
     scan: ScanSettings = ScanSettings()
     files: FileSettings = FileSettings()
+    snapshot: SnapshotSettings = field(default_factory=SnapshotSettings)
+    lanes: dict[str, LaneSettings] = {}
+    docs: DocsSettings | None = None
+    fixtures: FixtureSettings | None = None
+    ledger: LedgerSettings | None = None
+    upgrade: UpgradeSettings | None = None
 
 
 def words(command: Command) -> list[str]:
@@ -68,55 +134,3 @@ def words(command: Command) -> list[str]:
 def is_path(requirement: str) -> bool:
     """In a list of dependencies: a folder of the repository, or `-r FILE`, rather than a package's name."""
     return requirement.startswith((".", "-r ", "-e "))
-
-
-def load_settings(table: Any, file: str) -> Settings:
-    settings = convert(table, Settings, file)
-    test_command = [] if settings.tests.command is None else [settings.tests.command]
-    for command in (*settings.prepare, *settings.commands, *test_command):
-        _check_command(command, file)
-    for requirement in (*(settings.tools or ()), *(settings.tests.dependencies or ())):
-        _check_requirement(requirement, file)
-    for name in (*settings.env, *settings.tests.env):
-        if "=" in name:
-            raise UsageError(
-                f"{file}: `env` holds names of variables, but `{name.partition('=')[0]}=...` has a value.",
-                "List the name alone, and set the variable where you run draftgate.",
-            )
-    for code, level in settings.levels.items():
-        if code not in ALL_RULES:
-            raise UsageError(
-                f"{file}: `levels` names the unknown finding code `{code}`.",
-                suggest(code, ALL_RULES, "Use a code as the report prints it."),
-            )
-        if level != "error":
-            raise UsageError(
-                f"{file}: `levels` can only raise `{code}` to `error`, not set it to `{level}`.",
-                "To accept a finding, add a [[finding]] entry with a reason to release/exceptions.toml.",
-            )
-    return settings
-
-
-def _check_command(command: Command, file: str) -> None:
-    try:
-        split = words(command)
-    except ValueError as error:
-        raise UsageError(
-            f"{file}: the command `{command}` cannot be split: {error}.",
-            "Close the quotes, or write the command as a list of arguments.",
-        ) from error
-    if not split or not split[0]:
-        raise UsageError(f"{file}: a command is empty.", "Remove it, or name a program.")
-
-
-def _check_requirement(requirement: str, file: str) -> None:
-    from packaging.requirements import InvalidRequirement, Requirement
-
-    try:
-        if not is_path(requirement):
-            Requirement(requirement)
-    except InvalidRequirement as error:
-        raise UsageError(
-            f"{file}: `{requirement}` is not a requirement.",
-            "Write a name with an optional version (`pytest>=8`), a folder (`./plugin`) or `-r FILE`.",
-        ) from error

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from draftgate import text
-from draftgate.codes import ALL_RULES, finding
+from draftgate.codes import finding, is_exceptable
 from draftgate.model import CheckResult, ExceptionRecord, Finding, Status, Verdict
 from draftgate.policy.exceptions import (
     FILE,
@@ -44,7 +44,9 @@ class Judge(NamedTuple):
             causes = [found for found in findings if found.stops_draft and found.level == level]
             more = f" (and {len(causes) - 1} more)" if len(causes) > 1 else ""
             reason = causes[0].message.partition("\n")[0] + more
-        waiver = self._waiver(result.id) if status in ("BLOCKED", "NOT_RUN") else None
+        waiver = (
+            self._waiver(result.id) if status in ("BLOCKED", "NOT_RUN") and self._is_safe(result) else None
+        )
         return replace(
             result, findings=findings, status=status, reason=reason, waiver=waiver.reason if waiver else None
         )
@@ -81,6 +83,11 @@ class Judge(NamedTuple):
         if found.stops_draft and (entry_text := entry_to_paste(found)):
             return replace(found, remedy=f"{found.remedy}\nTo accept it, add to {FILE}:\n{entry_text}")
         return found
+
+    def _is_safe(self, result: CheckResult) -> bool:
+        """No waiver stands in for a lane's safety cases."""
+        lane = self.policy.settings.lanes.get(result.id.removeprefix("lane:")) if ":" in result.id else None
+        return not lane or result.examined.get("safety_passed", 0) == len(lane.safety)
 
     def _waiver(self, check: str) -> Waiver | None:
         waivers = (waiver for waiver in self.policy.exceptions.waiver if not waiver.expired(self.today))
@@ -136,7 +143,7 @@ class Judge(NamedTuple):
         if used or not self.sees_everything:
             return None
         why = ""
-        if isinstance(entry, FindingException) and not ALL_RULES[entry.code].exceptable:
+        if isinstance(entry, FindingException) and not is_exceptable(entry.code):
             why = f" No [[finding]] entry can cover {entry.code}."
         elif isinstance(entry, Waiver) and judged[check].status == "FAIL":
             why = " A waiver never covers a failure."
@@ -166,6 +173,8 @@ def limitations(checks: Sequence[CheckResult]) -> list[str]:
     for check in checks:
         if check.waiver is not None:
             found.append(f"`{check.id}` is {check.status} and was waived: {check.waiver}")
+        elif check.layer == "manual":
+            found.append(f"`{check.id}` is manual: only an approval shows that a person went through it.")
         elif not check.required and check.status in unfinished:
             found.append(f"The optional check `{check.id}` did not complete: {check.reason}")
         excepted = [item for item in check.findings if item.excepted]

@@ -39,6 +39,16 @@ def items(report: Report, notes: str) -> list[Item]:
             Item(f"limitation:{number}", "Can the release go out with this limitation?", [Entry(each)], [])
             for number, each in enumerate(report.limitations, 1)
         ),
+        *(
+            Item(
+                f"{check.id}:{number}",
+                "Did you do this, and see that?",
+                [Entry(f"Do: {step.action}"), Entry(f"Expect: {step.expect}")],
+                [],
+            )
+            for check in report.checks
+            for number, step in enumerate(check.steps, 1)
+        ),
         Item("notes", "Are these the right release notes?", [Entry("notes.md", notes.strip())], []),
     ]
 

@@ -6,11 +6,12 @@ import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import get_args
 
 from msgspec.structs import replace
 
 from draftgate import text
-from draftgate.model import CheckResult, Finding, Report
+from draftgate.model import CheckResult, Finding, Layer, Report
 from draftgate.report.screen import Line, Screen, line
 
 PROPOSALS = "proposed-exceptions.toml"
@@ -79,7 +80,18 @@ def outcome(report: Report) -> list[Line]:
         line(text.one_line(f"  On {run.platform}: "), (run.verdict, _STYLES[run.verdict]))
         for run in report.runs
     )
-    return [line(), title(report), *apart, *map(check_line, report.checks), *_findings(report)]
+    return [line(), title(report), *apart, *_checks(report.checks), *_findings(report)]
+
+
+def _checks(checks: list[CheckResult]) -> Iterator[Line]:
+    """With lanes, each kind of evidence stands apart."""
+    width = max(ID_WIDTH, *(len(check.id) for check in checks))
+    if not any(check.id.startswith("lane:") for check in checks):
+        yield from (check_line(check, width) for check in checks)
+        return
+    for layer in get_args(Layer):
+        if own := [check_line(check, width) for check in checks if check.layer == layer]:
+            yield from (line((f" {layer.capitalize()} evidence", "bold")), *own)
 
 
 def title(report: Report) -> Line:
@@ -89,11 +101,11 @@ def title(report: Report) -> Line:
     return line((text.one_line(name), "bold"), text.one_line(origin))
 
 
-def check_line(check: CheckResult, *, with_reason: bool = True) -> Line:
+def check_line(check: CheckResult, width: int = ID_WIDTH, *, with_reason: bool = True) -> Line:
     seconds = " " * 8 if check.status == "NOT_RUN" else f"{check.seconds:6.1f} s"
     reason = f"  {_reason(check)}" if with_reason else ""
     return line(
-        (f"  {check.status:<9}", _STYLES[check.status]), f"{check.id:<{ID_WIDTH}}", (seconds + reason, "dim")
+        (f"  {check.status:<9}", _STYLES[check.status]), f"{check.id:<{width}}", (seconds + reason, "dim")
     )
 
 
@@ -224,7 +236,15 @@ def _section(heading: str, items: Iterable[str]) -> Iterator[Line]:
 def _ending(report: Report, folder: Path, again: str) -> Iterator[Line]:
     draft = folder / "draft"
     sequel = " There is no draft." if report.command in ("check", "merge") else ""
-    if draft.is_dir():
+    if report.command == "snapshot":
+        sequel = (
+            f" The snapshot is in {draft}. Nothing was published."
+            if draft.is_dir()
+            else " There is no snapshot."
+        )
+    if draft.is_dir() and report.command == "snapshot":
+        step = ""
+    elif draft.is_dir():
         sequel = " A local draft is ready. Nothing was published."
         step = f"draftgate review {shlex.quote(str(folder))}"
         if report.missing_platforms:
@@ -235,7 +255,11 @@ def _ending(report: Report, folder: Path, again: str) -> Iterator[Line]:
     elif report.verdict == "FAILED" or any(found.stops_draft for found in report.findings):
         step = f"mend what is listed above, {'commit, ' if report.source.commit else ''}and run: {again}"
     else:
-        step = "" if report.validated else f"let every check run: {again}"
+        step = (
+            ""
+            if report.validated
+            else f"let every check run{' on each platform, and then' if report.runs else ''}: {again}"
+        )
     yield line()
     yield line((report.verdict, f"bold {_STYLES[report.verdict]}"), f" in {report.seconds:.1f} s.{sequel}")
     if (page := folder / "report.html").is_file():

@@ -10,6 +10,7 @@ from draftgate.tools.git import LITTLE_MEMORY, Git
 
 SUBMODULE_MODE = "160000"
 LINK_MODE = "120000"
+IDENTITY = "draftgate <draftgate@example.invalid>"
 _IDENTITY = ("-c", "user.name=draftgate", "-c", "user.email=draftgate@example.invalid")
 
 
@@ -92,15 +93,33 @@ def tree_entries(git: Git, commit: str) -> list[TreeEntry]:
 
 
 def add_files(clone: Git, files: Mapping[str, bytes]) -> None:
-    """Commit those that the clone lacks. A back end may take only what git tracks."""
-    new = [name for name in files if not os.path.lexists(clone.folder / name)]
+    """Commit these files, since a back end may take only what git tracks. An empty one replaces nothing."""
+    new = [name for name in files if files[name] or not os.path.lexists(clone.folder / name)]
     for path in (clone.folder / name for name in new):
         if path.resolve().is_relative_to(clone.folder):
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(files[path.relative_to(clone.folder).as_posix()])
     if new:
         clone("add", "--force", "--", *(f":(literal){name}" for name in new))
-        clone(*_IDENTITY, "commit", "--quiet", "--message", "Add files")
+        clone(*_IDENTITY, "commit", "--quiet", "--allow-empty", "--message", "Add files")
+
+
+def commit_folder(folder: Path, message: str, timestamp: int, author: str = IDENTITY) -> Git:
+    """Make a new repository of a folder, with its exact bytes as the one commit."""
+    git = create(folder, "")
+    # Neither the project's attributes nor its ignore rules may change what is stored.
+    attributes = folder / ".git/info/attributes"
+    attributes.parent.mkdir(exist_ok=True)
+    attributes.write_text("* -text -filter -ident -working-tree-encoding\n", encoding="ascii")
+    name, _, address = author.removesuffix(">").partition("<")
+    fields = {"NAME": name.strip(), "EMAIL": address, "DATE": f"@{timestamp} +0000"}
+    git = git.with_env(
+        **{f"GIT_{role}_{key}": value for role in ("AUTHOR", "COMMITTER") for key, value in fields.items()}
+    )
+    git("symbolic-ref", "HEAD", "refs/heads/main")
+    git("add", "--all", "--force")
+    git("commit", "--quiet", "--allow-empty", "--message", message)
+    return git
 
 
 def add_tag(clone: Git, tag: str, commit: str) -> None:

@@ -44,13 +44,17 @@ class _Heading(NamedTuple):
     version: Version | None
 
 
-def release_notes(checkout: Checkout, name: str, version: Version, tag: str | None) -> Notes:
+def release_notes(
+    checkout: Checkout, name: str, version: Version, tag: str | None, *, may_list_commits: bool = True
+) -> Notes:
     changelogs = _changelogs(checkout, name)
     for path in changelogs:
         if entry := changelog_entry(text.decode((checkout.root / path).read_bytes()), version):
             return Notes(f"{entry}\n", path, from_changelog=True)
     return Notes(
-        _from_commits(checkout, name, version, tag), next(iter(changelogs), None), from_changelog=False
+        _from_commits(checkout, name, version, tag) if may_list_commits else f"Version {version}.\n",
+        next(iter(changelogs), None),
+        from_changelog=False,
     )
 
 

@@ -7,6 +7,9 @@ from typing import NamedTuple
 from packaging.version import InvalidVersion, Version
 
 _GENERIC_FAMILIES = ("", "rel", "release", "releases", "ver", "version")
+_SEMVER_PRERELEASE = re.compile(
+    r"(\d+\.\d+\.\d+)-((?:next|canary|nightly|experimental|snapshot|insiders?|dev|alpha|beta|rc|pre)(?:[.-]?[0-9A-Za-z]+){0,8})"
+)
 _VERSION_START = re.compile(r"(?:^|(?<=[-_/@]))(?:[vV]\.?|r)?(?=\d)")
 
 
@@ -17,12 +20,19 @@ class VersionTag(NamedTuple):
     version: Version
 
 
+def version_of(written: str) -> Version | None:
+    """A SemVer pre-release that PEP 440 has no spelling for comes before all others of its version."""
+    try:
+        return Version(written)
+    except InvalidVersion:
+        named = _SEMVER_PRERELEASE.fullmatch(written)
+        return Version(f"{named[1]}.dev0+{named[2]}") if named else None
+
+
 def parse(tag: str) -> VersionTag | None:
     for start in _VERSION_START.finditer(tag):
-        try:
-            return VersionTag(tag, _normalize(tag[: start.start()]), Version(tag[start.end() :]))
-        except InvalidVersion:
-            continue
+        if version := version_of(tag[start.end() :]):
+            return VersionTag(tag, _normalize(tag[: start.start()]), version)
     return None
 
 

@@ -1,9 +1,19 @@
 """A file's name, SHA-256 and size."""
 
 import hashlib
+import os
 from pathlib import Path
 
 from draftgate.model import Asset
+
+
+def content_digest(path: Path) -> str:
+    """A link's content is its target's name, as it is for git."""
+    return (
+        hashlib.sha256(os.fsencode(path.readlink())).hexdigest()
+        if path.is_symlink()
+        else describe_file(path).sha256
+    )
 
 
 def describe_file(path: Path) -> Asset:

@@ -1,17 +1,20 @@
-"""Running a program with no network but a loopback of its own."""
+"""Running a command behind a boundary: no network but loopback, and no process left afterwards."""
 
 import functools
+import json
 import os
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
+from draftgate.errors import Blocked
+from draftgate.model import Isolation
 from draftgate.tools import process
+from draftgate.tools.job import Job
 
-_LAUNCHER = Path(__file__).with_name("namespace_launcher.py")
-
-
-def in_namespace(argv: list[str]) -> list[str]:
-    return [sys.executable, "-I", "-S", str(_LAUNCHER), *argv]
+_SUPERVISOR = (sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py")))
+_GUARDS = Path(__file__).with_name("guards")
 
 
 @functools.cache
@@ -19,5 +22,43 @@ def why_no_namespace() -> str | None:
     """Found by trying, since a kernel, a container or a security module may each forbid it."""
     if sys.platform != "linux":
         return "this is not Linux"
-    done = process.run(in_namespace([]), cwd=Path(os.sep), env={}, timeout=30, may_detach=False)
+    done = process.run([*_SUPERVISOR, "own", ""], cwd=Path(os.sep), env={}, timeout=30, may_detach=False)
     return None if done.ok else done.tail(1) or done.describe()
+
+
+def choose(setting: str) -> Isolation:
+    """For the `isolation` setting."""
+    why = "it was not asked for" if setting == "guard" else why_no_namespace()
+    if why and setting == "namespace":
+        raise Blocked(
+            f"The `isolation` setting demands a network namespace, and there is none: {why}.",
+            "Run on Linux with user namespaces allowed, or remove the setting.",
+        )
+    return "guard" if why else "namespace"
+
+
+class Boundary(NamedTuple):
+    network: Isolation | None
+    """None leaves the network open."""
+    variables: Mapping[str, str] = {}
+
+    def run(
+        self, job: Job, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float
+    ) -> process.Completed:
+        variables = {**env, **self.variables}
+        if self.network == "guard":
+            variables["PYTHONPATH"] = os.pathsep.join(filter(None, (str(_GUARDS), env.get("PYTHONPATH"))))
+            variables["NODE_OPTIONS"] = (
+                f"--require {json.dumps(str(_GUARDS / 'network.cjs'), ensure_ascii=False)} "
+                f"{env.get('NODE_OPTIONS', '')}"
+            )
+        if sys.platform != "linux":
+            return job.run(argv, cwd=cwd, env=variables, timeout=timeout)
+        report = job.folder() / "left-behind.txt"
+        supervisor = (*_SUPERVISOR, "own" if self.network == "namespace" else "shared", str(report))
+        done = job.run(argv, cwd=cwd, env=variables, timeout=timeout, through=supervisor)
+        return (
+            done._replace(left_behind=tuple(report.read_text("utf-8").splitlines()))
+            if report.exists()
+            else done
+        )

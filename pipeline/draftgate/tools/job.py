@@ -16,11 +16,20 @@ TOOL_TIMEOUT_SECONDS = 900
 
 class Job:
     def __init__(self, name: str, workspace: Workspace) -> None:
-        self.name = name
+        self.name = name.replace(":", "-")
         self.workspace = workspace
         self.commands: list[CommandRecord] = []
         self.log: list[str] = []
         """Not yet redacted: only the run folder writes it."""
+
+    def attempt(self, number: int, of: int) -> "Job":
+        """A job with a folder and a home of its own, and with this one's log."""
+        if of == 1:
+            return self
+        self.note(f"Attempt {number} of {of}")
+        part = Job(f"{self.name}/{number}", self.workspace)
+        part.commands, part.log = self.commands, self.log
+        return part
 
     def folder(self, *parts: str) -> Path:
         return self.workspace.folder(self.name, *parts)
@@ -41,6 +50,7 @@ class Job:
         stdin: IO[bytes] | None = None,
         stdout: IO[bytes] | None = None,
         may_detach: bool = True,
+        through: Sequence[str] = (),
     ) -> process.Completed:
         words = [str(word) for word in argv]
         shown = shlex.join([Path(words[0]).name if Path(words[0]).is_absolute() else words[0], *words[1:]])
@@ -53,6 +63,7 @@ class Job:
             stdin=stdin,
             stdout=stdout,
             may_detach=may_detach,
+            through=through,
         )
         self.note(f"{done.output}[{done.describe()} after {done.seconds:.1f} s]\n")
         self.commands.append(CommandRecord(shown, done.exit_code, round(done.seconds, 2)))
@@ -64,6 +75,7 @@ class Job:
         *arguments: str | Path,
         timeout: float = TOOL_TIMEOUT_SECONDS,
         stdin: IO[bytes] | None = None,
+        may_detach: bool = False,
     ) -> process.Completed:
         """Run a module of draftgate or of its dependencies, untouched by the user's settings for it."""
         env = self.environment() | inherited("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
@@ -76,7 +88,7 @@ class Job:
             env=env,
             timeout=timeout,
             stdin=stdin,
-            may_detach=False,
+            may_detach=may_detach,
         )
 
 

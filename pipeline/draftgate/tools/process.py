@@ -31,6 +31,8 @@ class Completed(NamedTuple):
     output: str
     seconds: float
     ended_because: str = ""
+    left_behind: tuple[str, ...] = ()
+    """The names of the processes that outlived it."""
 
     @property
     def ok(self) -> bool:
@@ -81,6 +83,7 @@ class Watch:
         output: IO[bytes] | None = None,
     ) -> None:
         self.ended_because = ""
+        self.left_behind: list[str] = []
         self._process = process
         self._timeout = timeout
         self._marker = marker
@@ -122,13 +125,15 @@ class Watch:
 
     def _end_tree(self) -> None:
         self._remember_descendants()
+        for descendant in self._descendants | self._marked():
+            with contextlib.suppress(psutil.Error):
+                if descendant.pid != self._process.pid and descendant.status() != psutil.STATUS_ZOMBIE:
+                    self.left_behind.append(descendant.name())
+                descendant.kill()
         if sys.platform != "win32":
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
-        for descendant in self._descendants | self._marked():
-            with contextlib.suppress(psutil.Error):
-                descendant.kill()
 
     def _marked(self) -> set[psutil.Process]:
         """Descendants that left the process group: they still carry the inherited marker."""
@@ -150,6 +155,7 @@ def run(
     stdin: IO[bytes] | None = None,
     stdout: IO[bytes] | None = None,
     may_detach: bool = True,
+    through: Sequence[str] = (),
 ) -> Completed:
     """Run a program without a shell. Its two output streams come back as one, but for `stdout`.
 
@@ -162,7 +168,7 @@ def run(
     with tempfile.TemporaryFile() as output:
         try:
             process = subprocess.Popen(
-                [_locate(argv[0], cwd, env), *argv[1:]],
+                [*through, _locate(argv[0], cwd, env), *argv[1:]],
                 cwd=cwd,
                 env={**env, _MARKER: marker} if marker else env,
                 stdin=stdin or subprocess.DEVNULL,
@@ -179,7 +185,13 @@ def run(
         with Watch(process, timeout, marker=marker, output=output) as watch:
             process.wait()
         exit_code = None if watch.ended_because else process.returncode
-        return Completed(exit_code, _read_ends(output), time.monotonic() - started, watch.ended_because)
+        return Completed(
+            exit_code,
+            _read_ends(output),
+            time.monotonic() - started,
+            watch.ended_because,
+            () if watch.ended_because else tuple(watch.left_behind),
+        )
 
 
 def _locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:

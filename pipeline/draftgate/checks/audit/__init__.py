@@ -31,6 +31,7 @@ class Auditor(NamedTuple):
         findings += [
             say.unauditable(each, closure, self._obstacle(each)) for each in public if each not in auditable
         ]
+        findings += map(say.unread, closure.unread)
         limitations = list(closure.limitations)
         if private:
             limitations.append(f"{text.count(len(private), 'private package')} could not be audited.")

@@ -21,6 +21,11 @@ def stale(closure: Closure) -> Finding:
     )
 
 
+def unread(path: str) -> Finding:
+    message = "This file names dependencies of a kind that cannot be audited here."
+    return finding("audit.unauditable", path, message, "Audit them with another tool, in `commands`.")
+
+
 def unreadable(record: str, why: str) -> Finding:
     message = f"This advisory may concern a dependency, but cannot be read: {why}."
     return finding(

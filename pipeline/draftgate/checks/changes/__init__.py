@@ -1,36 +1,24 @@
 """changes: this release against the previous published one."""
 
-from pathlib import Path
-
 from draftgate import text
 from draftgate.checks.changes import members
-from draftgate.checks.changes.previous import find_previous
 from draftgate.codes import RULES
+from draftgate.ecosystems.previous import Previous
 from draftgate.ecosystems.protocol import Built, Ecosystem
 from draftgate.model import Comparison, FileChange, Outcome
 from draftgate.scan.redaction import Redactor
 from draftgate.source.checkout import Checkout
-from draftgate.tools.job import Job
-
-NONE = "none"
 
 
 def run(
-    job: Job,
-    ecosystem: Ecosystem,
-    checkout: Checkout,
-    built: Built,
-    given: Path | str | None,
-    redactor: Redactor,
+    ecosystem: Ecosystem, checkout: Checkout, built: Built, found: Previous, redactor: Redactor
 ) -> Outcome[Comparison]:
-    if given == NONE:
-        return Outcome(summary="no previous release, as --previous says")
-    found = find_previous(job, ecosystem, checkout, built, Path(given) if given else None)
-    if found.product is None:
-        return Outcome(found.findings, {}, found.summary, found.limitations)
+    findings, limitations = list(found.findings), list(found.limitations)
+    if not found.archives:
+        return Outcome(findings, {}, found.why_none, limitations)
 
-    version, earlier = found.product[0].version, [each.archive for each in found.product]
-    findings, limitations, compared, unchanged = found.findings, found.limitations, [], 0
+    version, earlier = found.archives[0].version, [each.archive for each in found.archives]
+    compared, unchanged = [], 0
     files: list[FileChange] = []
     comparer = members.Comparer(ecosystem, checkout, version, redactor)
     for role in sorted({archive.role for archive in built.archives}, reverse=True):

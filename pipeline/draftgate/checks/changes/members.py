@@ -69,7 +69,7 @@ class Comparer:
             *self._native(after, removed, [now for was, now in pairs if not was]),
         ]
         # Documents and tests come and go in an sdist.
-        if after.role != "sdist":
+        if after.role not in ("sdist", "snapshot"):
             findings += self._removed(
                 after, [each.name for each in removed if not _METADATA.search(each.name)]
             )

@@ -64,6 +64,8 @@ class Client:
     def pages(self, address: str) -> Iterator[Any]:
         for _ in range(MAX_PAGES):
             entries, following = self._read(address)
+            if not isinstance(entries, list):
+                raise Blocked("The forge answered with something other than a list.", "Check --to and --url.")
             yield from entries
             if not following:
                 return
@@ -121,10 +123,8 @@ class Client:
             raise Unclear(
                 f"{urlsplit(address).hostname} did not answer as a forge's API does.", "Check --to and --url."
             ) from error
-        except requests.RequestException as error:
-            raise Unclear(
-                f"The connection to {urlsplit(address).hostname} failed ({type(error).__name__}).", _AGAIN
-            ) from error
+        except (requests.RequestException, ValueError) as error:
+            raise Unclear(f"The connection to the forge failed ({type(error).__name__}).", _AGAIN) from error
 
     def _send(
         self,

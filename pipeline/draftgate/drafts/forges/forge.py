@@ -16,6 +16,7 @@ class Release(msgspec.Struct, frozen=True):
     id: int
     tag_name: str
     draft: bool
+    name: str | None = None
     prerelease: bool = False
     body: str | None = None
     html_url: str = ""

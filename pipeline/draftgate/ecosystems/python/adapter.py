@@ -12,7 +12,17 @@ from draftgate import text
 from draftgate.advisories.matching import PYPI
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive
-from draftgate.ecosystems.protocol import Automation, Built, Closure, Labelled, Provenance, Published, TestRun
+from draftgate.ecosystems.protocol import (
+    Automation,
+    Built,
+    Closure,
+    Installation,
+    Labelled,
+    Launch,
+    Provenance,
+    Published,
+    TestRun,
+)
 from draftgate.ecosystems.python import (
     adopting,
     comparing,
@@ -20,6 +30,7 @@ from draftgate.ecosystems.python import (
     declared,
     describing,
     development,
+    discovery,
     distribution,
     installing,
     interpreter,
@@ -35,9 +46,11 @@ from draftgate.ecosystems.python.locks import staleness
 from draftgate.ecosystems.python.manifest import Manifest
 from draftgate.ecosystems.python.origins import PythonProvenance
 from draftgate.ecosystems.python.resolving import Resolver
+from draftgate.ecosystems.python.upgrading import PythonInstallation
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome, Release
-from draftgate.policy.settings import Settings, words
+from draftgate.policy.settings import Settings, TestSettings, words
+from draftgate.source import tags
 from draftgate.source.checkout import Checkout
 from draftgate.tools import pip_audit
 from draftgate.tools.index import IndexSettings
@@ -52,6 +65,7 @@ _HOSTED_PYTHONS = ("3.12", "3.13", "3.14", "3.11", "3.10", "3.9", "3.8")
 class Python:
     name = "python"
     registry = PYPI
+    prepares_after_the_build = False
 
     def __init__(self, settings: Settings, index: IndexSettings) -> None:
         self._settings = settings
@@ -67,17 +81,28 @@ class Python:
         allowed, setting = SpecifierSet(Manifest(project).requires_python), self._settings.python or ""
         admitted = (each for each in _HOSTED_PYTHONS if allowed.contains(f"{each}.99"))
         python = setting if re.fullmatch(r"3\.\d+", setting) else next(admitted, None)
-        return Automation(python, "uv" if (project / "uv.lock").is_file() else "pip")
+        return Automation(
+            python,
+            "uv" if (project / "uv.lock").is_file() else "pip",
+            "pypi",
+            discovery.protection(Manifest(project)),
+        )
 
-    def tool_environment(self, job: Job, checkout: Checkout, built: Built | None) -> dict[str, str]:
+    def declared_version(self, checkout: Checkout) -> str | None:
         manifest = Manifest(checkout.project)
-        project = _declared(manifest, built) or Declared(manifest.name or "", "", [], {})
-        if self._settings.tools is None:
+        return str(manifest.project.get("version") or manifest.poetry.get("version") or "") or None
+
+    def tool_environment(
+        self, job: Job, checkout: Checkout, built: Built | None, *, named_only: bool = False
+    ) -> dict[str, str]:
+        manifest = Manifest(checkout.project)
+        project = self._declared_anywhere(manifest, built)
+        if self._settings.tools is None and not named_only:
             tools = test_plan.tool_requirements(manifest, project)
         else:
-            tools = development.spell_out(self._settings.tools, manifest, project)
+            tools = development.spell_out(self._settings.tools or [], manifest, project)
         uv = self._uv(job, manifest)
-        venv = uv.create("tools", built.runtime if built else self._python(manifest))
+        venv = uv.create("tools", built.python if built else self._python(manifest))
         tools += map(str, project.with_extras(()))
         what, remedy = "The project's tools", "List the ones that are needed in the `tools` setting."
         pins = self._pins(job, checkout, manifest, tools)
@@ -91,7 +116,11 @@ class Python:
             | job.environment(programs=venv.programs, passed=self._settings.env)
         )
 
-    def build(self, job: Job, source: Checkout, workplace: Checkout, into: Path) -> Outcome[Built]:
+    def build(self, job: Job, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
+        workplace = source.copy(job.folder())
+        # With two version tags on the commit, a version taken from git could be either.
+        if tag and (rivals := [other for other in source.tags if other != tag and tags.parse(other)]):
+            workplace.git("tag", "--delete", "--", *rivals)
         python = self._python(Manifest(source.project))
         return Builder(job, self._settings, self._index, workplace, python).build(source, into)
 
@@ -101,7 +130,9 @@ class Python:
     def open_archive(self, path: Path) -> Labelled:
         return adopting.open_archive(path)
 
-    def adopt(self, job: Job, source: Checkout, given: Sequence[Labelled], into: Path) -> Outcome[Built]:
+    def adopt(
+        self, job: Job, source: Checkout, tag: str | None, given: Sequence[Labelled], into: Path
+    ) -> Outcome[Built]:
         python = self._python(Manifest(source.project))
 
         def wheel_from(sdist: Archive) -> Outcome[Archive]:
@@ -146,9 +177,11 @@ class Python:
     def check_install(self, job: Job, built: Built) -> Outcome[Built]:
         return installing.check(job, self._uv(job, Manifest(built.source.project)), built, self._settings.env)
 
-    def run_tests(self, job: Job, built: Built, workplace: Checkout) -> TestRun:
-        settings, manifest = self._settings.tests, Manifest(workplace.project)
-        project = distribution.declared_by(built.archive("wheel"))
+    def run_tests(
+        self, job: Job, built: Built, workplace: Checkout, settings: TestSettings, launch: Launch
+    ) -> TestRun:
+        manifest = Manifest(workplace.project)
+        project = self._declared_anywhere(manifest, built)
         own_files = workplace.project_files()
         if settings.command is None:
             submodules = (
@@ -173,17 +206,20 @@ class Python:
         ]
 
         uv = self._uv(job, manifest)
-        venv = uv.create("venv", built.runtime)
-        installing.install_wheel(
-            uv,
-            venv,
-            built,
-            needed,
-            what="The test dependencies",
-            remedy="List them in `dependencies` under [tool.draftgate.tests], or choose another `python`.",
-            constraints=self._pins(job, workplace, manifest, needed),
-        )
-        return testing.run(job, built, workplace, venv, command, settings)
+        venv = uv.create("venv", built.runtime or self._python(manifest))
+        what = "The test dependencies"
+        remedy = "List them in `dependencies` under [tool.draftgate.tests], or choose another `python`."
+        pins = self._pins(job, workplace, manifest, needed)
+        if built.runtime:
+            installing.install_wheel(uv, venv, built, needed, what=what, remedy=remedy, constraints=pins)
+        else:
+            uv.install(venv, needed, what=what, remedy=remedy, constraints=pins)
+        return testing.run(job, built, workplace, venv, command, settings, launch)
+
+    def installation(self, job: Job, built: Built, dependencies: list[str]) -> Installation:
+        manifest = Manifest(built.source.project)
+        needed = development.spell_out(dependencies, manifest, self._declared_anywhere(manifest, built))
+        return PythonInstallation(job, self._uv(job, manifest), built, needed, self._settings.env)
 
     def check_contents(self, built: Built) -> list[Finding]:
         return list(contents.faults(built, self._settings.files.allowed_dependencies))
@@ -191,7 +227,7 @@ class Python:
     def provenance(self, built: Built, archive: Archive, reference: Archive | None) -> Provenance:
         return PythonProvenance(built, archive, reference)
 
-    def published(self, job: Job, built: Built) -> Published | None:
+    def published(self, job: Job, checkout: Checkout, built: Built) -> Published | None:
         if distribution.is_private(built.archive("wheel")):
             return None
         from draftgate.ecosystems.python.published import OnIndex
@@ -229,7 +265,8 @@ class Python:
                 production.source(checkout.project, checkout.root, settings)
                 or checkout.project / REQUIREMENTS
             )
-            return self.locked(path, path.relative_to(checkout.root).as_posix())
+            shown = path.relative_to(checkout.root).as_posix()
+            return self.locked(path, shown) if path.is_file() else Closure(checkout.prefix or ".", ())
         project = _declared(manifest, built)
         if project is None:
             raise Blocked(
@@ -237,7 +274,7 @@ class Python:
             )
         # uv resolves for any Python with the one at hand, unless it must build something.
         resolver = Resolver(
-            self._uv(job, manifest), built.runtime if built else Path(sys.executable), project.requires_python
+            self._uv(job, manifest), built.python if built else Path(sys.executable), project.requires_python
         )
         return production.of_project(project, manifest, checkout.root, settings, resolver)
 
@@ -250,7 +287,21 @@ class Python:
         return pip_audit.run(job, releases, advisories)
 
     def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:
-        return describing.describe(job, self._uv(job, Manifest(built.source.project)), built, closure)
+        manifest = Manifest(built.source.project)
+        return describing.describe(
+            job, self._uv(job, manifest), built.runtime or self._python(manifest), built, closure
+        )
+
+    def _declared_anywhere(self, manifest: Manifest, built: Built | None) -> Declared:
+        """An application may have nothing but a requirements file."""
+        if project := _declared(manifest, built):
+            return project
+        empty = Declared(manifest.name or "", "", [], {})
+        if manifest.declares_a_package or not manifest.text(REQUIREMENTS):
+            return empty
+        return empty._replace(
+            dependencies=declared.requirements(development.spell_out([f"-r {REQUIREMENTS}"], manifest, empty))
+        )
 
     def _uv(self, job: Job, manifest: Manifest) -> Uv:
         return Uv(job, self._index, manifest.index_settings)
@@ -271,4 +322,4 @@ class Python:
 
 
 def _declared(manifest: Manifest, built: Built | None) -> Declared | None:
-    return distribution.declared_by(built.archive("wheel")) if built else manifest.declared
+    return distribution.declared_by(built.archive("wheel")) if built and built.runtime else manifest.declared

@@ -25,7 +25,7 @@ def check(job: Job, built: Built, requires_python: str) -> list[Finding]:
         "modules": {name: each.stored_name for name, each in modules.items()},
     }
     # The project's interpreter reads the code, because ours may be too old for it.
-    done, answers = probing.run(job, built.runtime, "too_new", request, job.environment())
+    done, answers = probing.run(job, built.python, "too_new", request, job.environment())
     if not done.ok:
         raise Blocked(
             f"Reading the wheel's code {done.describe()}.\n{done.tail(3)}", "Read logs/metadata.log."

@@ -1,5 +1,7 @@
 """What cyclonedx-bom can tell of the wheel and its dependencies, from their installed metadata."""
 
+from pathlib import Path
+
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built, Closure
 from draftgate.ecosystems.python.installing import wheel_requirement
@@ -9,8 +11,8 @@ from draftgate.tools.job import Job
 from draftgate.tools.uv import InstallFailed, Uv
 
 
-def describe(job: Job, uv: Uv, built: Built, closure: Closure) -> Outcome[str]:
-    venv = uv.create("venv", built.runtime)
+def describe(job: Job, uv: Uv, python: Path, built: Built, closure: Closure) -> Outcome[str]:
+    venv = uv.create("venv", python)
     # One version of each name: two can stand side by side where extras exclude one another.
     pins = {
         (each.name, each.marker): f"{each.name}=={each.version}"
@@ -20,7 +22,7 @@ def describe(job: Job, uv: Uv, built: Built, closure: Closure) -> Outcome[str]:
     }
     findings = []
     for what, requirements in (
-        ("The wheel", [] if built.untestable else [wheel_requirement(built)]),
+        ("The wheel", [] if built.untestable or not built.runtime else [wheel_requirement(built)]),
         ("The dependencies", [*pins.values()]),
     ):
         try:

@@ -44,7 +44,7 @@ def install_wheel(
 def check(job: Job, uv: Uv, built: Built, passed: list[str]) -> Outcome[Built]:
     wheel = built.archive("wheel")
     project = distribution.declared_by(wheel)
-    venv = uv.create("venv", built.runtime)
+    venv = uv.create("venv", built.python)
     try:
         _install(uv, venv, built, project, [])
     except InstallFailed as error:

@@ -84,6 +84,14 @@ class Manifest:
         )
 
     @property
+    def builds_a_package(self) -> bool:
+        is_application = (
+            table(self.pyproject, "tool", "uv").get("package") is False
+            or self.poetry.get("package-mode") is False
+        )
+        return self.declares_a_package and not is_application
+
+    @property
     def back_end(self) -> str:
         return str(table(self.pyproject, "build-system").get("build-backend", "setuptools"))
 

@@ -12,7 +12,7 @@ from draftgate.ecosystems.python import development, locks
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.locks import closure, staleness
 from draftgate.ecosystems.python.locks.graph import Edge, Lock, walk
-from draftgate.ecosystems.python.manifest import Manifest, table
+from draftgate.ecosystems.python.manifest import Manifest
 from draftgate.ecosystems.python.resolving import Resolver
 from draftgate.errors import Blocked, suggest
 from draftgate.policy.settings import AuditSettings
@@ -44,10 +44,7 @@ def of_project(
 
     left_out = [extra for extra in project.extras if extra not in extras]
     is_stale = path and staleness.differences(path, manifest, production_only=True)
-    is_application = (
-        table(manifest.pyproject, "tool", "uv").get("package") is False
-        or manifest.poetry.get("package-mode") is False
-    )
+    is_application = not manifest.builds_a_package
     return Closure(
         (path or declaration).relative_to(repository).as_posix(),
         closure.placed(dependencies, path or declaration),

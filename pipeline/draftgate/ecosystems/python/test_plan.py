@@ -76,6 +76,8 @@ def default_command(manifest: Manifest, own_files: list[str], submodules: Iterab
             and (len(path.parts) == 1 or distribution.is_test(path.parts[-2]) or path.stem == "tests")
         ]
     aside = {path.parts[0] for path in paths if len(path.parts) > 1} & set(_NOT_THE_SUITE)
+    # With --doctest-modules pytest imports the noxfile, whose packages are not the tests'.
+    aside |= {"noxfile.py"}.intersection(own_files)
     return command + [f"--ignore={folder}" for folder in sorted({*aside, *submodules})]
 
 

@@ -1,6 +1,7 @@
 """Runs the project's tests against the installed wheel, under the guard that proves it."""
 
 import filecmp
+import os
 import shlex
 import shutil
 from pathlib import Path
@@ -10,8 +11,9 @@ from packaging.utils import canonicalize_name
 
 from draftgate import text
 from draftgate.codes import finding
+from draftgate.ecosystems.archive import Archive
 from draftgate.ecosystems.evidence import TestCounts
-from draftgate.ecosystems.protocol import Built, TestRun
+from draftgate.ecosystems.protocol import Built, Launch, TestRun
 from draftgate.ecosystems.python import distribution, probing
 from draftgate.model import Level, Outcome
 from draftgate.policy.settings import TestSettings
@@ -20,21 +22,19 @@ from draftgate.tools import bytecode
 from draftgate.tools.job import Job
 from draftgate.tools.uv import VirtualEnv
 
+_NO_TESTS_COLLECTED = 5
+
 
 def run(
-    job: Job, built: Built, workplace: Checkout, venv: VirtualEnv, command: list[str], settings: TestSettings
+    job: Job,
+    built: Built,
+    workplace: Checkout,
+    venv: VirtualEnv,
+    command: list[str],
+    settings: TestSettings,
+    launch: Launch,
 ) -> TestRun:
-    wheel = built.archive("wheel")
-    modules = distribution.modules(distribution.installed_paths(wheel))
-    found_roots = distribution.source_roots(wheel, workplace.project_files())
-    names = {module.partition(".")[0] for module in modules if not distribution.is_test(module)} - {
-        "conftest"
-    }
-    roots = {
-        name: str(workplace.project / found_roots[name]) if name in found_roots else ""
-        for name in sorted(names)
-    }
-
+    roots = _source_roots(built.archive("wheel"), workplace) if built.runtime else {}
     evidence = job.folder("evidence")
     for probe in ("_draftgate_guard.py", "_draftgate_pytest.py"):
         shutil.copyfile(probing.PROBES / probe, venv.site_packages / probe)
@@ -47,13 +47,28 @@ def run(
     env["PYTEST_PLUGINS"] = ",".join(filter(None, [env.get("PYTEST_PLUGINS"), "_draftgate_pytest"]))
     # pytest finds a test module in the checkout, and may then be handed the wheel's copy.
     env["PY_IGNORE_IMPORTMISMATCH"] = "1"
-    done = job.run(command, cwd=workplace.project, env=env, timeout=settings.timeout)
+    if not built.runtime:
+        env["PYTHONPATH"] = os.pathsep.join(map(str, (workplace.project, workplace.project / "src")))
+    done = launch(command, cwd=workplace.project, env=env, timeout=settings.timeout)
     bytecode.keep(venv.site_packages)
 
     records = [record for path in sorted(evidence.iterdir()) for record in probing.read_answers(path)]
     origins = [record for record in records if record["event"] == "origins"]
-    provenance = _provenance(origins, roots, workplace, venv.site_packages, built.name)
-    return TestRun(shlex.join(command), done, _counts(records), provenance)
+    provenance = (
+        _provenance(origins, roots, workplace, venv.site_packages, built.name) if built.runtime else Outcome()
+    )
+    counts = _counts(records)
+    found_none = done.exit_code == _NO_TESTS_COLLECTED and counts is not None and not counts.passed
+    return TestRun(shlex.join(command), done, counts, provenance, "the installed wheel", found_none)
+
+
+def _source_roots(wheel: Archive, workplace: Checkout) -> dict[str, str]:
+    modules = distribution.modules(distribution.installed_paths(wheel))
+    found = distribution.source_roots(wheel, workplace.project_files())
+    names = {module.partition(".")[0] for module in modules if not distribution.is_test(module)} - {
+        "conftest"
+    }
+    return {name: str(workplace.project / found[name]) if name in found else "" for name in sorted(names)}
 
 
 def _counts(records: list[dict[str, Any]]) -> TestCounts | None:
@@ -69,6 +84,7 @@ def _counts(records: list[dict[str, Any]]) -> TestCounts | None:
         tuple(name for end in ends for name in end["failed"]),
         sum(end["skipped"] for end in ends),
         next(iter(unfinished), ""),
+        {name: ending for end in ends for name, ending in end["cases"].items()},
     )
 
 

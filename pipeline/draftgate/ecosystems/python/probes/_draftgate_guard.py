@@ -98,6 +98,12 @@ def watched(spec: ModuleSpec | None) -> ModuleSpec | None:
     return spec
 
 
+def names_in(test: Any) -> list[str]:
+    if hasattr(test, "__iter__"):
+        return [name for each in test for name in names_in(each)]
+    return [test.id()] if hasattr(test, "id") else []
+
+
 def watch_unittest(runner: Any) -> None:
     original = runner.run
 
@@ -107,6 +113,8 @@ def watch_unittest(runner: Any) -> None:
             return original(self, test)
         os.environ[INSIDE_A_RUN] = evidence
         record(event="start")
+        # A suite lets go of its tests as it runs them.
+        cases = dict.fromkeys(names_in(test), "passed")
         try:
             result = original(self, test)
         finally:
@@ -119,8 +127,13 @@ def watch_unittest(runner: Any) -> None:
             for case in failed + left_out
             if hasattr(case, "_testMethodName")
         }
+        if result.testsRun < len(cases):
+            cases = dict.fromkeys(cases, "not run")
+        for ending, ended in (("skipped", left_out), ("failed", failed)):
+            cases.update({getattr(case, "test_case", case).id(): ending for case in ended})
         record(
             event="end",
+            cases=cases,
             passed=max(result.testsRun - len(not_passed), 0),
             failed=[case.id() for case in failed],
             skipped=len(left_out),

@@ -26,7 +26,10 @@ class Recorder:
         self.finished += report.when == "teardown"
         # A skipped subtest does not make its test a skipped one.
         if (report.when == "call" or not report.passed) and self.outcomes.get(report.nodeid) != "failed":
-            self.outcomes[report.nodeid] = report.outcome
+            # A plugin that retries calls a failure a "rerun". Nothing is retried into a pass.
+            self.outcomes[report.nodeid] = (
+                report.outcome if report.outcome in ("passed", "skipped") else "failed"
+            )
 
     def pytest_keyboard_interrupt(self) -> None:
         self.stopped = True
@@ -47,6 +50,7 @@ class Recorder:
             failed=[name for name, outcome in self.outcomes.items() if outcome == "failed"],
             skipped=outcomes.count("skipped"),
             unfinished=unfinished,
+            cases={**{item.nodeid: "not run" for item in getattr(session, "items", ())}, **self.outcomes},
         )
         guard.record_origins()
 

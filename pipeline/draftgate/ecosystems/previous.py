@@ -1,9 +1,10 @@
 """Finding the previous release's archives."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from draftgate import text
 from draftgate.codes import finding
@@ -11,21 +12,33 @@ from draftgate.ecosystems.archive import Unreadable
 from draftgate.ecosystems.protocol import Built, Ecosystem, Labelled
 from draftgate.ecosystems.supplied import archives_in
 from draftgate.errors import Blocked
-from draftgate.model import Outcome
+from draftgate.model import Finding
 from draftgate.source import tags
 from draftgate.source.checkout import Checkout
 from draftgate.tools.job import Job
 
+NONE = "none"
 _REMEDY = "Give --previous the archives of this project's previous release, or `none`."
 _FIRST = "a first release: no lower version has a tag here"
 
 
+class Previous(NamedTuple):
+    archives: Sequence[Labelled] = ()
+    findings: Sequence[Finding] = ()
+    why_none: str = ""
+    limitations: Sequence[str] = ()
+    is_hidden: bool = False
+    """Whether there is such a release, which could not be had."""
+
+
 def find_previous(
-    job: Job, ecosystem: Ecosystem, checkout: Checkout, built: Built, given: Path | None
-) -> Outcome[list[Labelled]]:
+    job: Job, ecosystem: Ecosystem, checkout: Checkout, built: Built, given: str | None
+) -> Previous:
+    if given == NONE:
+        return Previous(why_none="no previous release, as --previous says")
     version = _version(built.version)
     if given:
-        opened = _open(ecosystem, built, archives_in(given, ecosystem, "--previous"))
+        opened = _open(ecosystem, built, archives_in(Path(given), ecosystem, "--previous"))
         versions = {_version(each.version) for each in opened}
         chosen = max((each for each in versions if each < version), default=min(versions))
         limitations = (
@@ -33,26 +46,28 @@ def find_previous(
             if chosen > version
             else []
         )
-        return Outcome(
-            limitations=limitations, product=[each for each in opened if _version(each.version) == chosen]
+        return Previous(
+            [each for each in opened if _version(each.version) == chosen], limitations=limitations
         )
 
     family = tags.of_project(checkout.git.lines("tag"), built.name, checkout.prefix)
     lower = sorted({tag.version for tag in family if tag.version < version}, reverse=True)
     try:
-        published = ecosystem.published(job, built)
+        published = ecosystem.published(job, checkout, built)
     except Blocked as error:
         if lower:
             raise
-        return Outcome(
-            summary=_FIRST,
+        return Previous(
+            why_none=_FIRST,
             limitations=[f"It is not known whether {built.version} is already published. {error.message}"],
         )
     if published is None:
         limitation = (
             f"The project is private, so {lower[0]} was not looked up to compare with." if lower else ""
         )
-        return Outcome(summary="a private project", limitations=[limitation] if lower else [])
+        return Previous(
+            why_none="a private project", is_hidden=bool(lower), limitations=[limitation] if lower else []
+        )
 
     findings = []
     if version in published.versions:
@@ -65,12 +80,12 @@ def find_previous(
         # With a shallow clone, the previous release's tag may be all that is missing.
         hidden = not checkout.whole_history and any(each < version for each in published.versions)
         limitations = ["The index has earlier releases, but this clone lacks their tags."] if hidden else []
-        return Outcome(findings, summary=why if lower else _FIRST, limitations=limitations)
+        return Previous((), findings, why if lower else _FIRST, limitations, hidden)
     job.note(f"Comparing with {previous}, from the index.")
     archives = _open(ecosystem, built, published.download(previous, job.folder("previous")))
     if not archives:
         raise Blocked(f"{previous} has no archive of a kind that can be compared.", _REMEDY)
-    return Outcome(findings, product=archives)
+    return Previous(archives, findings)
 
 
 def _open(ecosystem: Ecosystem, built: Built, paths: Iterable[Path]) -> list[Labelled]:
@@ -88,7 +103,6 @@ def _open(ecosystem: Ecosystem, built: Built, paths: Iterable[Path]) -> list[Lab
 
 
 def _version(written: str) -> Version:
-    try:
-        return Version(written)
-    except InvalidVersion as error:
-        raise Blocked(f"`{written}` is no version that can be put in order.", _REMEDY) from error
+    if (version := tags.version_of(written)) is None:
+        raise Blocked(f"`{written}` is no version that can be put in order.", _REMEDY)
+    return version

@@ -1,0 +1,70 @@
+"""custom:NAME: a check of the project's own, in another process, where it cannot hang or end the gate."""
+
+import json
+
+import msgspec
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.errors import Blocked
+from draftgate.model import Level, Outcome
+from draftgate.policy.settings import Settings
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+
+
+class _Answered(msgspec.Struct):
+    rule: str
+    where: str
+    message: str
+    remedy: str
+    level: Level
+    line: int | None
+
+
+def run(
+    job: Job, ecosystem: Ecosystem, settings: Settings, reference: str, checkout: Checkout, built: Built
+) -> Outcome[None]:
+    file, _, function = reference.rpartition(":")
+    workplace = checkout.copy(job.folder())
+    if not (workplace.project / file).is_file():
+        raise Blocked(f"{file} is not in the commit.", "Commit it, or mend the `checks` setting.")
+    request, answer = job.folder() / "request.json", job.folder() / "answer.json"
+    fields = {
+        "file": file,
+        "function": function,
+        "name": built.name,
+        "version": built.version,
+        "commit": checkout.commit,
+        "checkout": str(workplace.project),
+        "files": workplace.project_files(),
+        "archives": [(archive.role, str(archive.path)) for archive in built.archives],
+        "env": ecosystem.tool_environment(job, workplace, built, named_only=True),
+    }
+    request.write_text(json.dumps(fields), encoding="utf-8")
+    done = job.run_module(
+        "draftgate.checks.custom.child", request, answer, timeout=settings.timeout, may_detach=True
+    )
+    remedy = f"Mend {reference}. A check returns its findings, or an empty list."
+    if not done.ok or not answer.is_file():
+        why = done.tail(1) if done.exit_code == 1 else f"it {done.describe()} with no answer"
+        raise Blocked(f"The check did not finish: {why}\n{done.tail(8)}", remedy)
+    try:
+        answered = msgspec.convert(json.loads(answer.read_bytes()), list[_Answered])
+    except msgspec.ValidationError as error:
+        raise Blocked(f"The check gave a malformed finding: {error}.", remedy) from error
+    findings = [
+        finding(
+            f"custom:{function}.{each.rule}",
+            each.where,
+            each.message,
+            each.remedy,
+            level=each.level,
+            line=each.line,
+        )
+        for each in answered
+    ]
+    return Outcome(
+        findings, {"archives": len(built.archives)}, f"{reference}: {text.count(len(findings), 'finding')}"
+    )

@@ -1,0 +1,137 @@
+"""docs: links and anchors resolve, and the required pages say something. No server is asked."""
+
+import os
+import re
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from draftgate import text
+from draftgate.checks.docs import pages
+from draftgate.checks.docs.site import Site
+from draftgate.codes import finding
+from draftgate.ecosystems.protocol import Built, Ecosystem
+from draftgate.errors import Blocked
+from draftgate.model import Finding, Outcome
+from draftgate.policy.settings import DocsSettings, Settings, words
+from draftgate.source.checkout import Checkout
+from draftgate.tools.job import Job
+
+_FEWEST_WORDS = 5
+_PLACEHOLDER = re.compile(
+    r"\b(?:TODO|TBD|WIP|FIXME)\b|(?i:coming soon|lorem ipsum|under construction|to be written|placeholder)"
+)
+_FEWEST_WORDS_BESIDE_A_PLACEHOLDER = 80
+
+
+def run(
+    job: Job,
+    ecosystem: Ecosystem,
+    settings: Settings,
+    docs: DocsSettings,
+    checkout: Checkout,
+    built: Built | None,
+) -> Outcome[None]:
+    # A source release's readers have only what was exported.
+    source = built.source if built else checkout
+    tracked = [
+        entry.path.removeprefix(source.prefix)
+        for entry in source.files
+        if entry.path.startswith(source.prefix)
+    ]
+    chosen = [
+        path
+        for path in source.project_files()
+        if pages.is_markdown(path) and any(text.matches_path(each, path) for each in docs.markdown)
+    ]
+    sites = [(Site(source.project, tracked, source.prefix, f"/{source.prefix}"), chosen)]
+    findings = []
+    if docs.html:
+        workplace = source.copy(job.folder()) if docs.build else source
+        if failure := _build(job, ecosystem, settings, docs, workplace, built):
+            findings.append(failure)
+        else:
+            sites.append(_built_site(workplace, docs.html, docs.base))
+    for site, names in sites:
+        findings += (found for name in names for found in site.check(name))
+    if not findings or sites[1:] or not docs.html:
+        findings += _required(docs, [site for site, _ in sites])
+    read = sum(len(names) for _, names in sites)
+    if not read and not findings:
+        raise Blocked("There is no page to check.", "Mend `markdown` or `html` under [tool.draftgate.docs].")
+    links, external = (sum(getattr(site, what) for site, _ in sites) for what in ("links", "external"))
+    summary = (
+        f"{text.count(links, 'link')} in {text.count(read, 'page')}; {external:,} to other sites were not "
+        f"followed"
+    )
+    return Outcome(findings, {"pages": read, "links": links, "external_links": external}, summary)
+
+
+def _build(
+    job: Job,
+    ecosystem: Ecosystem,
+    settings: Settings,
+    docs: DocsSettings,
+    workplace: Checkout,
+    built: Built | None,
+) -> Finding | None:
+    env = ecosystem.tool_environment(job, workplace, built) if docs.build else {}
+    for command in map(words, docs.build):
+        done = job.run(command, cwd=workplace.project, env=env, timeout=settings.timeout)
+        if not done.ok:
+            remedy = "Mend it. The packages that it needs go into the `tools` setting."
+            return finding(
+                "docs.build",
+                shlex.join(command),
+                f"The command {done.describe()}.",
+                remedy,
+                detail=done.tail(),
+            )
+    return None
+
+
+def _built_site(workplace: Checkout, folder: str, base: str) -> tuple[Site, list[str]]:
+    root = workplace.project / folder
+    files = sorted(
+        Path(parent, name).relative_to(root).as_posix()
+        for parent, _, names in os.walk(root)
+        for name in names
+    )
+    names = [name for name in files if name.endswith((".html", ".htm"))]
+    if not names:
+        raise Blocked(
+            f"{folder} has no HTML page.",
+            "Name the commands that write it in `build` under [tool.draftgate.docs].",
+        )
+    return Site(
+        root,
+        files,
+        f"{workplace.prefix}{folder.strip('/')}/",
+        f"/{base.strip('/')}/".replace("//", "/"),
+        is_served=True,
+    ), names
+
+
+def _required(docs: DocsSettings, sites: list[Site]) -> Iterator[Finding]:
+    for path in docs.required:
+        spellings = [
+            (site, path.removeprefix(f"{(docs.html or '').strip('/')}/") if site.is_served else path)
+            for site in sites
+        ]
+        page = next((site.page(name) for site, name in spellings if name in site.files), None)
+        if page is None:
+            yield finding(
+                "docs.missing",
+                path,
+                "This required page does not exist, in this exact case.",
+                "Write it, or mend `required`.",
+            )
+        elif len(page.prose.split()) < (
+            _FEWEST_WORDS_BESIDE_A_PLACEHOLDER if _PLACEHOLDER.search(page.prose) else _FEWEST_WORDS
+        ):
+            yield finding(
+                "docs.placeholder",
+                path,
+                "This required page has only headings, or a placeholder.",
+                "Write it.",
+            )

@@ -1,0 +1,173 @@
+"""lane:NAME: one more kind of evidence, with its own storage, deadline and counts."""
+
+import collections
+import functools
+import os
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems import evidence
+from draftgate.ecosystems.evidence import Ending, TestCounts
+from draftgate.ecosystems.protocol import Built, Ecosystem, TestRun
+from draftgate.errors import Blocked
+from draftgate.model import Attempt, Finding, Isolation, Outcome
+from draftgate.policy.settings import LaneSettings, Settings, TestSettings
+from draftgate.source.workspace_changes import Change, Watcher
+from draftgate.tools import isolation
+from draftgate.tools.isolation import Boundary
+from draftgate.tools.job import Job
+
+_WRITTEN = {
+    "added": "added this file",
+    "deleted": "deleted this file",
+    "content": "changed this file's content",
+    "mode": "changed this file's mode",
+    "time only": "wrote to this file, though only its time changed",
+}
+
+
+class _Tried(NamedTuple):
+    findings: list[Finding]
+    cases: Mapping[str, Ending]
+    changes: dict[str, Change]
+    attempt: Attempt
+
+
+class Lane(NamedTuple):
+    name: str
+    lane: LaneSettings
+    settings: Settings
+    ecosystem: Ecosystem
+
+    def run(self, job: Job, built: Built, repeat: int) -> Outcome[Mapping[str, Ending]]:
+        """The product is how each case ended."""
+        if missing := [
+            name for name in self.lane.env if self.lane.layer == "live" and not os.environ.get(name)
+        ]:
+            raise Blocked(
+                f"The lane needs {text.some(missing)}, which is not set.", "Set it where you run draftgate."
+            )
+        network = isolation.choose(self.settings.isolation) if self.lane.layer == "deterministic" else None
+        tries = [self._try(job.attempt(number, repeat), built, network) for number in range(1, repeat + 1)]
+        attempts = [each.attempt for each in tries]
+        cases = evidence.joined(each.cases for each in tries)
+        changes = collections.Counter(change for each in tries for change in each.changes.values())
+        counts = collections.Counter(cases.values())
+        examined = {"cases": len(cases)} | {
+            ending.replace(" ", "_"): counts[ending] for ending in evidence.ENDINGS
+        }
+        examined |= {f"files_{change.replace(' ', '_')}": number for change, number in changes.items()}
+        if self.lane.safety:
+            examined["safety_passed"] = sum(
+                self._ending(pattern, cases) == "passed" for pattern in self.lane.safety
+            )
+        summary = f"{counts['passed']:,} of {text.count(len(cases), 'case')} passed" + evidence.circumstances(
+            repeat, network
+        )
+        findings = evidence.of_attempts([each.findings for each in tries])
+        return Outcome(findings, examined, summary, product=cases, attempts=attempts, isolation=network)
+
+    def _try(self, job: Job, built: Built, network: Isolation | None) -> _Tried:
+        lane, workplace = self.lane, built.source.copy(job.folder())
+        junit = workplace.project / lane.junit if lane.junit else job.folder("storage") / "junit.xml"
+        evidence.clear_junit(junit, workplace.root)
+        watcher = Watcher(built.source.root, workplace.root)
+        boundary = Boundary(
+            network, {"DRAFTGATE_STORAGE": str(job.folder("storage")), "DRAFTGATE_JUNIT": str(junit)}
+        )
+        needs = self.settings.tests.dependencies if lane.dependencies is None else lane.dependencies
+        settings = TestSettings(lane.command, needs, lane.env, lane.junit, lane.timeout)
+        result = self.ecosystem.run_tests(
+            job, built, workplace, settings, functools.partial(boundary.run, job)
+        )
+
+        counts = result.with_junit(junit if lane.junit or junit.exists() else None)
+        # A command that knows nothing of cases is one.
+        cases: dict[str, Ending] = (
+            dict(counts.cases) if counts else {result.command: "passed" if result.done.ok else "failed"}
+        )
+        cases |= {
+            pattern: "not run"
+            for pattern in (*lane.cases, *lane.safety)
+            if not evidence.matching(pattern, cases)
+        }
+        changes = {
+            path: change for path, change in watcher.changes().items() if workplace.root / path != junit
+        }
+        job.note("\n".join(f"{change}: {path}" for path, change in changes.items()))
+        findings = [
+            *self._result(result, counts),
+            *self._planned(cases),
+            *self._writes(changes, workplace.prefix),
+            *self._others(result),
+        ]
+        return _Tried(findings, cases, changes, evidence.attempt(findings, counts, result.done.seconds))
+
+    def _say(self, rule: str, where: str, message: str, remedy: str, **extra: Any) -> Finding:
+        return finding(f"lane:{self.name}.{rule}", where, message, remedy, **extra)
+
+    def _result(self, result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
+        done, log = result.done, f"Read logs/lane-{self.name}.log."
+        if counts and counts.failed:
+            message = f"{text.count(len(counts.failed), 'case')} failed: {text.some(counts.failed, 3)}"
+            yield self._say("failed", counts.failed[0], message, log, detail=done.tail(8))
+        elif done.exit_code is None:
+            remedy = "Find what it waits for, or raise the lane's `timeout`."
+            yield self._say(
+                "incomplete", result.command, f"The command {done.describe()}.", remedy, detail=done.tail(4)
+            )
+        elif not done.ok and not result.found_no_tests:
+            yield self._say(
+                "failed", result.command, f"The command {done.describe()}.", log, detail=done.tail(8)
+            )
+        elif counts and (counts.unfinished or not counts.passed):
+            why = (
+                f"The cases did not run to the end: {counts.unfinished}."
+                if counts.unfinished
+                else "No case passed."
+            )
+            yield self._say("no-evidence", result.command, why, log, detail=done.tail(4))
+
+    def _ending(self, pattern: str, cases: Mapping[str, Ending]) -> Ending:
+        return evidence.worst(cases[name] for name in evidence.matching(pattern, cases))
+
+    def _planned(self, cases: Mapping[str, Ending]) -> Iterator[Finding]:
+        for pattern in dict.fromkeys((*self.lane.safety, *self.lane.cases)):
+            ending = self._ending(pattern, cases)
+            was = "failed" if ending == "failed" else f"was {ending}"
+            if ending != "passed" and pattern in self.lane.safety:
+                yield self._say(
+                    "safety",
+                    pattern,
+                    f"This safety case {was}.",
+                    "Make it run and pass. Nothing can stand in for it.",
+                )
+            elif ending in ("skipped", "not run"):
+                yield self._say(
+                    "case-not-run",
+                    pattern,
+                    f"This planned case {was}.",
+                    "Make it run, or take it out of the lane's `cases`.",
+                )
+
+    def _writes(self, changes: dict[str, Change], prefix: str) -> Iterator[Finding]:
+        for path, change in changes.items():
+            own = path.removeprefix(prefix) if path.startswith(prefix) else f"../{path}"
+            if not own.startswith(".coverage") and not any(
+                text.matches_path(pattern, own) for pattern in self.lane.writes
+            ):
+                remedy = "Write to the folder in DRAFTGATE_STORAGE, or add the path to the lane's `writes`."
+                yield self._say("write", path, f"The lane {_WRITTEN[change]}.", remedy)
+
+    def _others(self, result: TestRun) -> Iterator[Finding]:
+        if left := result.done.left_behind:
+            message = (
+                f"The lane left {text.count(len(left), 'process', 'processes')} running, which had to be "
+                f"ended: {text.some(left)}."
+            )
+            yield self._say("left-processes", result.command, message, "Let it stop what it starts.")
+        for found in result.provenance.findings:
+            if found.code == "tests.source-imported" and found.level == "error":
+                yield self._say("source-imported", found.where, found.message, found.remedy)

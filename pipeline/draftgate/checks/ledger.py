@@ -1,0 +1,128 @@
+"""ledger: every requirement is listed once, and each claimed pass has evidence of its layer in this run."""
+
+import collections
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems import evidence
+from draftgate.ecosystems.evidence import Ending
+from draftgate.errors import Blocked, suggest
+from draftgate.model import CheckResult, Finding, Outcome
+from draftgate.policy.ledger import Requirement
+from draftgate.policy.settings import LedgerSettings
+from draftgate.source.checkout import Checkout
+
+
+class Evidence(NamedTuple):
+    result: CheckResult
+    cases: Mapping[str, Ending]
+
+
+def run(
+    checkout: Checkout, settings: LedgerSettings, ledger: list[Requirement], seen: Mapping[str, Evidence]
+) -> Outcome[None]:
+    times = collections.Counter(each.id.strip().lower() for each in ledger)
+    findings = [
+        finding(
+            "ledger.omitted",
+            where,
+            f"{name} is required, but is not in the ledger.",
+            f"Add it to {settings.file}.",
+            line=line,
+        )
+        for name, (where, line) in _required(checkout, settings).items()
+        if name.lower() not in times
+    ]
+    if not ledger and not findings:
+        raise Blocked(f"{settings.file} lists no requirement.", "Add a [[requirement]] entry.")
+    for each in ledger:
+        where = f"{checkout.prefix}{settings.file}!{each.id}"
+        if times[each.id.strip().lower()] > 1:
+            findings.append(
+                finding(
+                    "ledger.duplicate", where, "This requirement is listed more than once.", "Keep one entry."
+                )
+            )
+        findings += _judge(each, where, seen)
+    still_open = [each.id for each in ledger if each.status == "open"]
+    examined = {"requirements": len(ledger), "open": len(still_open)}
+    summary = f"{text.count(len(ledger), 'requirement')}, {len(still_open):,} of them open"
+    limitations = [f"The ledger has {text.count(len(still_open), 'open requirement')}."] if still_open else []
+    return Outcome(list(dict.fromkeys(findings)), examined, summary, limitations)
+
+
+def _required(checkout: Checkout, settings: LedgerSettings) -> dict[str, tuple[str, int | None]]:
+    found: dict[str, tuple[str, int | None]] = dict.fromkeys(
+        settings.ids, (checkout.prefix + settings.file, None)
+    )
+    for pattern in settings.documents:
+        paths = [
+            path
+            for path in checkout.project_files()
+            if text.matches_path(pattern, path) and (checkout.project / path).is_file()
+        ]
+        named = [
+            (name[0], checkout.prefix + path, number)
+            for path in paths
+            for number, line in enumerate(text.decode((checkout.project / path).read_bytes()).split("\n"), 1)
+            for name in re.finditer(settings.pattern, line)
+        ]
+        if not named:
+            raise Blocked(
+                f"No requirement's id is in {pattern}.",
+                "Mend `documents` or `pattern` under [tool.draftgate.ledger].",
+            )
+        for name, path, number in named:
+            found.setdefault(name, (path, number))
+    return found
+
+
+def _judge(requirement: Requirement, where: str, seen: Mapping[str, Evidence]) -> Iterator[Finding]:
+    if requirement.status == "open":
+        yield finding(
+            "ledger.open",
+            where,
+            "This requirement is not claimed to be met.",
+            "Meet it, or release without it.",
+        )
+    elif not requirement.checks and not requirement.cases:
+        yield finding(
+            "ledger.unproven",
+            where,
+            "It is tied to no check and no case.",
+            'Name its `checks` or `cases`, or set `status = "open"`.',
+        )
+    else:
+        for why in _lacks(requirement, seen):
+            yield finding(
+                "ledger.unproven",
+                where,
+                f"It is claimed to pass, but {why}",
+                'Supply that evidence, or set `status = "open"`.',
+            )
+
+
+def _lacks(requirement: Requirement, seen: Mapping[str, Evidence]) -> Iterator[str]:
+    layer = requirement.layer
+    for name in requirement.checks:
+        if name not in seen:
+            yield f"there is no check `{name}`. {suggest(name, seen)}"
+        elif seen[name].result.layer != layer:
+            yield f"`{name}` is {seen[name].result.layer} evidence, not {layer}."
+        elif seen[name].result.status != "PASS":
+            yield f"`{name}` is {seen[name].result.status} in this run."
+    sources = [
+        each.cases
+        for name, each in seen.items()
+        if each.result.layer == layer and name in (requirement.checks or seen)
+    ]
+    for pattern in requirement.cases:
+        ending = evidence.worst(
+            cases[name] for cases in sources for name in evidence.matching(pattern, cases)
+        )
+        if ending != "passed":
+            was = "failed" if ending == "failed" else f"was {ending}"
+            yield f"the case {pattern} {was} in this run's {layer} layer."

@@ -1,0 +1,30 @@
+"""setuptools' automatic discovery, which takes any new top-level folder for a package."""
+
+import json
+import re
+
+from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python.manifest import Manifest
+
+_NAMES_ITS_CODE = re.compile(
+    r"\b(?:packages|py[-_]modules|package[-_]dir|ext[-_]modules)\b\W{0,2}(?:=|find)|\bpbr\b"
+)
+
+
+def protection(manifest: Manifest) -> str:
+    """The settings that make it find what it finds today, and nothing else. Empty if none are needed."""
+    is_automatic = manifest.back_end.startswith("setuptools") and not _NAMES_ITS_CODE.search(
+        manifest.build_configuration
+    )
+    if not is_automatic or not manifest.declares_a_package or any(manifest.folder.glob("src/**/*.py")):
+        return ""
+    names = sorted(path.name for path in manifest.folder.iterdir() if distribution.is_product(path.name))
+    folders = (
+        name for name in names if name.isidentifier() and name not in ("release", "venv", "env", "dist")
+    )
+    if packages := [f"{name}*" for name in folders if any((manifest.folder / name).rglob("*.py"))]:
+        return f"[tool.setuptools.packages.find]\ninclude = {json.dumps(packages)}\n"
+    return (
+        f"[tool.setuptools]\npy-modules = "
+        f"{json.dumps([name[:-3] for name in names if name.endswith('.py')])}\n"
+    )

@@ -1,0 +1,72 @@
+"""`draftgate fixtures`: the manifest of fixtures, brought up to date with the working tree."""
+
+import os
+import re
+from pathlib import Path
+
+from draftgate import text
+from draftgate.errors import Refused, UsageError
+from draftgate.gate.listing import Update
+from draftgate.policy import fixtures
+from draftgate.policy.loading import folder_reader, load_policy
+from draftgate.source.repository import Repository
+from draftgate.tools.digests import content_digest
+from draftgate.tools.git import Git
+
+_HEADING = "# Each fixture's SHA-256, origin and licence. `draftgate fixtures --write` adds new ones.\n"
+
+
+def propose(project: Path, origin: str, license: str, *, may_replace: bool) -> Update:
+    """Comments, and all that a person wrote into an entry, stay as they are."""
+    Repository.open(project)
+    settings = load_policy(folder_reader(project)).settings.fixtures
+    if settings is None:
+        raise UsageError(
+            "The settings name no fixtures.", 'Add `paths = ["tests/data"]` under [tool.draftgate.fixtures].'
+        )
+    files = Git(project.resolve()).records("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    present = [
+        name
+        for name in sorted(set(files))
+        if os.path.lexists(project / name) and not (project / name).is_dir()
+    ]
+    path = project / settings.manifest
+    written = text.decode(path.read_bytes()) if path.is_file() else _HEADING
+    listed = fixtures.parse(written.encode(), settings.manifest)
+    heading, *blocks = re.split(r"(?m)^(?=[ \t]*\[\[ *fixture *\]\])", written)
+    if len(blocks) != len(listed):
+        raise UsageError(
+            f"{settings.manifest} cannot be edited in this form.", "Write each entry as a [[fixture]] table."
+        )
+
+    kept, added, removed = [heading], [], []
+    for entry, block in zip(listed, blocks, strict=True):
+        digest = content_digest(project / entry.name) if entry.name in present else None
+        if digest != entry.digest:
+            removed.append(f"{entry.name} {entry.digest:.12}")
+            added += [f"{entry.name} {digest:.12}"] if digest else []
+        if digest:
+            kept.append(
+                block
+                if digest == entry.digest
+                else re.sub(r"(?m)^(\s*sha256\s*=\s*)\S+", rf'\1"{digest}"', block)
+            )
+    if removed and not may_replace:
+        raise Refused(
+            f"These fixtures have changed or gone: {text.some(each.rpartition(' ')[0] for each in removed)}.",
+            "Restore them. If that is meant, add --replace.",
+        )
+    known = {entry.name for entry in listed}
+    for name in (name for name in fixtures.covered(settings, present) if name not in known):
+        fields = {
+            "path": name,
+            "sha256": content_digest(project / name),
+            "origin": origin,
+            "license": license,
+        }
+        kept.append(
+            "\n[[fixture]]\n"
+            + "".join(f"{key} = {text.toml_string(value)}\n" for key, value in fields.items())
+        )
+        added.append(f"{name} {fields['sha256']:.12}")
+    return Update(path, "".join(kept), added, removed)

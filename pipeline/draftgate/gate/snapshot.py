@@ -1,0 +1,50 @@
+"""`draftgate snapshot`: one commit's chosen files, scanned and listed, with no history."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+from draftgate.drafts import local
+from draftgate.drafts.manifest import LISTING
+from draftgate.errors import UsageError
+from draftgate.gate import check
+from draftgate.gate.request import Request
+from draftgate.gate.session import Finished
+from draftgate.report.progress import Progress
+from draftgate.source import snapshot
+
+
+def run(request: Request, repository: Path | None, progress: Progress) -> Finished:
+    """With `repository`, that folder becomes a new repository whose one commit is the snapshot."""
+    if repository and os.path.lexists(repository):
+        raise UsageError(f"{repository} exists, and is never overwritten.", "Give --repository a new folder.")
+    finished, plan = check.run_plan("snapshot", request, progress)
+    if not finished.report.validated:
+        # Even a copy that is kept only for looking into might be taken for the snapshot.
+        for path in (finished.folder / "artifacts").iterdir():
+            path.unlink()
+        return finished
+    built = plan.build.product
+    files = [
+        {"path": each.name, "sha256": each.sha256, "size": each.size} for each in built.archives[0].members
+    ]
+    listing = json.dumps({"format": 1, "files": files}, indent=2) + "\n"
+    local.write(
+        finished.folder / "draft",
+        finished.report,
+        finished.report_sha256,
+        [built.archives[0].path],
+        {LISTING: listing},
+    )
+    if repository:
+        partial = repository.absolute().with_name(
+            f".{repository.absolute().name}.{os.urandom(4).hex()}.partial"
+        )
+        try:
+            archive = finished.folder / "draft" / built.archives[0].path.name
+            snapshot.unpack(archive, partial, built.source.commit_time, plan.settings.snapshot.author)
+            partial.rename(repository)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+    return finished

@@ -1,0 +1,102 @@
+"""One commit's chosen files as an archive, with nothing of the repository around them."""
+
+import gzip
+import os
+import posixpath
+import shutil
+import tarfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from draftgate import text
+from draftgate.source import clone
+from draftgate.source.checkout import Checkout
+from draftgate.source.clone import LINK_MODE, TreeEntry
+
+_EXECUTABLE_MODE = "100755"
+
+
+def select(checkout: Checkout, include: Sequence[str], exclude: Sequence[str]) -> list[TreeEntry]:
+    """By their paths from the project's folder."""
+    own = [
+        entry._replace(path=entry.path.removeprefix(checkout.prefix))
+        for entry in checkout.files
+        if entry.path.startswith(checkout.prefix)
+    ]
+    ignored = _export_ignored(checkout, [entry.path for entry in own])
+    return [
+        entry
+        for entry in own
+        if any(text.matches_path(pattern, entry.path) for pattern in include)
+        and not any(text.matches_path(pattern, entry.path) for pattern in exclude)
+        and ignored.isdisjoint(_with_folders(entry.path))
+    ]
+
+
+def _with_folders(path: str) -> list[str]:
+    parts = path.split("/")
+    return [path, *("/".join(parts[:depth]) + "/" for depth in range(1, len(parts)))]
+
+
+def _export_ignored(checkout: Checkout, paths: list[str]) -> set[str]:
+    """A folder is asked for too: git does not hand its attributes down to its files."""
+    asked = dict.fromkeys(checkout.prefix + each for path in paths for each in _with_folders(path))
+    answers = checkout.git.records(
+        "check-attr",
+        "-z",
+        "--stdin",
+        "export-ignore",
+        stdin=b"".join(os.fsencode(each) + b"\0" for each in asked),
+    )
+    return {
+        path.removeprefix(checkout.prefix)
+        for path, value in zip(answers[::3], answers[2::3], strict=True)
+        if value == "set"
+    }
+
+
+def write(checkout: Checkout, entries: list[TreeEntry], target: Path) -> None:
+    """`export-subst` is not applied: its placeholders can bring in an author's address."""
+    root = target.name.removesuffix(".tar.gz")
+    with (
+        target.open("wb") as file,
+        gzip.GzipFile("", "wb", 6, file, mtime=0) as packed,
+        tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as tar,
+    ):
+        for entry in sorted(entries):
+            path, member = checkout.project / entry.path, tarfile.TarInfo(posixpath.join(root, entry.path))
+            member.mtime, member.mode = (
+                checkout.commit_time,
+                0o755 if entry.mode == _EXECUTABLE_MODE else 0o644,
+            )
+            if entry.mode == LINK_MODE:
+                # Where the system has no links, git writes the target's name into a file.
+                member.type, member.linkname = (
+                    tarfile.SYMTYPE,
+                    str(path.readlink()) if path.is_symlink() else path.read_text("utf-8"),
+                )
+                tar.addfile(member)
+            else:
+                member.size = path.stat().st_size
+                with path.open("rb") as content:
+                    tar.addfile(member, content)
+
+
+def unpack(archive: Path, folder: Path, commit_time: int, author: str = clone.IDENTITY) -> Checkout:
+    """One of our own snapshots, as a new repository with one commit."""
+    with tarfile.open(archive, encoding="utf-8") as tar:
+        # Links come last, so that no file is written through one.
+        for member in sorted(tar, key=tarfile.TarInfo.issym):
+            path = folder / member.name.partition("/")[2]
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if content := member.isreg() and tar.extractfile(member):
+                with path.open("xb") as file:
+                    shutil.copyfileobj(content, file)
+                path.chmod(member.mode)
+            else:
+                path.symlink_to(member.linkname)
+    git = clone.commit_folder(folder, archive.name.removesuffix(".tar.gz"), commit_time, author)
+    commit = git("rev-parse", "HEAD")
+    return Checkout(
+        folder, "", commit, commit_time, (), tuple(clone.tree_entries(git, commit)), (), whole_history=False
+    )

@@ -1,0 +1,61 @@
+"""What a command changed in its copy of the checkout."""
+
+import filecmp
+import os
+import stat
+from pathlib import Path
+from typing import Literal
+
+Change = Literal["added", "deleted", "content", "mode", "time only"]
+
+# What test runners keep for themselves, whatever the tests do.
+_CACHES = {".git", "__pycache__", ".pytest_cache", ".hypothesis", ".benchmarks", "node_modules"}
+
+
+class Watcher:
+    def __init__(self, original: Path, copy: Path) -> None:
+        self._original = original
+        self._copy = copy
+        self._before = self._statuses()
+
+    def changes(self) -> dict[str, Change]:
+        after = self._statuses()
+        found: dict[str, Change] = {path: "deleted" for path in self._before if path not in after}
+        for path, now in after.items():
+            if (was := self._before.get(path)) is None:
+                found[path] = "added"
+            # A program can set the first of these times back, but not the second.
+            elif (was.st_mtime_ns, was.st_ctime_ns, was.st_size) != (
+                now.st_mtime_ns,
+                now.st_ctime_ns,
+                now.st_size,
+            ):
+                if not self._has_same_content(path, was, now):
+                    found[path] = "content"
+                elif was.st_mode != now.st_mode:
+                    found[path] = "mode"
+                elif was.st_mtime_ns != now.st_mtime_ns:
+                    found[path] = "time only"
+        return dict(sorted(found.items()))
+
+    def _has_same_content(self, path: str, was: os.stat_result, now: os.stat_result) -> bool:
+        original, copy = self._original / path, self._copy / path
+        if stat.S_IFMT(was.st_mode) != stat.S_IFMT(now.st_mode) or not os.path.lexists(original):
+            return False
+        return (
+            original.readlink() == copy.readlink()
+            if stat.S_ISLNK(now.st_mode)
+            else filecmp.cmp(original, copy, False)
+        )
+
+    def _statuses(self) -> dict[str, os.stat_result]:
+        found, waiting = {}, [""]
+        while waiting:
+            folder = waiting.pop()
+            with os.scandir(self._copy / folder) as entries:
+                for entry in (entry for entry in entries if entry.name not in _CACHES):
+                    if entry.is_dir(follow_symlinks=False):
+                        waiting.append(f"{folder}{entry.name}/")
+                    else:
+                        found[folder + entry.name] = entry.stat(follow_symlinks=False)
+        return found
