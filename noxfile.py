@@ -12,6 +12,7 @@ nox.options.default_venv_backend = "none"
 draftgate.register()
 
 PROGRAMS = ("actionlint", "gitea")
+PNPM = "pnpm@10.33.0"
 
 
 def python(session: nox.Session, *arguments: str) -> None:
@@ -26,7 +27,7 @@ def tests(session: nox.Session) -> None:
 
 
 def fetch_programs(session: nox.Session) -> None:
-    """Into .tools, from conda-forge. Without them some tests are skipped, and each says why."""
+    """Into .tools, from conda-forge and npm. Without them some tests are skipped, and each says why."""
     folder = Path(".tools").absolute()
     missing = [
         name for name in PROGRAMS if not shutil.which(name) and not any(folder.glob(f"**/bin/{name}*"))
@@ -42,6 +43,19 @@ def fetch_programs(session: nox.Session) -> None:
             "--prefix",
             str(folder),
             *PROGRAMS,
+            external=True,
+            success_codes=range(256),
+        )
+    if shutil.which("npm") and not (folder / "node_modules/pnpm").exists():
+        session.run(
+            "npm",
+            "install",
+            "--silent",
+            "--no-save",
+            "--ignore-scripts",
+            "--prefix",
+            str(folder),
+            PNPM,
             external=True,
             success_codes=range(256),
         )

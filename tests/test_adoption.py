@@ -25,6 +25,10 @@ SETUPS = [
         "github", str(PIN), ["windows"], ["3.9", "3.12"], "a b/c", ("c-v",), True, True, True, True
     ),
     workflows.Setup("gitea", str(PIN), ["linux"], ["3.12"], publish=True),
+    *(
+        workflows.Setup(forge, str(PIN), ["linux"], ["3.12"], "js", publish=True, node="22", lfs=True)
+        for forge in ("github", "gitea")
+    ),
 ]
 
 

@@ -89,6 +89,7 @@ def test_checks_that_need_no_build_run_after_it_fails(project, check):
         "audit": "FAIL",
         "secrets": "BLOCKED",
         "history": "PASS",
+        "workflows": "PASS",
     }
 
 

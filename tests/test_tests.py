@@ -96,7 +96,7 @@ def test_source_that_is_loaded_by_force(project, check):
         (
             {},
             settings(command="python -c 'print(\"3 passed\")'", dependencies=[]),
-            "neither pytest nor unittest",
+            "no test runner that we know",
         ),
         ({}, settings(command="pytest --collect-only"), "ran 0 of the 1"),
         ({"tests/test_acme.py": None}, "", "No test was found"),

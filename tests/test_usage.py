@@ -78,7 +78,7 @@ def test_folders_that_hold_no_project(project, check, env, tmp_path):
     refused(check(tmp_path), "not in a git repository")
     empty = Repository(tmp_path / "empty", env)
     refused(check(empty), "no commit yet")
-    empty.commit({"backend/pyproject.toml": "", "pyproject.toml": "[tool.ruff]"})
+    empty.commit({"backend/pyproject.toml": "", "pyproject.toml": "[tool.draftgate]\nkind = 'package'"})
     refused(check(empty), "--project: backend")
     empty.write({"new/pyproject.toml": ""})
     refused(check(empty.path / "new"), "only committed files")

@@ -12,7 +12,13 @@ _FETCHED = Path(__file__).parents[2] / ".tools"
 
 def require(program_name, remedy):
     """The program's path. Without it the test is skipped, or fails where every test must run, as in CI."""
-    folders = [Path(sys.executable).parent, _FETCHED / "bin", _FETCHED / "Library/bin", *os.get_exec_path()]
+    folders = [
+        Path(sys.executable).parent,
+        _FETCHED / "bin",
+        _FETCHED / "node_modules/.bin",
+        _FETCHED / "Library/bin",
+        *os.get_exec_path(),
+    ]
     if path := shutil.which(program_name, path=os.pathsep.join(map(str, folders))):
         return path
     reason = f"{program_name} is not on PATH. {remedy}"

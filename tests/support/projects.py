@@ -46,6 +46,8 @@ def isolated_environment(home, wheelhouse, cache):
         "PIP_",
         "UV_",
         "GIT_",
+        "npm_",
+        "NPM_",
         "XDG_",
         "DRAFTGATE_ADVISORIES",
         "PYTEST_",
@@ -147,7 +149,9 @@ class Run:
     def everything(self):
         """All that the run printed or wrote, but for the archives."""
         files = (
-            path for path in self.folder.rglob("*") if path.is_file() and path.suffix not in (".whl", ".gz")
+            path
+            for path in self.folder.rglob("*")
+            if path.is_file() and path.suffix not in (".whl", ".gz", ".tgz")
         )
         return "\n".join([self.stdout, self.stderr, *(path.read_text(encoding="utf-8") for path in files)])
 

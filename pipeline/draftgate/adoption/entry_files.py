@@ -73,7 +73,7 @@ def noxfile(existing: str | None, pin: Pin) -> str:
     return before + gap + "\n".join(lines) + "\n" + (f"\n\n{after}" if after else "")
 
 
-def makefile(existing: str | None, included: str, taken: list[str]) -> str:
+def makefile(existing: str | None, included: str, taken: list[str], *, with_nox: bool) -> str:
     """`included` is the text of the files that it includes. A session that is `taken` gets no target."""
     existing = existing or ""
 
@@ -92,6 +92,8 @@ def makefile(existing: str | None, included: str, taken: list[str]) -> str:
     phony = [*lacking, *(["release"] if has("release") else [])]
     start = prefix[1] if (prefix := re.search(r"(?m)^\.RECIPEPREFIX\s*:?=\s*(\S)", existing)) else "\t"
     lines = ['# The release gate. Give options as ARGS="--tag v1.2.0".', f".PHONY: {' '.join(phony)}"]
-    lines += [f"{target}:\n{start}nox -s {name} -- $(ARGS)" for target, name in lacking.items()]
+    for target, name in lacking.items():
+        command = f"nox -s {name} --" if with_nox else f"draftgate {SESSIONS[name]}"
+        lines.append(f"{target}:\n{start}{command} $(ARGS)")
     gap = "" if not existing else "\n" if existing.endswith("\n") else "\n\n"
     return existing + gap + "\n".join(lines) + "\n"

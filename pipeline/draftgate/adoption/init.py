@@ -60,7 +60,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
         return Proposal(list(_moved_pins(root, project, pinned)), [])
 
     automation = ecosystem.automation(project)
-    edits, notes = _entries(project, pinned)
+    edits, notes = _entries(project, pinned, with_nox=automation.node is None)
     edits += _protection(project, automation)
     example = (Path(__file__).with_name("templates") / "exceptions.toml").read_text("utf-8")
     edits += _created(project / exceptions.FILE, example)
@@ -108,7 +108,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
     return Proposal(edits, notes)
 
 
-def _entries(project: Path, pinned: Pin) -> Proposal:
+def _entries(project: Path, pinned: Pin, *, with_nox: bool) -> Proposal:
     present = {path.name for path in project.iterdir()}
     noxfile, makefile = (
         project / "noxfile.py",
@@ -121,8 +121,10 @@ def _entries(project: Path, pinned: Pin) -> Proposal:
     )
     changes: dict[Path, Callable[[str | None], str]] = {
         noxfile: lambda existing: entry_files.noxfile(existing, pinned),
-        makefile: lambda existing: entry_files.makefile(existing, included, taken),
+        makefile: lambda existing: entry_files.makefile(existing, included, taken, with_nox=with_nox),
     }
+    if not with_nox:
+        del changes[noxfile]
     notes = [
         f"The session {name} is the project's own, so run `draftgate {entry_files.SESSIONS[name]}` itself."
         for name in taken
@@ -226,6 +228,7 @@ def _setup(
         lfs=attributes.is_file() and b"filter=lfs" in attributes.read_bytes(),
         publish=options.publish and automation.upload_to is not None,
         require_approval=settings.require_approval,
+        node=automation.node,
     )
 
 

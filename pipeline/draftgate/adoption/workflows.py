@@ -14,6 +14,7 @@ RUNNERS = {"linux": "ubuntu-latest", "macos": "macos-latest", "windows": "window
 _ACTIONS = {
     "checkout": "actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1",
     "python": "actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0",
+    "node": "actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0",
     "upload": "actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1",
     "download": "actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1",
     "pypi": "pypa/gh-action-pypi-publish@dc37677b2e1c63e2034f94d8a5b11f265b73ba33 # v1.14.2",
@@ -37,6 +38,8 @@ class Setup(NamedTuple):
     lfs: bool = False
     publish: bool = False
     require_approval: bool = False
+    node: str | None = None
+    """Its version, for a project that needs it."""
 
     @property
     def stem(self) -> str:

@@ -1,5 +1,6 @@
 """Whether a record affects a version, by the OSV schema's rules."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -21,6 +22,22 @@ class Registry(NamedTuple):
 
 
 PYPI = Registry("PyPI", "pypi", canonicalize_name, Version, lambda version: version.partition("+")[0])
+_SEMVER = re.compile(r"v?(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-([\w.-]+))?(?:\+[\w.-]+)?", re.ASCII)
+
+
+def _semver_order(version: str) -> tuple[object, ...]:
+    """A pre-release comes before its release, and within one a number comes before a word."""
+    if (found := _SEMVER.fullmatch(version)) is None:
+        raise ValueError(f"`{version}` is no SemVer version")
+    words = (
+        tuple((0, int(word), "") if word.isdecimal() else (1, 0, word) for word in found[4].split("."))
+        if found[4]
+        else ()
+    )
+    return *(int(number or 0) for number in found.groups()[:3]), not words, words
+
+
+NPM = Registry("npm", "npm", str, _semver_order, lambda version: version.partition("+")[0])
 
 
 def entries(record: Record, registry: Registry, name: str) -> list[Affected]:

@@ -1,9 +1,9 @@
 """lane:NAME: one more kind of evidence, with its own storage, deadline and counts."""
 
 import collections
-import functools
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from draftgate import text
@@ -18,6 +18,7 @@ from draftgate.source.workspace_changes import Change, Watcher
 from draftgate.tools import isolation
 from draftgate.tools.isolation import Boundary
 from draftgate.tools.job import Job
+from draftgate.tools.process import Completed
 
 _WRITTEN = {
     "added": "added this file",
@@ -79,10 +80,13 @@ class Lane(NamedTuple):
         )
         needs = self.settings.tests.dependencies if lane.dependencies is None else lane.dependencies
         settings = TestSettings(lane.command, needs, lane.env, lane.junit, lane.timeout)
-        result = self.ecosystem.run_tests(
-            job, built, workplace, settings, functools.partial(boundary.run, job)
-        )
 
+        def launch(argv: Sequence[str], /, *, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
+            # Only now: what was set up for the command is not its writing.
+            watcher.start()
+            return boundary.run(job, argv, cwd=cwd, env=env, timeout=timeout)
+
+        result = self.ecosystem.run_tests(job, built, workplace, settings, launch)
         counts = result.with_junit(junit if lane.junit or junit.exists() else None)
         # A command that knows nothing of cases is one.
         cases: dict[str, Ending] = (

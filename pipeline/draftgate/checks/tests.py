@@ -92,7 +92,7 @@ def _result(result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
             counts.failed[0],
             f"{text.count(len(counts.failed), 'test')} failed and {counts.passed:,} passed: "
             f"{text.some(counts.failed, 3)}",
-            "Read logs/tests.log. If they pass in your working tree, the wheel or the commit lacks "
+            "Read logs/tests.log. If they pass in your working tree, the archive or the commit lacks "
             "something, "
             f"or they need `dependencies` or `env` under {_SETTINGS}.",
             detail=done.tail(8),

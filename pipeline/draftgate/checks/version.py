@@ -24,9 +24,16 @@ def run(
     """The product is the release notes."""
     version = tags.version_of(built.version)
     if version is None:
-        message = f"The version `{built.version}` does not follow PEP 440."
+        message = f"The version `{built.version}` follows neither PEP 440 nor SemVer."
         return Outcome(
-            [finding("version.mismatch", "wheel", message, "Use a version such as 1.2.0 or 1.2.0rc1.")]
+            [
+                finding(
+                    "version.mismatch",
+                    built.archives[-1].role,
+                    message,
+                    "Use a version such as 1.2.0 or 1.2.0rc1.",
+                )
+            ]
         )
     claims = ecosystem.version_claims(built)
     findings = [
@@ -34,8 +41,7 @@ def run(
             "version.mismatch",
             where,
             f"The version is {built.version}, but the {part} says {claimed}.",
-            "Let the back end take the version from one place, which is also there when it builds from the "
-            "sdist.",
+            "Take the version from one place, and write the lock again after it changes.",
         )
         for (where, part), claimed in claims.items()
         if tags.version_of(claimed) != version

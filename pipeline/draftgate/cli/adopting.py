@@ -3,6 +3,7 @@
 import argparse
 import difflib
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -45,10 +46,14 @@ def init(arguments: argparse.Namespace) -> int:
     elif arguments.dry_run:
         ending = "Nothing was written. Run this again without --dry-run."
     else:
-        ending = (
-            f"{text.count(len(edits), 'file')} written. Next: read them, commit them, and run: nox -s "
-            f"release_check" + ("" if arguments.project == Path() else f" (in {arguments.project})")
+        again = shlex.join(
+            [
+                "draftgate",
+                "check",
+                *(["--project", str(arguments.project)] if arguments.project != Path() else []),
+            ]
         )
+        ending = f"{text.count(len(edits), 'file')} written. Next: read them, commit them, and run: {again}"
     say(*notes, ending)
     return 0
 

@@ -28,7 +28,7 @@ from draftgate.tools.digests import describe_file
 
 MAX_RECORD_BYTES = 16 << 20
 _OWN_FILES = (MANIFEST, CHECKSUMS, APPROVAL)
-_UPLOADERS = {"python": ("twine", "upload")}
+_UPLOADERS = {"python": ("twine", "upload"), "npm": ("npm", "publish")}
 _FOR_A_SNAPSHOT = ("checkout", "build", "secrets", "files")
 _NOT_FOR_SOURCE = ("metadata", "install")
 _REMEDY = "Do not publish these files. Fetch the draft again, or run the gate again."
@@ -54,7 +54,9 @@ class Draft(NamedTuple):
         """For the person who publishes by hand. None for a rehearsal, or where there is no index."""
         archives = [str(self.folder.absolute() / asset.name) for asset in self.manifest.archives]
         program = _UPLOADERS.get(self.manifest.project.ecosystem or "")
-        return shlex.join([*program, *archives]) if program and self.manifest.tag else None
+        # Without a tag of its own, a pre-release would become what `npm install` gives everyone.
+        options = ["--tag", "next"] if program == _UPLOADERS["npm"] and self.manifest.is_prerelease else []
+        return shlex.join([*program, *archives, *options]) if program and self.manifest.tag else None
 
 
 def verify(folder: Path, *, ignore_approval: bool = False) -> Draft:

@@ -1,12 +1,16 @@
-"""Which ecosystem a project belongs to."""
+"""Which ecosystem a project belongs to, and whether it is released as a package or as source."""
 
 import functools
 import posixpath
 from collections.abc import Callable
+from pathlib import Path
 
 from draftgate import text
+from draftgate.ecosystems.npm import locks as npm_locks
+from draftgate.ecosystems.npm.manifest import FILE, PRODUCTION, Package
 from draftgate.ecosystems.protocol import Ecosystem
-from draftgate.ecosystems.python.adapter import MANIFESTS, Python
+from draftgate.ecosystems.python import locks
+from draftgate.ecosystems.python.adapter import MANIFESTS, REQUIREMENTS, Python
 from draftgate.ecosystems.python.manifest import Manifest
 from draftgate.ecosystems.source_release import SourceRelease
 from draftgate.errors import UsageError
@@ -14,32 +18,96 @@ from draftgate.policy.settings import Settings
 from draftgate.source.repository import Repository
 from draftgate.tools.index import IndexSettings
 
-
-def declared_name(read: Callable[[str], bytes | None]) -> str | None:
-    return Manifest.of_commit(read).name
+Reader = Callable[[str], bytes | None]
 
 
-def ecosystem_of_lock(settings: Settings, index: IndexSettings) -> Ecosystem:
-    return Python(settings, index)
+def declared_name(read: Reader) -> str | None:
+    return Manifest.of_commit(read).name or Package(read(FILE)).name or None
 
 
-def ecosystem_of(repository: Repository, commit: str, settings: Settings, index: IndexSettings) -> Ecosystem:
-    inner = Python(settings, index)
-    has_package = Manifest.of_commit(functools.partial(repository.read, commit)).builds_a_package
-    if has_package and settings.kind != "source":
+def ecosystem_of_lock(lock: Path, settings: Settings, index: IndexSettings) -> Ecosystem:
+    if lock.name in npm_locks.UNSUPPORTED:
+        raise _unsupported(npm_locks.UNSUPPORTED[lock.name])
+    return _npm(settings, index) if npm_locks.is_one(lock) else Python(settings, index)
+
+
+def ecosystem_of(
+    repository: Repository,
+    commit: str,
+    settings: Settings,
+    index: IndexSettings,
+    *,
+    runs_its_code: bool = True,
+) -> Ecosystem:
+    read, names = functools.partial(repository.read, commit), set(repository.names(commit))
+    manifest, package = Manifest.of_commit(read), Package(read(FILE) if FILE in names else None)
+    publishes = {"python": manifest.builds_a_package, "npm": package.publishes}
+    python_files = sorted(names & {*locks.TOOLS, REQUIREMENTS}) or (
+        ["pyproject.toml"] if manifest.declares_a_package else []
+    )
+    if all(publishes.values()) and settings.ecosystem is None and runs_its_code:
+        raise UsageError(
+            "This folder has both a Python package and an npm package.",
+            'Say which one this run releases, with `ecosystem = "python"` or `"npm"` in the settings.',
+        )
+    by_files = "npm" if FILE in names and not python_files else "python"
+    chosen: str = str(settings.ecosystem or "") or next(
+        (name for name, does in publishes.items() if does), by_files
+    )
+    if chosen == "npm" and runs_its_code:
+        _refuse_other_managers(repository, commit)
+    inner = _npm(settings, index) if chosen == "npm" else Python(settings, index)
+    if publishes[chosen] and settings.kind != "source":
         return inner
+
     paths = repository.git.records(
         "ls-tree", "-r", "-z", "--name-only", commit, "--", f":(literal)./{repository.prefix}"
     )
     others = sorted(
-        {posixpath.dirname(path) or "." for path in paths if posixpath.basename(path) in MANIFESTS}
+        {posixpath.dirname(path) or "." for path in paths if posixpath.basename(path) in (*MANIFESTS, FILE)}
         - {repository.folder}
     )
     if settings.kind != "package":
-        return SourceRelease(inner, settings, repository.label, [] if settings.kind else others)
+        # The snapshot has the other ecosystem's files too, and only one of the two is audited.
+        unread = python_files if chosen == "npm" else [FILE] * bool(package.needs(*PRODUCTION))
+        return SourceRelease(inner, settings, repository.label, [] if settings.kind else others, unread)
+    if chosen == "npm" and package.fields.get("private"):
+        raise UsageError(
+            "The package is `private`, so it can be released as a source snapshot only.",
+            'Set `kind = "source"`, or remove `private`.',
+        )
     raise UsageError(
         f"Commit {commit:.12} has no package to build in {repository.prefix or 'its top folder'}.",
         f"Name the project's folder with --project: {text.some(others)}."
         if others
-        else 'Commit a pyproject.toml with a [project] table, or set `kind = "source"`.',
+        else 'Commit a pyproject.toml or a package.json, or set `kind = "source"`.',
+    )
+
+
+def _npm(settings: Settings, index: IndexSettings) -> Ecosystem:
+    from draftgate.ecosystems.npm.adapter import Npm
+
+    return Npm(settings, index)
+
+
+def _refuse_other_managers(repository: Repository, commit: str) -> None:
+    """The nearest folder that names a package manager, or has a lock, decides."""
+    parts = repository.prefix.split("/")[:-1]
+    for depth in range(len(parts), -1, -1):
+        folder = repository._replace(prefix="".join(f"{part}/" for part in parts[:depth]))
+        names = set(folder.names(commit))
+        named = Package(folder.read(commit, FILE)).string("packageManager").partition("@")[0]
+        if named in ("npm", "pnpm") or (not named and names.intersection(npm_locks.NAMES)):
+            return
+        if other := named.capitalize() or next(
+            (npm_locks.UNSUPPORTED[name] for name in sorted(names & npm_locks.UNSUPPORTED.keys())), ""
+        ):
+            raise _unsupported(other)
+
+
+def _unsupported(manager: str) -> UsageError:
+    return UsageError(
+        f"This project uses {manager}. draftgate supports npm and pnpm, and will not guess at another's "
+        f"results.",
+        "Move to one of those. `draftgate scan` and `draftgate snapshot` work with any project.",
     )

@@ -29,6 +29,8 @@ class Built(NamedTuple):
     """Whether the archives were given to the run."""
     untestable: str = ""
     """Why none of them can be installed here, if that is so."""
+    tree: Path | None = None
+    """The copy of `source` in which the build ran, where the tests need what it made."""
 
     @property
     def python(self) -> Path:
@@ -118,6 +120,7 @@ class Dependency(NamedTuple):
     unauditable: str = ""
     """Why no advisory database can know it, if that is so."""
     line: int | None = None
+    license: str = ""
 
     @property
     def release(self) -> Release:
@@ -163,6 +166,11 @@ class Automation(NamedTuple):
     """Where a published release goes."""
     protection: str = ""
     """Lines that pyproject.toml needs, lest the back end take the folder `release` for a package."""
+    node: str | None = None
+
+
+AuditTool = Callable[[Job, Sequence[Release], Future[dict[Release, list[str]]]], dict[Release, set[str]]]
+"""Is run over the ids of the advisories that affect these releases, and returns those that it reports."""
 
 
 class Ecosystem(Protocol):
@@ -246,10 +254,8 @@ class Ecosystem(Protocol):
     def locked(self, path: Path, shown: str) -> Closure:
         """The production set of one lock file."""
 
-    def audit(
-        self, job: Job, releases: Sequence[Release], advisories: Future[dict[Release, list[str]]]
-    ) -> dict[Release, set[str]]:
-        """Run the ecosystem's audit tool over these advisories' ids. Returns the ids that it reports."""
+    @property
+    def audit_tool(self) -> AuditTool | None: ...
 
     def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:
         """The product is a CycloneDX document with what is known of the packages, such as licences."""

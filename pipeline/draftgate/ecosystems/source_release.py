@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from concurrent.futures import Future
 from pathlib import Path
 
 from packaging.version import Version
@@ -23,7 +22,7 @@ from draftgate.ecosystems.protocol import (
     TestRun,
 )
 from draftgate.errors import Blocked
-from draftgate.model import Finding, Outcome, Release
+from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import Settings, TestSettings
 from draftgate.source import clone, snapshot, tags
 from draftgate.source.checkout import Checkout
@@ -45,10 +44,14 @@ class SourceRelease:
     name = "source"
     prepares_after_the_build = True
 
-    def __init__(self, inner: Ecosystem, settings: Settings, label: str, others: Sequence[str]) -> None:
-        """`others` are folders below with a package of their own."""
+    def __init__(
+        self, inner: Ecosystem, settings: Settings, label: str, others: Sequence[str], unread: Sequence[str]
+    ) -> None:
+        """`others` are folders with packages of their own. `unread` name dependencies of another kind."""
         self.registry = inner.registry
+        self.audit_tool = inner.audit_tool
         self._inner = inner
+        self._unread = unread
         self._settings = settings
         self._label = label
         self._others = others
@@ -204,7 +207,9 @@ class SourceRelease:
         exported = built.source.project_files() if built else checkout.project_files()
         closure = self._inner.production(job, checkout, None, afresh=afresh)
         unread = [path for path in exported if path.rpartition("/")[2] in _OTHER_LOCKS]
-        return closure._replace(is_published=False, floors=(), unread=(*closure.unread, *unread))
+        return closure._replace(
+            is_published=False, floors=(), unread=(*closure.unread, *self._unread, *unread)
+        )
 
     def toolchain(self, project: Path) -> str:
         return self._inner.toolchain(project)
@@ -229,11 +234,6 @@ class SourceRelease:
 
     def locked(self, path: Path, shown: str) -> Closure:
         return self._inner.locked(path, shown)
-
-    def audit(
-        self, job: Job, releases: Sequence[Release], advisories: Future[dict[Release, list[str]]]
-    ) -> dict[Release, set[str]]:
-        return self._inner.audit(job, releases, advisories)
 
     def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:
         return self._inner.describe(job, built, closure)

@@ -73,7 +73,7 @@ def of_lock(request: Request, lock: Path, since: Path | None, progress: Progress
     settings, earlier = policy.settings, _earlier(since)
     project, path = request.project.resolve(), lock.resolve()
     shown = path.relative_to(project).as_posix() if path.is_relative_to(project) else path.name
-    ecosystem = detection.ecosystem_of_lock(settings, read_index_settings())
+    ecosystem = detection.ecosystem_of_lock(path, settings, read_index_settings())
     auditor = Auditor(ecosystem, settings.audit, open_source(request.advisories, settings.audit.timeout))
     audited = Step("audit", lambda job: auditor.run(job, ecosystem.locked(path, shown)))
     with open_session("audit", policy, RunFolder(request.out, project.name), Redactor()) as session:

@@ -72,7 +72,9 @@ def _subject(command: str, request: Request, settled: Settled) -> Subject:
     settings = (
         replace(policy.settings, kind="source", prepare=[]) if command == "snapshot" else policy.settings
     )
-    ecosystem = detection.ecosystem_of(repository, commit, settings, index)
+    ecosystem = detection.ecosystem_of(
+        repository, commit, settings, index, runs_its_code=command != "snapshot"
+    )
     if request.previous not in (None, NONE):
         archives_in(Path(str(request.previous)), ecosystem, "--previous")
     return Subject(

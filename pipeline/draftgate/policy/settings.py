@@ -80,6 +80,10 @@ class SnapshotSettings(Struct, frozen=True):
     private_history: bool = False
 
 
+class NpmSettings(Struct, frozen=True):
+    scripts: list[Annotated[str, Meta(pattern=r"^[@\w][\w./@-]*$")]] = []
+
+
 class AuditSettings(Struct, frozen=True):
     fail_on: Literal["low", "moderate", "high", "critical"] = "high"
     source: str | None = None
@@ -103,6 +107,7 @@ class FileSettings(Struct, frozen=True):
 
 class Settings(Struct, frozen=True):
     kind: Literal["package", "source"] | None = None
+    ecosystem: Literal["python", "npm"] | None = None
     python: str | None = None
     prepare: list[Command] = []
     commands: list[Command] = []
@@ -118,6 +123,7 @@ class Settings(Struct, frozen=True):
     audit: AuditSettings = AuditSettings()
     scan: ScanSettings = ScanSettings()
     files: FileSettings = FileSettings()
+    npm: NpmSettings = NpmSettings()
     snapshot: SnapshotSettings = field(default_factory=SnapshotSettings)
     lanes: dict[str, LaneSettings] = {}
     docs: DocsSettings | None = None

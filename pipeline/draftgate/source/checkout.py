@@ -47,7 +47,7 @@ class Checkout(NamedTuple):
     def copy(self, folder: Path) -> "Checkout":
         """A copy in `folder`, always under one name, so that no build depends on the user's."""
         root = folder / "project"
-        shutil.copytree(self.root, root, symlinks=True, copy_function=_copy_or_link)
+        shutil.copytree(self.root, root, symlinks=True, copy_function=copy_or_link)
         copy = self._replace(root=root)
         # Git would otherwise take every copied file for a changed one.
         for path in ("", *self.submodules):
@@ -63,9 +63,10 @@ class Checkout(NamedTuple):
         ]
 
 
-def _copy_or_link(source: str, target: str) -> None:
-    # Packs are large, and git never writes to one.
-    if source.endswith(".pack") and "/.git/objects/pack/" in Path(source).as_posix():
+def copy_or_link(source: str, target: str) -> None:
+    # Packs and installed packages are large, and nothing writes to them.
+    path = source.replace(os.sep, "/")
+    if "/node_modules/" in path or (path.endswith(".pack") and "/.git/objects/pack/" in path):
         try:
             os.link(source, target)
         except OSError:

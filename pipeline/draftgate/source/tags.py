@@ -7,9 +7,7 @@ from typing import NamedTuple
 from packaging.version import InvalidVersion, Version
 
 _GENERIC_FAMILIES = ("", "rel", "release", "releases", "ver", "version")
-_SEMVER_PRERELEASE = re.compile(
-    r"(\d+\.\d+\.\d+)-((?:next|canary|nightly|experimental|snapshot|insiders?|dev|alpha|beta|rc|pre)(?:[.-]?[0-9A-Za-z]+){0,8})"
-)
+_SEMVER_PRERELEASE = re.compile(r"(\d+\.\d+\.\d+)-([0-9A-Za-z]+(?:[.-][0-9A-Za-z]+)*)")
 _VERSION_START = re.compile(r"(?:^|(?<=[-_/@]))(?:[vV]\.?|r)?(?=\d)")
 
 

@@ -16,6 +16,9 @@ class Watcher:
     def __init__(self, original: Path, copy: Path) -> None:
         self._original = original
         self._copy = copy
+        self._before: dict[str, os.stat_result] = {}
+
+    def start(self) -> None:
         self._before = self._statuses()
 
     def changes(self) -> dict[str, Change]:

@@ -15,6 +15,8 @@ from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from draftgate import text
+from draftgate.tools import npmrc
+from draftgate.tools.npmrc import NpmSettings
 from draftgate.tools.workspace import inherited
 
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "NO_PROXY")
@@ -51,10 +53,19 @@ class IndexSettings(NamedTuple):
     installer: dict[str, str]
     """Index addresses and their credentials: for the installer alone."""
     no_index: bool
+    npm: NpmSettings
+
+    def with_npmrc(self, path: Path) -> "IndexSettings":
+        """With the registries that a project's own .npmrc names."""
+        own = npmrc.parse(text.decode(path.read_bytes())) if path.is_file() else {}
+        registries = {
+            key: value for key, value in own.items() if key.endswith("registry") and "${" not in value
+        }
+        return self._replace(npm=self.npm._replace(values=self.npm.values | registries))
 
     def passwords(self) -> set[str]:
-        found = set()
-        for name, value in (self.network | self.installer).items():
+        found = self.npm.passwords()
+        for name, value in (self.network | self.installer | self.npm.values).items():
             if name.endswith("_PASSWORD"):
                 found.add(value)
             # A token often stands alone in the place of the user's name.
@@ -87,7 +98,7 @@ def read_index_settings() -> IndexSettings:
     uv["UV_CACHE_DIR"] = str(Path(uv.get("UV_CACHE_DIR", cache)).expanduser().absolute())
     if "UV_FIND_LINKS" in uv:
         uv["UV_FIND_LINKS"] = ",".join(map(_absolute, uv["UV_FIND_LINKS"].split(",")))
-    return IndexSettings(network, uv, no_index)
+    return IndexSettings(network, uv, no_index, npmrc.read_npm_settings())
 
 
 def _absolute(location: str) -> str:

@@ -111,10 +111,12 @@ class Auditor(NamedTuple):
         self, job: Job, closure: Closure, releases: list[Release]
     ) -> tuple[Knowledge, list[Finding]]:
         """The audit tool must see exactly these packages, and report each vulnerability."""
+        if self.ecosystem.audit_tool is None:
+            return Knowledge(self.source, self.ecosystem.registry, releases), []
         expected: Future[dict[Release, list[str]]] = Future()
         # The tool starts while the advisories are fetched, and waits for them.
         with ThreadPoolExecutor(1) as background:
-            tool = background.submit(self.ecosystem.audit, job, releases, expected)
+            tool = background.submit(self.ecosystem.audit_tool, job, releases, expected)
             try:
                 knowledge = Knowledge(self.source, self.ecosystem.registry, releases)
                 expected.set_result(

@@ -52,7 +52,12 @@ def run(
     summary += "" if policy.file_list is None else f", as in {file_list.FILE}"
     by_role = collections.Counter(file.where.partition("!")[0] for file in files)
     # Several wheels of one release share most of their faults.
-    unique = list(dict.fromkeys(findings))
+    errors = {(found.code, found.where) for found in findings if found.level == "error"}
+    unique = [
+        found
+        for found in dict.fromkeys(findings)
+        if found.level == "error" or (found.code, found.where) not in errors
+    ]
     return Outcome(unique, {"files": len(files), **by_role, **by_origin}, summary, product=files)
 
 

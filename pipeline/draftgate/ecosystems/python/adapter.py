@@ -48,7 +48,7 @@ from draftgate.ecosystems.python.origins import PythonProvenance
 from draftgate.ecosystems.python.resolving import Resolver
 from draftgate.ecosystems.python.upgrading import PythonInstallation
 from draftgate.errors import Blocked
-from draftgate.model import Finding, Outcome, Release
+from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import Settings, TestSettings, words
 from draftgate.source import tags
 from draftgate.source.checkout import Checkout
@@ -66,6 +66,7 @@ class Python:
     name = "python"
     registry = PYPI
     prepares_after_the_build = False
+    audit_tool = staticmethod(pip_audit.run)
 
     def __init__(self, settings: Settings, index: IndexSettings) -> None:
         self._settings = settings
@@ -280,11 +281,6 @@ class Python:
 
     def locked(self, path: Path, shown: str) -> Closure:
         return production.of_lock(path, shown, self._settings.audit)
-
-    def audit(
-        self, job: Job, releases: Sequence[Release], advisories: pip_audit.Advisories
-    ) -> dict[Release, set[str]]:
-        return pip_audit.run(job, releases, advisories)
 
     def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:
         manifest = Manifest(built.source.project)

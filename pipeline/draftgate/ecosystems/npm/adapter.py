@@ -1,0 +1,309 @@
+"""npm's and pnpm's side of the ecosystem protocol."""
+
+import functools
+import shlex
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import nodesemver
+
+from draftgate import text
+from draftgate.advisories.matching import NPM
+from draftgate.codes import finding
+from draftgate.ecosystems.archive import Archive, Unreadable
+from draftgate.ecosystems.npm import (
+    building,
+    comparing,
+    contents,
+    installing,
+    locks,
+    production,
+    scripts,
+    test_output,
+)
+from draftgate.ecosystems.npm.building import Builder, Failed
+from draftgate.ecosystems.npm.manager import Manager, Pin, find_node
+from draftgate.ecosystems.npm.manifest import FILE, PRODUCTION, Package, Workspace
+from draftgate.ecosystems.protocol import (
+    Automation,
+    Built,
+    Closure,
+    Installation,
+    Labelled,
+    Launch,
+    Provenance,
+    Published,
+    TestRun,
+)
+from draftgate.errors import Blocked
+from draftgate.model import Finding, Outcome
+from draftgate.policy.settings import Settings, TestSettings, words
+from draftgate.source.checkout import Checkout
+from draftgate.tools.index import IndexSettings
+from draftgate.tools.job import Job
+
+_HOSTED_NODES = ("24", "22", "20", "18")
+_ON_THE_SOURCE = "The project's tests ran on its source. The tarball itself was only installed and loaded."
+_find_node = functools.cache(find_node)
+
+
+class Npm:
+    name = "npm"
+    registry = NPM
+    prepares_after_the_build = False
+    audit_tool = None
+    """`npm audit` cannot be pointed at OSV records, so our own matching stands alone."""
+
+    def __init__(self, settings: Settings, index: IndexSettings) -> None:
+        self._settings = settings
+        self._index = index
+        self._has_installed = False
+
+    def declared_name(self, checkout: Checkout) -> str | None:
+        return Package.in_folder(checkout.project).name or None
+
+    def declared_version(self, checkout: Checkout) -> str | None:
+        return Package.in_folder(checkout.project).version or None
+
+    def toolchain(self, project: Path) -> str:
+        pin = Pin.of(Workspace(project.resolve(), Path(project.resolve().anchor)))
+        version = _find_node(Package.in_folder(project).node_range)[1]
+        return f"Node {version} and {pin.name} {pin.version}".strip()
+
+    def automation(self, project: Path) -> Automation:
+        allowed = Package.in_folder(project).node_range or "*"
+        node = next(
+            (each for each in _HOSTED_NODES if nodesemver.satisfies(f"{each}.99.0", allowed, True)),
+            _HOSTED_NODES[0],
+        )
+        return Automation(None, "npm", "npm", node=node)
+
+    def tool_environment(
+        self, job: Job, checkout: Checkout, built: Built | None, *, named_only: bool = False
+    ) -> dict[str, str]:
+        manager = self._furnished(job, checkout, built)
+        return self._index.network | manager.environment(
+            checkout.project, Workspace.of(checkout).root, passed=self._settings.env
+        )
+
+    def build(self, job: Job, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
+        workplace = source.copy(job.folder())
+        builder = Builder(job, self._settings, self._manager(job, workplace), workplace)
+        try:
+            # One frozen install has shown that the lock works. A second build may need none.
+            if builder.needs_dependencies or not self._has_installed:
+                builder.install()
+                self._has_installed = True
+            builder.build(before_packing=True)
+            packed = self.open_archive(builder.pack(workplace.project, into))
+        except Failed as failure:
+            return Outcome([failure.finding])
+        except Unreadable as error:
+            return Outcome(
+                [
+                    finding(
+                        "build.failed",
+                        "tarball",
+                        f"The tarball cannot be opened: {error}.",
+                        "Read logs/build.log.",
+                    )
+                ]
+            )
+        built = Built(
+            packed.name, packed.version, (packed.archive,), source, self._node(source), tree=workplace.root
+        )
+        return Outcome(
+            builder.warnings,
+            {"archives": 1},
+            f"{packed.archive.path.name}, by {Pin.of(Workspace.of(source)).name}",
+            product=built,
+        )
+
+    def is_archive(self, path: Path) -> bool:
+        return path.name.endswith(".tgz")
+
+    def open_archive(self, path: Path) -> Labelled:
+        tarball = Archive.open("tarball", path)
+        package = Package.in_archive(tarball)
+        if not (package.name and package.version):
+            raise Unreadable(f"it has no {FILE} with a name and a version")
+        return Labelled(tarball, package.name, package.version)
+
+    def adopt(
+        self, job: Job, source: Checkout, tag: str | None, given: Sequence[Labelled], into: Path
+    ) -> Outcome[Built]:
+        """The tests run on the source, so that is built all the same."""
+        if len(given) > 1:
+            return Outcome(
+                [
+                    finding(
+                        "build.other-project",
+                        given[1].archive.path.name,
+                        "A release has one tarball, and this is a second.",
+                        "Give --artifacts only one.",
+                    )
+                ]
+            )
+        own = self.build(job, source, tag, job.folder("own"))
+        product = own.product and own.product._replace(
+            version=given[0].version, archives=(given[0].archive,), elsewhere=True
+        )
+        return Outcome(own.findings, product=product)
+
+    def version_claims(self, built: Built) -> dict[tuple[str, str], str]:
+        source, workspace, name = built.source, Workspace.of(built.source), built.archive("tarball").path.name
+        stem = built.name.removeprefix("@").replace("/", "-")
+        claims = {
+            (source.prefix + FILE, FILE): Package.in_folder(source.project).version,
+            ("tarball", f"file name {name}"): name.removeprefix(f"{stem}-").removesuffix(".tgz"),
+        }
+        path = locks.find(workspace.root)
+        if path and (importer := locks.read(path).importers.get(workspace.member)) and importer.version:
+            claims[path.relative_to(source.root).as_posix(), "lock"] = importer.version
+        return claims
+
+    def check_metadata(self, job: Job, built: Built) -> Outcome[None]:
+        return Outcome(
+            list(contents.metadata_faults(Package.in_archive(built.archive("tarball")))),
+            {"archives": 1},
+            "the registry's rules",
+        )
+
+    def check_locks(self, checkout: Checkout) -> Outcome[None]:
+        workspace = Workspace.of(checkout)
+        if (path := locks.find(workspace.root)) is None:
+            return Outcome(examined={"locks": 0})
+        stale = locks.differences(locks.read(path), workspace.member, Package.in_folder(checkout.project))
+        where, remedy = (
+            path.relative_to(checkout.root).as_posix(),
+            f"Run `{Pin.of(workspace).name} install`, and commit the lock.",
+        )
+        findings = (
+            [finding("commands.stale-lock", where, f"The lock is out of date: {text.some(stale)}.", remedy)]
+            if stale
+            else []
+        )
+        return Outcome(findings, {"locks": 1})
+
+    def check_install(self, job: Job, built: Built) -> Outcome[Built]:
+        return installing.check(
+            job, self._plain_npm(job, built.source), built, self._siblings(job, built), self._settings
+        )
+
+    def run_tests(
+        self, job: Job, built: Built, workplace: Checkout, settings: TestSettings, launch: Launch
+    ) -> TestRun:
+        package, remedy = (
+            Package.in_folder(workplace.project),
+            "Name the test command in `command` under [tool.draftgate.tests].",
+        )
+        if settings.command is None and "no test specified" in package.needs("scripts").get(
+            "test", "no test specified"
+        ):
+            raise Blocked(
+                "The package has no `test` script.", f"{remedy} A project without tests can waive this check."
+            )
+        manager = self._furnished(job, workplace, built, with_its_build=True)
+        command = [manager.name, "run", "test"] if settings.command is None else words(settings.command)
+        if command[0] in ("npm", "pnpm") and (why := scripts.that_may_publish(package, *command[1:])):
+            raise Blocked(why, remedy)
+        env = manager.environment(workplace.project, Workspace.of(workplace).root, passed=settings.env)
+        done = launch(command, cwd=workplace.project, env=env, timeout=settings.timeout)
+        provenance: Outcome[None] = Outcome(limitations=[_ON_THE_SOURCE] if built.runtime else [])
+        return TestRun(
+            shlex.join(command),
+            done,
+            test_output.read(done.output),
+            provenance,
+            "the source, not the tarball",
+        )
+
+    def installation(self, job: Job, built: Built, dependencies: list[str]) -> Installation:
+        return installing.NpmInstallation(
+            job, self._plain_npm(job, built.source), built, self._siblings(job, built), self._settings
+        )
+
+    def check_contents(self, built: Built) -> list[Finding]:
+        return list(contents.faults(built.archive("tarball"), self._settings.files.allowed_dependencies))
+
+    def provenance(self, built: Built, archive: Archive, reference: Archive | None) -> Provenance:
+        return contents.NpmProvenance(built, reference)
+
+    def published(self, job: Job, checkout: Checkout, built: Built) -> Published | None:
+        return comparing.OnRegistry(
+            self._plain_npm(job, checkout),
+            Package.in_archive(built.archive("tarball")),
+            job.folder("registry"),
+        )
+
+    def counterpart(self, archive: Archive, others: Sequence[Archive]) -> Archive | None:
+        return next(iter(others), None)
+
+    def comparable_name(self, name: str) -> str:
+        return name
+
+    def compare(self, before: Archive, after: Archive) -> list[Finding]:
+        return list(comparing.compare(before, after))
+
+    def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
+        return False
+
+    def production(
+        self, job: Job, checkout: Checkout, built: Built | None, *, afresh: bool = False
+    ) -> Closure:
+        source = production.RESOLVE if afresh else self._settings.audit.source
+        packed = Package.in_archive(built.archive("tarball")) if built else None
+        return production.of_project(
+            checkout, source, packed, lambda: self._plain_npm(job, checkout), job.folder("resolved")
+        )
+
+    def locked(self, path: Path, shown: str) -> Closure:
+        return production.of_lock(path, shown)
+
+    def describe(self, job: Job, built: Built, closure: Closure) -> Outcome[str]:
+        installed_in = Workspace.of(built.source._replace(root=built.tree)).root if built.tree else None
+        return Outcome(
+            product=production.described(closure, Package.in_folder(built.source.project), installed_in)
+        )
+
+    def _node(self, checkout: Checkout) -> Path:
+        return _find_node(Package.in_folder(checkout.project).node_range)[0]
+
+    def _manager(self, job: Job, checkout: Checkout) -> Manager:
+        return Manager(job, self._index, self._node(checkout), Workspace.of(checkout))
+
+    def _plain_npm(self, job: Job, checkout: Checkout) -> Manager:
+        """As a user of the package has it, but for the registries that the project names."""
+        return Manager(
+            job, self._index.with_npmrc(Workspace.of(checkout).root / ".npmrc"), self._node(checkout)
+        )
+
+    def _furnished(
+        self, job: Job, workplace: Checkout, built: Built | None, *, with_its_build: bool = False
+    ) -> Manager:
+        manager = self._manager(job, workplace)
+        if built and built.tree:
+            building.furnish(workplace, built.tree)
+            return manager
+        builder = Builder(job, self._settings, manager, workplace)
+        builder.install()
+        if with_its_build:
+            builder.build(before_packing=False)
+        return manager
+
+    def _siblings(self, job: Job, built: Built) -> dict[str, Path]:
+        """Tarballs of the workspace's other packages that this one needs."""
+
+        def folders(checkout: Checkout) -> list[Path]:
+            tracked = (checkout.root / entry.path for entry in checkout.files)
+            needed = Workspace.of(checkout).local_dependencies(tracked, *PRODUCTION, "peerDependencies")
+            return [folder for folder in needed if Package.in_folder(folder).publishes]
+
+        if not folders(built.source):
+            return {}
+        workplace = built.source.copy(job.folder("siblings"))
+        builder = Builder(job, self._settings, self._furnished(job, workplace, built), workplace)
+        return {
+            Package.in_folder(folder).name: builder.pack(folder, job.folder("siblings"))
+            for folder in folders(workplace)
+        }

@@ -1,0 +1,175 @@
+"""A frozen install, the project's build, and its package manager's own `pack`."""
+
+import re
+import shutil
+from pathlib import Path
+
+from draftgate.codes import finding
+from draftgate.ecosystems.npm import locks, scripts
+from draftgate.ecosystems.npm.manager import REGISTRY_REMEDY, UNREACHABLE, Manager
+from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, Workspace
+from draftgate.errors import Blocked
+from draftgate.model import Finding
+from draftgate.policy.settings import Settings
+from draftgate.source.checkout import Checkout, copy_or_link
+from draftgate.tools.job import Job
+from draftgate.tools.process import Completed
+
+_STALE = re.compile(r"OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH|LOCKFILE_MISSING_DEPENDENCY|are in sync")
+_INSTALLED = ".draftgate-installed"
+
+
+class Failed(Blocked):
+    """The project is at fault. Outside the build, that is a gap like any other."""
+
+    def __init__(self, code: str, where: str, message: str, remedy: str, detail: str = "") -> None:
+        super().__init__(f"{message}\n{detail}".strip(), remedy)
+        self.finding = finding(code, where, message, remedy, detail=detail)
+
+
+class Builder:
+    def __init__(self, job: Job, settings: Settings, manager: Manager, workplace: Checkout) -> None:
+        self._job = job
+        self._settings = settings
+        self._manager = manager
+        self._workplace = workplace
+        self._workspace = Workspace.of(workplace)
+        self._lock = locks.find(self._workspace.root)
+
+    @property
+    def warnings(self) -> list[Finding]:
+        message = "There is no lock, so the build's tools are whatever the registry has today."
+        remedy = f"Commit the lock that `{self._manager.name} install` writes."
+        return (
+            []
+            if self._lock
+            else [finding("build.no-lock", f"{self._workplace.prefix}package.json", message, remedy)]
+        )
+
+    @property
+    def needs_dependencies(self) -> bool:
+        """To build or to pack."""
+        package = Package.in_folder(self._workplace.project)
+        is_bundling = package.fields.keys() & {"bundleDependencies", "bundledDependencies"}
+        return bool(
+            is_bundling
+            or scripts.reached(package, "build", *scripts.ON_PACK)
+            or self._workspace.member != "."
+            or self._manager.name == "pnpm"
+        )
+
+    def install(self) -> None:
+        root, name = self._workspace.root, self._manager.name
+        if (root / "node_modules" / _INSTALLED).exists():
+            return
+        if name == "npm":
+            arguments = (
+                ["ci", "--include=dev"] if self._lock else ["install", "--include=dev", "--no-package-lock"]
+            )
+        else:
+            arguments = [
+                "install",
+                "--frozen-lockfile" if self._lock else "--no-lockfile",
+                "--reporter=append-only",
+            ]
+        done = self._manager.fetch(*arguments, cwd=root)
+        if self._lock and _STALE.search(done.output) and not done.ok:
+            where = self._lock.relative_to(self._workplace.root).as_posix()
+            raise Failed(
+                "build.stale-lock",
+                where,
+                "The lock does not match package.json.",
+                f"Run `{name} install`, and commit the lock.",
+                _cause(done),
+            )
+        if done.exit_code is None or (not done.ok and UNREACHABLE.search(done.output)):
+            raise Blocked(f"The dependencies could not be installed.\n{_cause(done)}", REGISTRY_REMEDY)
+        self._require(done, f"{name} {arguments[0]}", "Mend the dependencies.")
+        if allowed := self._settings.npm.scripts:
+            self._require(
+                self._manager.rebuild(allowed, root, self._settings.timeout),
+                f"{name} rebuild",
+                "Mend `npm.scripts`.",
+            )
+        (root / "node_modules").mkdir(exist_ok=True)
+        (root / "node_modules" / _INSTALLED).touch()
+
+    def build(self, *, before_packing: bool) -> None:
+        """The workspace's packages that it needs come first."""
+        tracked = (self._workplace.root / entry.path for entry in self._workplace.files)
+        for folder in (
+            *self._workspace.local_dependencies(tracked, *PRODUCTION, "devDependencies", "peerDependencies"),
+            self._workplace.project,
+        ):
+            package = Package.in_folder(folder)
+            is_left_to_pack = (
+                before_packing
+                and folder == self._workplace.project
+                and "build" in scripts.reached(package, *scripts.ON_PACK)
+            )
+            if "build" in package.table("scripts") and not is_left_to_pack:
+                self._run(folder, ["run", "build"], ("build",))
+
+    def pack(self, folder: Path, into: Path) -> Path:
+        output = self._job.folder("packed", str(len(self._job.commands)))
+        # A project's own `ignore-scripts` is meant for its dependencies, and would leave the tarball unbuilt.
+        with_scripts = (
+            "--ignore-scripts=false" if self._manager.name == "npm" else "--config.ignore-scripts=false"
+        )
+        self._run(folder, ["pack", with_scripts, "--pack-destination", str(output)], scripts.ON_PACK)
+        tarballs = list(output.glob("*.tgz"))
+        if len(tarballs) != 1:
+            raise Failed("build.failed", "tarball", "Packing gave no tarball.", "Read logs/build.log.")
+        return Path(shutil.move(tarballs[0], into / tarballs[0].name))
+
+    def _run(self, folder: Path, arguments: list[str], started: tuple[str, ...]) -> None:
+        if why := scripts.that_may_publish(Package.in_folder(folder), *started):
+            where = (folder / "package.json").relative_to(self._workplace.root).as_posix()
+            raise Failed(
+                "build.may-publish",
+                where,
+                why,
+                "Move the publishing to a script that neither the build nor packing starts.",
+            )
+        env = self._manager.environment(folder, self._workspace.root, passed=self._settings.env)
+        env |= {"SOURCE_DATE_EPOCH": str(self._workplace.commit_time), "HUSKY": "0"}
+        done = self._job.run(
+            [self._manager.name, *arguments], cwd=folder, env=env, timeout=self._settings.timeout
+        )
+        remedy = "Mend what it reports. If a dependency needs its install script, name it in `npm.scripts`."
+        self._require(
+            done, f"{self._manager.name} {' '.join(arguments[: 2 if arguments[0] == 'run' else 1])}", remedy
+        )
+
+    def _require(self, done: Completed, what: str, remedy: str) -> None:
+        if done.exit_code is None:
+            raise Blocked(
+                f"`{what}` {done.describe()}.", "Find what it waits for, or raise the `timeout` setting."
+            )
+        if not done.ok:
+            raise Failed("build.failed", "tarball", f"`{what}` {done.describe()}.", remedy, _cause(done))
+
+
+def _cause(done: Completed) -> str:
+    """npm follows an error with a page of usage."""
+    return done._replace(output=re.split(r"\n(?:npm \w+!? )?Clean install a project", done.output)[0]).tail(
+        10
+    )
+
+
+def furnish(workplace: Checkout, built_tree: Path) -> None:
+    """Give a copy of the source what the install and the build added to theirs."""
+
+    def add(source: str, target: str) -> None:
+        if not Path(target).exists():
+            copy_or_link(source, target)
+
+    def there_already(folder: str, names: list[str]) -> list[str]:
+        here = workplace.root / Path(folder).relative_to(built_tree)
+        return (
+            [name for name in names if name == ".git" or (here / name).is_symlink()] if here.exists() else []
+        )
+
+    shutil.copytree(
+        built_tree, workplace.root, symlinks=True, ignore=there_already, copy_function=add, dirs_exist_ok=True
+    )

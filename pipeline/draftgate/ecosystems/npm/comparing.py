@@ -1,0 +1,120 @@
+"""The registry's releases, and what the users of one tarball will notice in the next."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+
+import nodesemver
+from packaging.version import Version
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.npm import scripts, targets
+from draftgate.ecosystems.npm.manager import Manager
+from draftgate.ecosystems.npm.manifest import FILE, PRODUCTION, Package
+from draftgate.errors import Blocked
+from draftgate.model import Finding
+from draftgate.source import tags
+
+_WHERE = f"tarball!{FILE}"
+_REMEDY = "Try again later, or give --previous the previous release's tarball, or `none`."
+_PATIENCE = ("--fetch-retries=0", "--fetch-timeout=30000")
+
+
+class OnRegistry:
+    def __init__(self, npm: Manager, package: Package, folder: Path) -> None:
+        self._npm = npm
+        self._name = package.name
+        registry = package.table("publishConfig").get("registry")
+        self._options = (*_PATIENCE, *([f"--registry={registry}"] if registry else []))
+        done = npm.fetch(
+            "view", *self._options, "--json", "--loglevel=silent", f"{package.name}", "versions", cwd=folder
+        )
+        try:
+            answer = json.loads(done.output or "[]")
+        except ValueError:
+            answer = {}
+        code = answer.get("error", {}).get("code") if isinstance(answer, dict) else None
+        if not done.ok and code != "E404":
+            raise Blocked(f"The registry cannot be reached ({code or done.describe()}).", _REMEDY)
+        listed = [answer] if isinstance(answer, str) else answer if isinstance(answer, list) else []
+        self._written = {version: each for each in listed if (version := tags.version_of(str(each)))}
+
+    @property
+    def versions(self) -> set[Version]:
+        return set(self._written)
+
+    def download(self, version: Version, into: Path) -> list[Path]:
+        done = self._npm.fetch(
+            "pack", *self._options, "--silent", f"{self._name}@{self._written[version]}", cwd=into
+        )
+        if not done.ok:
+            raise Blocked(f"{self._written[version]} could not be downloaded.\n{done.tail(4)}", _REMEDY)
+        return list(into.glob("*.tgz"))
+
+
+def compare(before: Archive, after: Archive) -> Iterator[Finding]:
+    old, new = Package.in_archive(before), Package.in_archive(after)
+    earlier = _on_install(before, old)
+    for name, script in _on_install(after, new).items():
+        if earlier.get(name) != script:
+            message = (
+                f"The script `{name}` is {'changed' if name in earlier else 'new'}, and runs on every "
+                f"machine that installs the package: {script}"
+            )
+            yield finding(
+                "changes.install-script", _WHERE, message, "Check that it is meant, and what it does."
+            )
+    known = old.needs(*PRODUCTION, "peerDependencies")
+    for name, wanted in new.needs(*PRODUCTION, "peerDependencies").items():
+        # An alias or an address can put another package behind a known name.
+        if name not in known or (wanted != known[name] and nodesemver.valid_range(wanted, True) is None):
+            remedy = "Check that the name is spelt right, and that you trust the package."
+            yield finding(
+                "changes.dependency", _WHERE, f"There is a new dependency: {name} {wanted}.", remedy
+            )
+    lines = [f"new: the command {name}" for name in new.commands if name not in old.commands]
+    lines += [f"gone: the command {name}" for name in old.commands if name not in new.commands]
+    lines += [f"changed: `type` is {new.string('type') or 'commonjs'}"] * (
+        (old.string("type") == "module") != (new.string("type") == "module")
+    )
+    if lines:
+        yield finding(
+            "changes.entry-point",
+            _WHERE,
+            f"What the package offers to run or import has changed ({text.some(lines)}).",
+            "Check that each of these is meant.",
+        )
+    if gone := sorted(_ways_in(before, old) - _ways_in(after, new)):
+        message = f"These worked with the previous release, and are gone: {text.some(gone)}."
+        yield finding(
+            "changes.public-name",
+            _WHERE,
+            message,
+            "If that is meant, say so in the notes, and choose a version that warns of it.",
+        )
+    if old.node_range != new.node_range and (
+        dropped := [major for major in range(4, 40) if _admits(old, major) and not _admits(new, major)]
+    ):
+        message = (
+            f"Node {text.some(map(str, dropped), 4)} is left out: `engines.node` was "
+            f"{old.node_range or 'absent'}, and is {new.node_range}."
+        )
+        yield finding("changes.node-range", _WHERE, message, "If that is meant, say so in the notes.")
+
+
+def _on_install(tarball: Archive, package: Package) -> dict[str, str]:
+    implied = (
+        {"install": "node-gyp rebuild"} if any(each.name == "binding.gyp" for each in tarball.members) else {}
+    )
+    return implied | scripts.reached(package, "install")
+
+
+def _ways_in(tarball: Archive, package: Package) -> set[str]:
+    loads = targets.loads(package, {member.name for member in tarball.members})
+    return {f"`{load.how}` of {load.specifier}" for load in loads if not load.is_from_a_pattern}
+
+
+def _admits(package: Package, major: int) -> bool:
+    return bool(nodesemver.satisfies(f"{major}.99.0", package.node_range or "*", True))

@@ -1,0 +1,236 @@
+"""Installs the tarball into an empty project, with production dependencies alone, and loads it."""
+
+import json
+import posixpath
+import re
+import shutil
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from draftgate import text
+from draftgate.codes import finding
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.npm import scripts, targets
+from draftgate.ecosystems.npm.building import Failed
+from draftgate.ecosystems.npm.manager import REGISTRY_REMEDY, UNREACHABLE, Manager
+from draftgate.ecosystems.npm.manifest import PRODUCTION, Package
+from draftgate.ecosystems.npm.targets import Load
+from draftgate.ecosystems.protocol import Built
+from draftgate.errors import Blocked
+from draftgate.model import Finding, Level, Outcome
+from draftgate.policy.settings import Settings
+from draftgate.tools.job import Job
+
+LOAD_SECONDS = 120
+START_SECONDS = 20
+_NOT_FOUND = re.compile(r"Cannot find (?:module|package) '((?:@[\w.-]+/)?[\w-][\w.-]*(?=[/']))?")
+_NEEDS_A_BROWSER = re.compile(
+    r"ReferenceError: (?:window|document|navigator|self|location|localStorage|"
+    r"customElements|\w*Element|CSS\w*) is not defined"
+)
+_CANNOT_START = re.compile(
+    r"(?m)^(?:Error.*Cannot find (?:module|package)|SyntaxError|"
+    r"Error \[ERR_(?:REQUIRE_ESM|PACKAGE_\w+|UNKNOWN_FILE\w+|UNSUPPORTED_DIR\w+)\]|ReferenceError).*"
+)
+_LATE_IMPORT = re.compile(
+    r"""(?m)^(?![ \t]*(?://|/?\*)).{0,200}?\b(?:require|import)\(\s*["']((?:@[\w.-]+/)?[\w-][\w.-]*)"""
+)
+
+
+def install(
+    npm: Manager, folder: Path, tarball: Archive, siblings: Mapping[str, Path], settings: Settings
+) -> None:
+    """`siblings` are tarballs of the workspace's other packages, which the registry may not have yet."""
+    package = Package.in_archive(tarball)
+    local = {name: f"file:{path}" for name, path in siblings.items()}
+    user = {
+        "name": "user",
+        "private": True,
+        "dependencies": {package.name: f"file:{tarball.path}", **local},
+        "overrides": {name: f"${name}" for name in local},
+    }
+    (folder / "package.json").write_text(json.dumps(user), encoding="utf-8")
+    # Nested, so that a dependency's dependency cannot stand in for one that is not declared.
+    done = npm.fetch("install", "--omit=dev", "--install-strategy=nested", "--no-package-lock", cwd=folder)
+    if done.exit_code is None or (not done.ok and UNREACHABLE.search(done.output)):
+        raise Blocked(f"The tarball's dependencies could not be installed.\n{done.tail(6)}", REGISTRY_REMEDY)
+    has_scripts = package.table("scripts").keys() & set(scripts.ON_INSTALL) or any(
+        each.name == "binding.gyp" for each in tarball.members
+    )
+    if why := scripts.that_may_publish(package, "install"):
+        raise Blocked(why, "Move the publishing to a script that installing does not start.")
+    if done.ok and (names := [*settings.npm.scripts, *([package.name] if has_scripts else [])]):
+        done = npm.rebuild(names, folder, settings.timeout)
+    if not done.ok:
+        remedy = "Mend the declared dependencies and install scripts, or publish the missing packages first."
+        raise Failed("install.failed", "tarball", "The tarball cannot be installed.", remedy, done.tail(8))
+
+
+def check(
+    job: Job, npm: Manager, built: Built, siblings: Mapping[str, Path], settings: Settings
+) -> Outcome[Built]:
+    tarball, folder = built.archive("tarball"), job.folder("user")
+    package, names = Package.in_archive(tarball), {member.name for member in tarball.members}
+    promised = list(targets.declared(package))
+    findings = list(_absent(promised, names))
+    try:
+        install(npm, folder, tarball, siblings, settings)
+    except Failed as failure:
+        return Outcome([*findings, failure.finding])
+    env, loads = npm.environment(folder, passed=settings.env), list(targets.loads(package, names))
+    failures = {load: error for load, error in _load(job, folder, loads, env) if error}
+    told = (
+        _judge(package, load.file, f"`{load.how}` of {load.specifier}", error, load.is_from_a_pattern)
+        for load, error in failures.items()
+    )
+    findings += {(found.code, found.where): found for found in told if found}.values()
+    findings += _commands(job, folder, tarball, package, env)
+    findings += (
+        []
+        if any(found.level == "error" for found in findings)
+        else _late_imports(tarball, package, Package.in_folder(built.source.project))
+    )
+    examined = {"targets": len(promised), "loads": len(loads), "commands": len(package.commands)}
+    summary = (
+        f"{text.count(len(promised), 'target')}, {text.count(len(loads), 'load')} and "
+        f"{text.count(len(package.commands), 'command')}"
+    )
+    limitations = (
+        [f"The tarball was installed with this commit's {text.some(siblings)}, which must be published too."]
+        if siblings
+        else []
+    )
+    return Outcome(findings, examined, summary, limitations, product=built)
+
+
+def _absent(promised: list[targets.Target], names: set[str]) -> Iterator[Finding]:
+    lowercase = {name.lower(): name for name in names}
+    for target in (target for target in promised if not target.among(names)):
+        other = [lowercase[each] for each in target._replace(path=target.path.lower()).among(lowercase)]
+        yield finding(
+            "install.entry-point",
+            f"tarball!{posixpath.normpath(target.path)}",
+            f"`{target.field}` names this file, but the tarball "
+            f"{f'has it as {other[0]}' if other else 'lacks it'}.",
+            "Mend the name, or add it to `files`. If it is generated, make it in the `build` or `prepack` "
+            "script, or in the `prepare` setting.",
+            level=None if target.is_standard else "warning",
+        )
+
+
+def _load(job: Job, folder: Path, loads: list[Load], env: dict[str, str]) -> Iterator[tuple[Load, str]]:
+    """A module may end the process, so the rest then get a new one."""
+    probe = shutil.copy(Path(__file__).with_name("load_all.cjs"), folder)
+    request, answers = job.folder() / "request.json", job.folder() / "answers.jsonl"
+    while loads:
+        request.write_text(json.dumps([[each.specifier, each.how] for each in loads]), encoding="utf-8")
+        answers.write_bytes(b"")
+        done = job.run(["node", probe, request, answers], cwd=folder, env=env, timeout=LOAD_SECONDS)
+        errors = [json.loads(line) for line in answers.read_bytes().split(b"\n")[:-1]]
+        errors += [] if len(errors) == len(loads) else [f"Node {done.describe()} while it loaded."]
+        yield from zip(loads, errors, strict=False)
+        loads = loads[len(errors) :]
+
+
+def _judge(package: Package, file: str, action: str, error: str, is_doubtful: bool) -> Finding | None:
+    missing = found[1] if (found := _NOT_FOUND.search(error)) else None
+    if missing in (
+        *package.optional_peers,
+        *package.needs("optionalDependencies"),
+    ) or _NEEDS_A_BROWSER.search(error):
+        return None
+    where, is_command = f"tarball!{file}", file in map(posixpath.normpath, package.commands.values())
+    if missing and missing not in (package.name, *package.needs(*PRODUCTION, "peerDependencies")):
+        message = f"{action} needs {missing}, which is not a production dependency."
+        return finding(
+            "install.undeclared-import",
+            where,
+            message,
+            "Add it to `dependencies`, or make it an optional peer.",
+            detail=error,
+        )
+    # A pattern may also take in files that were never meant to be loaded by themselves.
+    level: Level | None = (
+        "warning"
+        if (is_doubtful and not found) or (is_command and error.endswith("while it loaded."))
+        else None
+    )
+    return finding(
+        "install.import-failed",
+        where,
+        f"{action} fails: {error:.300}",
+        "Put what it needs into the tarball, or mend how it is declared.",
+        level=level,
+    )
+
+
+def _commands(
+    job: Job, folder: Path, tarball: Archive, package: Package, env: dict[str, str]
+) -> Iterator[Finding]:
+    paths = {name: posixpath.normpath(path) for name, path in package.commands.items()}
+    heads = tarball.read(set(paths.values()).__contains__, 200)
+    for name, path in ((name, path) for name, path in paths.items() if path in heads):
+        first = heads[path].partition(b"\n")[0]
+        if b"\0" not in heads[path] and not first.startswith(b"#!"):
+            message = f"The command {name} has no `#!` line, so a shell would read it as its own."
+            yield finding(
+                "install.entry-point", tarball.where(path), message, "Start it with `#!/usr/bin/env node`."
+            )
+        elif b"node" in first:
+            # Whatever it makes of the option, or of an empty folder, it has started by then.
+            done = job.run(
+                ["node", folder / "node_modules" / package.name / path, "--help"],
+                cwd=job.folder("empty"),
+                env=env,
+                timeout=START_SECONDS,
+            )
+            error = None if done.ok else _CANNOT_START.search(done.output)
+            if error and (found := _judge(package, path, f"The command {name}", error[0], is_doubtful=False)):
+                yield found
+
+
+def _late_imports(tarball: Archive, package: Package, source: Package) -> Iterator[Finding]:
+    """Loading does not reach an import inside a function. A development dependency there is a sign."""
+    suspects = source.needs("devDependencies").keys() - {
+        package.name,
+        *package.needs(*PRODUCTION, "peerDependencies"),
+        *package.optional_peers,
+    }
+    is_code = re.compile(
+        r"(?!node_modules/|(?:.*/)?(?:tests?|__tests__|examples?|scripts|bench\w*)/|"
+        r".*\.(?:test|spec|config)\.).*\.[cm]?js"
+    ).fullmatch
+    for name, content in tarball.read(is_code).items() if suspects else ():
+        if used := sorted(suspects.intersection(_LATE_IMPORT.findall(content.decode("utf-8", "replace")))):
+            message = f"It may import {text.some(used)}, which is only a development dependency."
+            yield finding(
+                "install.optional-import",
+                tarball.where(name),
+                message,
+                "Declare it as a dependency, or as an optional peer.",
+            )
+
+
+class NpmInstallation:
+    """A user's project, in which releases replace one another. Commands run in a copy of the source below."""
+
+    def __init__(
+        self, job: Job, npm: Manager, built: Built, siblings: Mapping[str, Path], settings: Settings
+    ) -> None:
+        self._npm = npm
+        self._built = built
+        self._siblings = siblings
+        self._settings = settings
+        self._folder = job.folder("user")
+        self._workplace = built.source.copy(self._folder)
+        # Under its own name, the source would be imported in place of the installed release.
+        package = Package.in_folder(self._workplace.project)
+        (self._workplace.project / "package.json").write_text(
+            json.dumps(package.fields | {"name": "source"}), encoding="utf-8"
+        )
+
+    def switch_to(self, archives: Sequence[Archive]) -> tuple[Path, dict[str, str]]:
+        shutil.rmtree(self._folder / "node_modules", ignore_errors=True)
+        siblings = self._siblings if archives[0] in self._built.archives else {}
+        install(self._npm, self._folder, archives[0], siblings, self._settings)
+        return self._workplace.project, self._npm.environment(self._folder, passed=self._settings.env)

@@ -1,0 +1,83 @@
+"""The production graph of package-lock.json, npm-shrinkwrap.json or pnpm-lock.yaml. It needs no Node."""
+
+import re
+from pathlib import Path
+
+from draftgate import text
+from draftgate.ecosystems.npm.locks import npm_format, pnpm_format
+from draftgate.ecosystems.npm.locks.graph import Lock
+from draftgate.ecosystems.npm.manifest import PRODUCTION, Package
+from draftgate.errors import Blocked
+
+PNPM = "pnpm-lock.yaml"
+NAMES = (PNPM, "npm-shrinkwrap.json", "package-lock.json")
+UNSUPPORTED = {"yarn.lock": "Yarn", "bun.lock": "Bun", "bun.lockb": "Bun"}
+MAX_BYTES = 256 << 20
+
+
+def find(folder: Path) -> Path | None:
+    """Of two kinds of lock, the one of the package manager that the project names."""
+    names = NAMES[1:] if Package.in_folder(folder).string("packageManager").startswith("npm@") else NAMES
+    return next((folder / name for name in names if (folder / name).is_file()), None)
+
+
+def is_one(path: Path) -> bool:
+    """By its content too, since a copy may have any name."""
+    return path.name in (*NAMES, *UNSUPPORTED) or bool(
+        re.search(r"""(?m)^\s*"?lockfileVersion"?:|"lockfileVersion":""", _start(path))
+    )
+
+
+def is_old_pnpm(path: Path) -> bool:
+    return bool(re.match(r"lockfileVersion: '?6", _start(path)))
+
+
+def _start(path: Path) -> str:
+    with path.open("rb") as file:
+        return text.decode(file.read(4096))
+
+
+def read(path: Path) -> Lock:
+    if path.name in UNSUPPORTED:
+        raise Blocked(f"{UNSUPPORTED[path.name]}'s lock cannot be read.", "Give a lock of npm or pnpm.")
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
+        content = text.decode(path.read_bytes())
+        return (
+            npm_format.read(content, Package.in_folder(path.parent))
+            if content.lstrip().startswith("{")
+            else pnpm_format.read(content)
+        )
+    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+        why = f"it lacks the key {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+        raise Blocked(
+            f"{path.name} cannot be read: {why}.", "Write it again with a current npm or pnpm."
+        ) from error
+
+
+def differences(lock: Lock, member: str, package: Package, *, production_only: bool = False) -> list[str]:
+    """Where the lock was not made from this package.json."""
+    kinds = PRODUCTION if production_only else (*PRODUCTION, "devDependencies")
+    wanted, importer = package.needs(*kinds), lock.importers.get(member)
+    if importer is None:
+        return [f"it does not know the package in {member}"] if wanted else []
+    recorded = importer.specifiers
+    found = [
+        f"it lacks {name}"
+        for name in wanted
+        if name not in recorded and name not in package.needs("optionalDependencies")
+    ]
+    # An override is recorded in place of what package.json asks for.
+    found += [
+        f"it has {name} {recorded[name]}, not {asked}"
+        for name, asked in wanted.items()
+        if recorded.get(name) not in (None, asked, package.needs("devDependencies").get(name))
+        and name not in lock.overridden
+    ]
+    known = package.needs(*PRODUCTION, "devDependencies", "peerDependencies")
+    return found + [
+        f"it still has {name}"
+        for name in (importer.edges if production_only else recorded)
+        if name not in known and recorded.get(name)
+    ]

@@ -1,0 +1,83 @@
+"""A lock as a graph, and what production reaches in it."""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from draftgate.ecosystems.protocol import Dependency
+from draftgate.model import Release
+
+Edges = Mapping[str, str | None]
+"""Each dependency's name, with its node's key. None where the lock lacks one that is needed."""
+
+
+class Node(NamedTuple):
+    name: str
+    """The registry's name for it, not an alias."""
+    version: str
+    edges: Edges
+    unauditable: str = ""
+    marker: str = ""
+    license: str = ""
+    is_local: bool = False
+    """A package of the same workspace: its dependencies count, and it does not."""
+
+
+class Importer(NamedTuple):
+    edges: Edges
+    """Production ones alone."""
+    specifiers: Mapping[str, str | None]
+    """What package.json asked for, development too. None where the lock does not say."""
+    version: str = ""
+
+
+class Lock(NamedTuple):
+    importers: Mapping[str, Importer]
+    """By folder. The root is `.`."""
+    nodes: Mapping[str, Node]
+    overridden: frozenset[str] = frozenset()
+
+
+def production(lock: Lock, members: Iterable[str]) -> tuple[Dependency, ...]:
+    """Breadth first, so that each package has its shortest path."""
+    waiting: list[tuple[str, str | None, tuple[str, ...], Release | None]] = [
+        (name, key, (), None)
+        for member in members
+        if member in lock.importers
+        for name, key in lock.importers[member].edges.items()
+    ]
+    found: dict[Release, Dependency] = {}
+    requires: dict[Release, dict[Release, None]] = {}
+    seen = set()
+    for name, key, via, parent in waiting:
+        node = lock.nodes.get(key or "") or Node(name, "", {}, "the lock does not have it")
+        release, path = (node.name, node.version), (*via, node.name)
+        if not node.is_local:
+            new = Dependency(
+                *release,
+                path,
+                marker=node.marker,
+                direct=parent is None,
+                unauditable=node.unauditable,
+                license=node.license,
+            )
+            # One copy from a repository is not made safe by another from the registry.
+            if release not in found or (node.unauditable and not found[release].unauditable):
+                found[release] = new
+            if parent and parent != release:
+                requires.setdefault(parent, {})[release] = None
+        if key not in seen:
+            seen.add(key)
+            waiting += [
+                (other, each, path, parent if node.is_local else release)
+                for other, each in node.edges.items()
+            ]
+    return tuple(
+        each._replace(requires=tuple(requires.get(release, ()))) for release, each in sorted(found.items())
+    )
+
+
+def marker(entry: Mapping[str, object]) -> str:
+    parts = ((key, entry.get(key)) for key in ("os", "cpu", "libc"))
+    return "; ".join(
+        f"{key}: {', '.join(map(str, values))}" for key, values in parts if isinstance(values, list)
+    )

@@ -1,0 +1,146 @@
+"""package-lock.json and npm-shrinkwrap.json, in versions 1 to 3."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from draftgate.ecosystems.npm.locks.graph import Edges, Importer, Lock, Node, marker
+from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, is_from_elsewhere
+
+Entries = dict[str, dict[str, Any]]
+"""By the folder that each is installed in."""
+
+_ELSEWHERE = "it comes from a repository, a folder or an address, not from a registry"
+
+
+def read(content: str, beside: Package) -> Lock:
+    document = json.loads(content)
+    if document["lockfileVersion"] not in (1, 2, 3):
+        raise ValueError(f"version {document['lockfileVersion']} is not known")
+    is_old = document["lockfileVersion"] == 1
+    entries: Entries = (
+        dict(_flattened(document.get("dependencies", {}), "")) if is_old else document["packages"]
+    )
+    root = Package(json.dumps(entries.get("", {})).encode())
+    workspaces = root.fields.get("workspaces")
+    local = {folder for folder in entries if workspaces and folder and "node_modules/" not in folder}
+    foreign = {
+        _resolve(entries, folder, name)
+        for folder, entry in entries.items()
+        for kind in PRODUCTION
+        for name, wanted in entry.get(kind, {}).items()
+        if is_from_elsewhere(str(wanted))
+    }
+    nodes = {
+        folder: _node(entries, folder, is_local=folder in local, is_foreign=folder in foreign)
+        for folder in entries
+        if folder
+    }
+    if is_old:
+        return Lock({".": _old_root(entries, beside, str(document.get("version", "")))}, nodes)
+    return Lock({folder or ".": _importer(entries, folder) for folder in ("", *sorted(local))}, nodes)
+
+
+def _flattened(dependencies: dict[str, Any], parent: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Version 1 nests what later ones list by folder."""
+    for name, entry in dependencies.items():
+        folder, version = f"{parent}node_modules/{name}", str(entry.get("version", ""))
+        if version.startswith("npm:"):
+            name, _, version = version[4:].rpartition("@")
+        # It does not say which of a package's dependencies are optional.
+        fields = {"name": name, "version": version, "optionalDependencies": entry.get("requires", {})}
+        yield (
+            folder,
+            fields | {"dev": entry.get("dev"), "resolved": version if is_from_elsewhere(version) else ""},
+        )
+        yield from _flattened(entry.get("dependencies", {}), f"{folder}/")
+
+
+def _resolve(entries: Entries, folder: str, name: str) -> str | None:
+    """As Node does: in this folder's node_modules, and then in each one above."""
+    parts = folder.split("/") if folder else []
+    for depth in range(len(parts), -1, -1):
+        if (key := "/".join([*parts[:depth], "node_modules", name])) in entries:
+            return str(entries[key]["resolved"]) if entries[key].get("link") else key
+    return None
+
+
+def _edges(entries: Entries, folder: str) -> Edges:
+    entry = entries[folder]
+    # The project's own peers are its users' to choose, if it takes one for development.
+    peers = (
+        name
+        for name in entry.get("peerDependencies", {})
+        if "node_modules/" in folder or name not in entry.get("devDependencies", {})
+    )
+    optional = {
+        name: _resolve(entries, folder, name) for name in (*entry.get("optionalDependencies", {}), *peers)
+    }
+    needed = {
+        name: _resolve(entries, folder, name)
+        for name in entry.get("dependencies", {})
+        if name not in entry.get("optionalDependencies", {})
+    }
+    return {name: key for name, key in optional.items() if key} | needed
+
+
+def _node(entries: Entries, folder: str, *, is_local: bool, is_foreign: bool) -> Node:
+    entry = entries[folder]
+    resolved = str(entry.get("resolved") or "")
+    is_foreign = (
+        is_foreign
+        or "node_modules/" not in folder
+        or bool(resolved and not re.match(r"https?://.*\.tgz|[\w@][^:]*\.tgz$", resolved))
+    )
+    terms = entry.get("license")
+    return Node(
+        str(entry.get("name") or folder.rpartition("node_modules/")[2]),
+        "" if is_from_elsewhere(str(entry.get("version", ""))) else str(entry.get("version", "")),
+        _edges(entries, folder),
+        _ELSEWHERE if is_foreign else "",
+        marker(entry),
+        terms if isinstance(terms, str) else "",
+        is_local,
+    )
+
+
+def _importer(entries: Entries, folder: str) -> Importer:
+    entry = entries[folder]
+    specifiers = {
+        name: str(wanted)
+        for kind in (*PRODUCTION, "devDependencies")
+        for name, wanted in entry.get(kind, {}).items()
+    }
+    return Importer(_edges(entries, folder), specifiers, str(entry.get("version", "")))
+
+
+def _old_root(entries: Entries, beside: Package, version: str) -> Importer:
+    """Version 1 does not list the direct dependencies, so all that it does not mark `dev` is a root."""
+    tops = {
+        folder.removeprefix("node_modules/"): folder
+        for folder in entries
+        if folder.count("node_modules/") == 1
+    }
+    kept = {name: folder for name, folder in tops.items() if not entries[folder]["dev"]}
+    below = {
+        name
+        for folder, entry in entries.items()
+        if not entry["dev"]
+        for name in entry["optionalDependencies"]
+    }
+    direct = {
+        name: folder
+        for name, folder in kept.items()
+        if name in beside.needs(*PRODUCTION) or name not in below
+    }
+    reached, waiting = set(), list(direct.values())
+    for folder in (folder for folder in waiting if folder not in reached):
+        reached.add(folder)
+        waiting += filter(None, _edges(entries, folder).values())
+    rest = {
+        folder.removeprefix("node_modules/"): folder
+        for folder, entry in entries.items()
+        if not entry["dev"] and folder not in reached
+    }
+    return Importer(direct | rest, dict.fromkeys(tops), version)

@@ -1,0 +1,89 @@
+"""pnpm-lock.yaml, in versions 6 and 9. Neither says reliably what is for development, so the graph does."""
+
+import posixpath
+from collections.abc import Container
+from typing import Any
+
+import yaml
+
+from draftgate.ecosystems.npm.locks.graph import Edges, Importer, Lock, Node, marker
+from draftgate.ecosystems.npm.manifest import PRODUCTION
+
+MAX_DEPTH = 50
+
+
+def read(content: str) -> Lock:
+    document = _last_document(content)
+    if str(document["lockfileVersion"]).partition(".")[0] not in ("6", "9"):
+        raise ValueError(f"version {document['lockfileVersion']} is not known")
+    packages = document.get("packages") or {}
+    snapshots = document.get("snapshots") or packages
+    nodes = {
+        key: _node(
+            key, packages.get(key.partition("(")[0]) or entry or {}, _edges(entry or {}, ".", snapshots)
+        )
+        for key, entry in snapshots.items()
+    }
+    importers = {}
+    for folder, entry in (document.get("importers") or {".": document}).items():
+        kinds = {kind: (entry or {}).get(kind) or {} for kind in (*PRODUCTION, "devDependencies")}
+        edges = _edges(
+            {
+                kind: {name: each["version"] for name, each in listed.items()}
+                for kind, listed in kinds.items()
+            },
+            folder,
+            snapshots,
+        )
+        importers[folder] = Importer(
+            edges, {name: each["specifier"] for listed in kinds.values() for name, each in listed.items()}
+        )
+        nodes[f"link:{folder}"] = Node(folder, "", edges, is_local=True)
+    overridden = (key.rpartition(">")[2] for key in document.get("overrides") or ())
+    return Lock(importers, nodes, frozenset(key[0] + key[1:].partition("@")[0] for key in overridden if key))
+
+
+def _last_document(content: str) -> Any:
+    """Newer versions put the package manager's own lock before the project's."""
+    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
+    try:
+        # The fast parser has no limit of its own, and would overflow the stack.
+        depth = 0
+        for event in yaml.parse(content, loader):
+            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+            if depth > MAX_DEPTH:
+                raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+        return [{}, *yaml.load_all(content, loader)][-1]
+    except yaml.YAMLError as error:
+        raise ValueError(" ".join(str(error).split())) from error
+
+
+def _edges(entry: dict[str, Any], folder: str, keys: Container[str]) -> Edges:
+    edges: dict[str, str | None] = {}
+    for name, version in (pair for kind in PRODUCTION for pair in (entry.get(kind) or {}).items()):
+        if version.startswith("link:"):
+            edges[name] = f"link:{posixpath.normpath(posixpath.join(folder, version[5:]))}"
+        else:
+            # An alias, and what comes from elsewhere, has its whole key in place of a version.
+            edges[name] = next(
+                (key for key in (f"{name}@{version}", f"/{name}@{version}", version) if key in keys), None
+            )
+    return edges
+
+
+def _node(key: str, entry: dict[str, Any], edges: Edges) -> Node:
+    plain = key.removeprefix("/").partition("(")[0]
+    name, _, version = plain[1:].partition("@")
+    is_from_a_registry = version[:1].isdigit() and (entry.get("resolution") or {}).get("type") is None
+    why = (
+        ""
+        if is_from_a_registry
+        else "it comes from a repository, a folder or an address, not from a registry"
+    )
+    return Node(
+        entry.get("name") or plain[0] + name,
+        version if is_from_a_registry else entry.get("version", ""),
+        edges,
+        why,
+        marker(entry),
+    )

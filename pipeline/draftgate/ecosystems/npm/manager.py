@@ -1,0 +1,201 @@
+"""The project's own package manager, at the version that it pins."""
+
+import base64
+import contextlib
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import nodesemver
+
+from draftgate.ecosystems.npm import locks
+from draftgate.ecosystems.npm.manifest import Package, Workspace
+from draftgate.errors import Blocked
+from draftgate.tools import cache, process
+from draftgate.tools.index import IndexSettings
+from draftgate.tools.job import Job
+from draftgate.tools.process import Completed
+
+# For a project that pins none, on a machine that has none: one that writes its lock's format.
+_PNPM_FOR_LOCK = {"6": "8.15.9", "9": "10.33.0"}
+_PIN = re.compile(r"(\w+)@(\d+\.\d+\.\d+[\w.-]*)(?:\+(\w+)\.(\w+))?")
+_QUIET = {"update_notifier": "false", "fund": "false", "audit": "false", "progress": "false", "logs_max": "0"}
+# pnpm would otherwise fetch another version of itself, or install again before a script.
+_AS_TOLD = {
+    "manage_package_manager_versions": "false",
+    "verify_deps_before_run": "false",
+    "pm_on_fail": "ignore",
+}
+UNREACHABLE = re.compile(
+    r"\b(?:ENOTFOUND|ECONN\w+|EAI_AGAIN|ETIMEDOUT|ENOTCACHED|E40[13]|E5\d\d|ERR_PNPM_(?:FETCH_(?:40[13]|5\d\d)|META_FETCH_FAIL))\b|CERT"
+)
+REGISTRY_REMEDY = "If the registry cannot be reached, mend your npm settings."
+
+
+class Pin(NamedTuple):
+    name: str
+    version: str = ""
+    integrity: str = ""
+
+    @classmethod
+    def of(cls, workspace: Workspace) -> "Pin":
+        for package in map(Package.in_folder, (workspace.project, workspace.root)):
+            engine = package.table("devEngines").get("packageManager")
+            declared = f"{engine.get('name')}@{engine.get('version')}" if isinstance(engine, dict) else ""
+            if found := _PIN.fullmatch(package.string("packageManager") or declared):
+                is_checkable = found[3] == "sha512" and re.fullmatch(r"[0-9a-f]{128}", found[4])
+                return cls(
+                    found[1],
+                    found[2],
+                    f"sha512-{base64.b64encode(bytes.fromhex(found[4])).decode()}" if is_checkable else "",
+                )
+        lock = locks.find(workspace.root)
+        is_pnpm = lock.name == locks.PNPM if lock else (workspace.root / "pnpm-workspace.yaml").is_file()
+        return cls("pnpm" if is_pnpm else "npm")
+
+
+def find_node(wanted: str) -> tuple[Path, str]:
+    """The Node on PATH, and its version."""
+    found = shutil.which("node")
+    # The real program: a version manager's shim would not work with another HOME.
+    script = "console.log(process.version + ' ' + process.execPath)"
+    done = (
+        process.run(
+            [found, "-e", script], cwd=Path(found).parent, env=os.environ, timeout=60, may_detach=False
+        )
+        if found
+        else None
+    )
+    if done is None or not done.ok:
+        raise Blocked("Node was not found on PATH.", "Install Node, with npm.")
+    version, _, path = done.tail(1).partition(" ")
+    if (
+        wanted
+        and nodesemver.valid_range(wanted, True)
+        and not nodesemver.satisfies(version, wanted, True, True)
+    ):
+        raise Blocked(
+            f"The project requires Node {wanted}, but the one on PATH is {version}.",
+            "Put such a Node first on PATH.",
+        )
+    return Path(path), version
+
+
+class Manager:
+    def __init__(
+        self, job: Job, index: IndexSettings, node: Path, workspace: Workspace | None = None
+    ) -> None:
+        """Without `workspace`, the npm that comes with Node."""
+        self._job = job
+        self._index = index.with_npmrc(workspace.root / ".npmrc") if workspace else index
+        self._folders = [node.parent]
+        self.name = "npm"
+        if workspace:
+            pin, lock = Pin.of(workspace), locks.find(workspace.root)
+            if pin.version or pin.name == "pnpm":
+                self._provide(pin, _PNPM_FOR_LOCK["6" if lock and locks.is_old_pnpm(lock) else "9"])
+            self.name = pin.name
+
+    def environment(self, *folders: Path, passed: Iterable[str] = ()) -> dict[str, str]:
+        """For the project's code. The programs of each of `folders`' node_modules come first."""
+        return self._variables(self._job.environment(passed=passed), folders, with_credentials=False)
+
+    def fetch(self, *arguments: str | Path, cwd: Path) -> Completed:
+        """Run the manager with the user's credentials, for what starts none of anyone's scripts."""
+        # A pnpmfile is the project's code, and runs inside pnpm.
+        is_alone = not any(cwd.glob(".pnpmfile.*js"))
+        env = self._variables(
+            self._job.workspace.environment(f"{self._job.name}/installer"), (), with_credentials=is_alone
+        )
+        return self._job.run(
+            [self.name, *arguments, "--ignore-scripts"],
+            cwd=cwd,
+            env=self._index.network | self._stores() | env,
+        )
+
+    def rebuild(self, names: Sequence[str], cwd: Path, timeout: float) -> Completed:
+        """Run the install scripts of these packages, without credentials."""
+        env = self._index.network | self._stores() | self.environment()
+        command = [
+            self.name,
+            "rebuild",
+            *(
+                ["--ignore-scripts=false"]
+                if self.name == "npm"
+                else ["--config.dangerously-allow-all-builds=true"]
+            ),
+            *names,
+        ]
+        return self._job.run(command, cwd=cwd, env=env, timeout=timeout)
+
+    def _stores(self) -> dict[str, str]:
+        pnpm = {
+            "store_dir": str(cache.folder() / "pnpm/store"),
+            "cache_dir": str(cache.folder() / "pnpm/cache"),
+        }
+        return {"npm_config_cache": self._index.npm.cache} | (
+            _as_settings(pnpm) if self.name == "pnpm" else {}
+        )
+
+    def _variables(
+        self, base: dict[str, str], folders: Iterable[Path], *, with_credentials: bool
+    ) -> dict[str, str]:
+        path = [*(folder / "node_modules/.bin" for folder in folders), *self._folders]
+        env = base | _as_settings(_QUIET | (_AS_TOLD if self.name == "pnpm" else {}))
+        env |= {"PATH": os.pathsep.join([*map(str, path), base["PATH"]]), "COREPACK_ENABLE_NETWORK": "0"}
+        given = self._index.npm.variables(with_credentials=with_credentials)
+        return (
+            env
+            | given
+            | (
+                {f"p{name}": value for name, value in given.items() if name.startswith("npm_")}
+                if self.name == "pnpm"
+                else {}
+            )
+        )
+
+    def _provide(self, pin: Pin, fallback: str) -> None:
+        if shutil.which(pin.name, path=self.environment()["PATH"]):
+            done = self._job.run([pin.name, "--version"], env=self.environment(), may_detach=False)
+            if done.ok and pin.version in ("", done.tail(1)):
+                return
+        wanted = f"{pin.name}@{pin.version or fallback}"
+        kept = cache.folder() / "managers" / wanted
+        if not (kept / "package-lock.json").is_file():
+            self._download(wanted, kept)
+        entry = json.loads((kept / "package-lock.json").read_bytes())["packages"][f"node_modules/{pin.name}"]
+        if pin.integrity and entry.get("integrity") != pin.integrity:
+            raise Blocked(
+                f"The registry's {wanted} does not have the hash that `packageManager` pins.",
+                "Check the pin, and the registry.",
+            )
+        self._folders.insert(0, kept / "node_modules/.bin")
+        if not (done := self._job.run([pin.name, "--version"], env=self.environment(), may_detach=False)).ok:
+            raise Blocked(
+                f"{wanted} does not start.\n{done.tail(4)}", f"Use a Node that it supports, or remove {kept}."
+            )
+
+    def _download(self, wanted: str, kept: Path) -> None:
+        partial = kept.with_name(f".{self._job.workspace.root.name}-{os.urandom(4).hex()}")
+        partial.mkdir(parents=True)
+        try:
+            (partial / "package.json").write_text("{}", encoding="ascii")
+            if not (done := self.fetch("install", "--prefix", partial, wanted, cwd=partial)).ok:
+                raise Blocked(
+                    f"{wanted} could not be fetched.\n{done.tail(6)}",
+                    f"{REGISTRY_REMEDY} Or install it yourself.",
+                )
+            # Another check may have got there first.
+            with contextlib.suppress(OSError):
+                partial.rename(kept)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+
+
+def _as_settings(values: dict[str, str]) -> dict[str, str]:
+    """Newer versions of pnpm read only their own prefix."""
+    return {f"{prefix}_config_{key}": value for prefix in ("npm", "pnpm") for key, value in values.items()}

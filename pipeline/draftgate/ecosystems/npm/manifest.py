@@ -1,0 +1,143 @@
+"""package.json, and the workspace that a package belongs to."""
+
+import fnmatch
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from draftgate import text
+from draftgate.ecosystems.archive import Archive
+from draftgate.source.checkout import Checkout
+
+FILE = "package.json"
+PRODUCTION = ("dependencies", "optionalDependencies")
+MAX_BYTES = 16 << 20
+
+
+class Package:
+    """A malformed file reads as empty: the package manager reports it in its own words."""
+
+    def __init__(self, content: bytes | None) -> None:
+        try:
+            parsed = json.loads(text.decode((content or b"")[:MAX_BYTES]))
+        except (ValueError, RecursionError):
+            parsed = None
+        self.fields: dict[str, Any] = parsed if isinstance(parsed, dict) else {}
+        self.is_malformed = content is not None and not isinstance(parsed, dict)
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "Package":
+        return cls((folder / FILE).read_bytes() if (folder / FILE).is_file() else None)
+
+    @classmethod
+    def in_archive(cls, tarball: Archive) -> "Package":
+        return cls(tarball.read(FILE.__eq__, MAX_BYTES).get(FILE))
+
+    def string(self, key: str) -> str:
+        return value if isinstance(value := self.fields.get(key), str) else ""
+
+    def table(self, key: str) -> dict[str, Any]:
+        return value if isinstance(value := self.fields.get(key), dict) else {}
+
+    def needs(self, *kinds: str) -> dict[str, str]:
+        return {name: str(wanted) for kind in kinds for name, wanted in self.table(kind).items()}
+
+    @property
+    def name(self) -> str:
+        return self.string("name")
+
+    @property
+    def version(self) -> str:
+        return self.string("version")
+
+    @property
+    def publishes(self) -> bool:
+        return self.is_malformed or bool(
+            self.name and self.version and self.fields.get("private") not in (True, "true")
+        )
+
+    @property
+    def optional_peers(self) -> set[str]:
+        return {
+            name
+            for name, meta in self.table("peerDependenciesMeta").items()
+            if isinstance(meta, dict) and meta.get("optional")
+        }
+
+    @property
+    def commands(self) -> dict[str, str]:
+        if self.string("bin"):
+            return {self.name.rpartition("/")[2]: self.string("bin")}
+        return self.needs("bin")
+
+    @property
+    def node_range(self) -> str:
+        return str(self.table("engines").get("node", ""))
+
+
+class Workspace:
+    """The folder whose lock and node_modules serve the project. Without a workspace, that is its own."""
+
+    def __init__(self, project: Path, repository: Path) -> None:
+        self.project = project
+        above = (folder for folder in project.parents if folder.is_relative_to(repository))
+        self.root = next(
+            (folder for folder in above if _lists(folder, project.relative_to(folder).as_posix())), project
+        )
+
+    @classmethod
+    def of(cls, checkout: Checkout) -> "Workspace":
+        return cls(checkout.project, checkout.root)
+
+    @property
+    def member(self) -> str:
+        """The project's folder from the root, as a lock names it."""
+        return self.project.relative_to(self.root).as_posix()
+
+    def local_dependencies(self, manifests: Iterable[Path], *kinds: str) -> list[Path]:
+        """The folders of the workspace's packages that the project needs, each after those that it needs."""
+        folders = (
+            path.parent for path in manifests if path.name == FILE and path.parent.is_relative_to(self.root)
+        )
+        by_name = {
+            Package.in_folder(folder).name: folder
+            for folder in folders
+            if _lists(self.root, folder.relative_to(self.root).as_posix())
+        }
+        seen = {self.project}
+
+        def below(folder: Path) -> Iterator[Path]:
+            for other in (
+                by_name[name] for name in Package.in_folder(folder).needs(*kinds) if name in by_name
+            ):
+                if other not in seen:
+                    seen.add(other)
+                    yield from (*below(other), other)
+
+        return list(below(self.project))
+
+
+def _lists(root: Path, member: str) -> bool:
+    import yaml
+
+    listed = Package.in_folder(root).fields.get("workspaces")
+    if (settings := root / "pnpm-workspace.yaml").is_file():
+        try:
+            listed = yaml.load(text.decode(settings.read_bytes()), yaml.BaseLoader)
+        except (yaml.YAMLError, RecursionError):
+            return False
+    patterns = listed.get("packages") if isinstance(listed, dict) else listed
+    is_listed = False
+    for pattern in (each for each in patterns if isinstance(each, str)) if isinstance(patterns, list) else ():
+        plain = posixpath.normpath(pattern.removeprefix("!"))
+        if fnmatch.fnmatchcase(member, plain) and ("**" in plain or plain.count("/") == member.count("/")):
+            is_listed = not pattern.startswith("!")
+    return is_listed
+
+
+def is_from_elsewhere(wanted: str) -> bool:
+    """Whether a dependency is a folder, a repository or a file's address, and not a registry's version."""
+    return bool(re.match(r"(?!npm:|workspace:|catalog:|jsr:)[a-z+]+:|[./~]/?[./]|~/|[\w.-]+/[\w.-]+", wanted))

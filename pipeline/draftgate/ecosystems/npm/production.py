@@ -1,0 +1,108 @@
+"""The production dependencies: from the project's lock, or else resolved afresh."""
+
+import json
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from draftgate import text
+from draftgate.ecosystems.npm import locks
+from draftgate.ecosystems.npm.locks import graph
+from draftgate.ecosystems.npm.manager import REGISTRY_REMEDY, Manager
+from draftgate.ecosystems.npm.manifest import FILE, PRODUCTION, Package, Workspace
+from draftgate.ecosystems.protocol import Closure, Dependency
+from draftgate.errors import Blocked
+from draftgate.source.checkout import Checkout
+
+RESOLVE = "resolve"
+_NAMES_A_PACKAGE = re.compile(r"""node_modules/((?:@[^/"]+/)?[^/"]+)": \{|^  '?/?(@?[^@\s']+)@""")
+
+
+def of_lock(path: Path, shown: str, members: list[str] | None = None) -> Closure:
+    """Without `members`, of every package of the workspace."""
+    lock, lines = locks.read(path), {}
+    for number, line in reversed(list(enumerate(text.decode(path.read_bytes()).split("\n"), 1))):
+        if found := _NAMES_A_PACKAGE.search(line[:500]):
+            lines[found[1] or found[2]] = number
+    dependencies = tuple(
+        each._replace(line=lines.get(each.name)) for each in graph.production(lock, members or lock.importers)
+    )
+    return Closure(shown, dependencies, f"`{'pnpm' if path.suffix == '.yaml' else 'npm'} update {{name}}`")
+
+
+def of_project(
+    checkout: Checkout, source: str | None, packed: Package | None, npm: Callable[[], Manager], scratch: Path
+) -> Closure:
+    workspace, package = Workspace.of(checkout), Package.in_folder(checkout.project)
+    path = (
+        locks.find(workspace.root)
+        if source is None
+        else None
+        if source == RESOLVE
+        else checkout.project / source
+    )
+    if path is None:
+        dependencies = _resolved(workspace, checkout, packed or package, npm, scratch)
+        return Closure(checkout.prefix + FILE, dependencies, is_published=package.publishes)
+    # An application's workspace is released as a whole.
+    members = [workspace.member] if package.publishes or workspace.member != "." else None
+    closure = of_lock(path, path.resolve().relative_to(checkout.root).as_posix(), members)
+    stale = locks.differences(locks.read(path), workspace.member, package, production_only=True)
+    return closure._replace(is_published=package.publishes, staleness=text.some(stale))
+
+
+def _resolved(
+    workspace: Workspace, checkout: Checkout, package: Package, npm: Callable[[], Manager], scratch: Path
+) -> tuple[Dependency, ...]:
+    """The workspace's own packages may be unpublished, so what they need is asked for in their place."""
+    tracked = (checkout.root / entry.path for entry in checkout.files)
+    siblings = [Package.in_folder(folder) for folder in workspace.local_dependencies(tracked, *PRODUCTION)]
+    own = {each.name for each in siblings}
+    found: dict[tuple[str, str], Dependency] = {}
+    for each in (package, *siblings):
+        asked = {
+            kind: {name: wanted for name, wanted in each.needs(kind).items() if name not in own}
+            for kind in (*PRODUCTION, "peerDependencies")
+        }
+        if not any(asked.values()):
+            continue
+        (scratch / "package-lock.json").unlink(missing_ok=True)
+        (scratch / FILE).write_text(
+            json.dumps(asked | {"peerDependenciesMeta": each.table("peerDependenciesMeta")}), encoding="utf-8"
+        )
+        if not (done := npm().fetch("install", "--package-lock-only", "--force", cwd=scratch)).ok:
+            raise Blocked(
+                f"The production dependencies could not be resolved.\n{done.tail(6)}",
+                f"{REGISTRY_REMEDY} Or commit a lock.",
+            )
+        found |= {
+            dependency.release: dependency
+            for dependency in graph.production(locks.read(scratch / "package-lock.json"), ["."])
+        }
+    return tuple(found.values())
+
+
+def described(closure: Closure, own: Package, installed_in: Path | None) -> str:
+    """A CycloneDX document with each licence that the lock, or an installed copy, gives."""
+
+    def terms(dependency: Dependency) -> str:
+        folder = f"{dependency.name.replace('/', '+')}@{dependency.version}*"
+        store = f"node_modules/.pnpm/{folder}/node_modules/{dependency.name}"
+        copies = map(
+            Package.in_folder, installed_in.glob(store) if installed_in and dependency.version else ()
+        )
+        return dependency.license or next((copy.string("license") for copy in copies), "")
+
+    known = [
+        (own.name, own.version, own.string("license")),
+        *((*each.release, terms(each)) for each in closure.dependencies),
+    ]
+    return json.dumps(
+        {
+            "components": [
+                {"name": name, "version": version, "licenses": [{"license": {"name": named}}]}
+                for name, version, named in known
+                if named
+            ]
+        }
+    )

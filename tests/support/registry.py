@@ -1,0 +1,109 @@
+"""An npm registry on loopback, and small real packages for it."""
+
+import base64
+import contextlib
+import hashlib
+import io
+import json
+import tarfile
+from urllib.parse import unquote
+
+from support.archives import entry
+from support.servers import serving
+
+TEST = (
+    "const test = require('node:test');\ntest('greets', () => require('assert').equal(require('./').greet(), "
+    "'hello'));\n"
+)
+
+
+def tarball(fields, files=None):
+    packed = io.BytesIO()
+    with tarfile.open(fileobj=packed, mode="w:gz") as tar:
+        for name, content in (
+            {"package.json": json.dumps(fields), "index.js": "exports.greet = () => 'hi';\n"} | (files or {})
+        ).items():
+            member, data = entry(f"package/{name}", content.encode())
+            tar.addfile(member, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def package_files(**fields):
+    own = {
+        "name": "acme",
+        "version": "1.2.0",
+        "license": "MIT",
+        "files": ["index.js", "lib"],
+        "scripts": {"test": "node --test"},
+    }
+    return {
+        "package.json": json.dumps(
+            {key: value for key, value in (own | fields).items() if value is not None}
+        ),
+        "index.js": "exports.greet = () => 'hello';\n",
+        "acme.test.js": TEST,
+        ".gitignore": "node_modules\n",
+    }
+
+
+PACKAGES = [
+    {"name": "leaf", "version": "1.0.0", "license": "MIT"},
+    {"name": "leaf", "version": "2.0.0"},
+    {
+        "name": "branch",
+        "version": "1.0.0",
+        "dependencies": {"leaf": "^1"},
+        "peerDependencies": {"@scope/peer": "*"},
+    },
+    {"name": "@scope/peer", "version": "1.0.0"},
+    {"name": "real", "version": "1.0.0"},
+    {"name": "elsewhere", "version": "1.0.0", "os": ["aix"]},
+    {"name": "tool", "version": "1.0.0", "dependencies": {"leaf": "^2", "tool-only": "*"}},
+    {"name": "tool-only", "version": "1.0.0"},
+    {"name": "member-only", "version": "1.0.0"},
+    {
+        "name": "scripted",
+        "version": "1.0.0",
+        "scripts": {"postinstall": "node -e \"fs.writeFileSync('ran', JSON.stringify(process.env))\""},
+    },
+    {
+        "name": "acme",
+        "version": "1.1.0",
+        "exports": {".": "./index.js", "./old": "./index.js"},
+        "engines": {"node": ">=12"},
+    },
+]
+
+
+@contextlib.contextmanager
+def running(token):
+    """It answers only those who have the token."""
+    tarballs = [tarball(each) for each in PACKAGES]
+
+    def described(number):
+        digest = base64.b64encode(hashlib.sha512(tarballs[number]).digest()).decode()
+        name, version = PACKAGES[number]["name"], PACKAGES[number]["version"]
+        dist = {
+            "tarball": f"{address}/{name}/-/{name.rpartition('/')[2]}-{version}.tgz",
+            "integrity": f"sha512-{digest}",
+        }
+        return PACKAGES[number] | {"dist": dist, "hasInstallScript": "scripts" in PACKAGES[number]}
+
+    def respond(request, _):
+        name, _, file = unquote(request.path[1:]).partition("/-/")
+        numbers = {each["version"]: number for number, each in enumerate(PACKAGES) if each["name"] == name}
+        if request.headers["Authorization"] != f"Bearer {token}":
+            return 401, {}
+        if not numbers:
+            return 404, {}
+        if file:
+            return 200, tarballs[numbers[file.removesuffix(".tgz").rpartition("-")[2]]]
+        versions = {version: described(number) for version, number in numbers.items()}
+        return (
+            200,
+            {"name": name, "dist-tags": {"latest": max(versions)}, "versions": versions},
+            {"Content-Type": "application/json"},
+        )
+
+    with serving(respond) as address:
+        yield address
