@@ -42,8 +42,20 @@ def in_turns(
     return {name: statistics.median(measured[warm_up:]) for name, measured in times.items()}
 
 
-def peak_megabytes(command: Command, cwd: Path) -> float:
-    """The most resident memory of all its processes together. In a run of its own, as watching costs time."""
+def peak_megabytes(command: Command, cwd: Path, *, own_only: bool = False) -> float:
+    """The most resident memory of its processes together. In a run of its own, as watching costs time.
+
+    `own_only` leaves out the project's back end and tests, and the other tools that any gate would start.
+    """
+
+    def counts(process: psutil.Process) -> bool:
+        words = process.cmdline()[:4]
+        return (
+            not own_only
+            or process.name() == "git"
+            or any(Path(word).name.split(".")[0] == "draftgate" for word in words)
+        )
+
     peak = 0
 
     def watch(pid: int) -> None:
@@ -52,7 +64,12 @@ def peak_megabytes(command: Command, cwd: Path) -> float:
             with contextlib.suppress(psutil.Error):
                 root = psutil.Process(pid)
                 peak = max(
-                    peak, sum(each.memory_info().rss for each in (root, *root.children(recursive=True)))
+                    peak,
+                    sum(
+                        each.memory_info().rss
+                        for each in (root, *root.children(recursive=True))
+                        if counts(each)
+                    ),
                 )
             time.sleep(0.02)
 

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from draftgate.codes import GENERAL_RULES, RULES
 from draftgate.scan.rules import RULES as SCAN_RULES
+from support.stored_formats import RECORDS, schema
 
 DOCS = Path(__file__).parents[1] / "docs"
 START, END = "<!-- Written by `make docs`. -->\n", "<!-- End of what `make docs` writes. -->\n"
@@ -40,3 +41,5 @@ def current(name):
 if __name__ == "__main__":
     for page in TABLES:
         (DOCS / page).write_text(current(page), encoding="utf-8")
+    for name in RECORDS:
+        (DOCS / f"schemas/{name}.json").write_text(schema(name), encoding="utf-8")

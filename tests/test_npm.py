@@ -405,6 +405,7 @@ def test_a_private_package_is_a_source_release(package, check):
         (". test:unit:   5 passing (9ms)\n. test:unit:   1 pending", (5, 0, 1)),
         ("  6 tests passed", (6, 0, 0)),
         ("ok 1 - a\nnot ok 2 - b\nok 3 c # SKIP\n1..3", (1, 1, 1)),
+        ("\u2139 tests 7\n\u2139 pass 7\n\u2139 fail 0", (7, 0, 0)),
         ("All good", None),
     ],
 )
@@ -425,4 +426,4 @@ def test_the_order_of_semver():
         "1.0.0",
         "1.10.0",
     ]
-    assert sorted(ordered[::-1], key=NPM.parse_version) == ordered
+    assert sorted(set(ordered), key=NPM.parse_version) == ordered

@@ -59,6 +59,13 @@ ALL_RULES = RULES | {
 }
 
 
+def spelt(name: str) -> str:
+    """A check's id or a code as reports have it. Only the name of a lane or a custom check has capitals."""
+    family, colon, rest = name.strip().partition(":")
+    own_name, dot, rule = rest.partition(".")
+    return f"{family.lower()}{colon}{own_name}{dot}{rule.lower()}"
+
+
 def is_check(name: str) -> bool:
     family, _, own_name = name.partition(":")
     return bool(OWN_NAME.fullmatch(own_name)) if family in _NAMED else name in (*CHECKS, *CONFIGURED_CHECKS)

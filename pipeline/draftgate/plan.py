@@ -70,17 +70,20 @@ class Plan:
         auditor = audit.Auditor(ecosystem, settings.audit, subject.advisories)
         is_source = ecosystem.name == "source"
 
-        def building(job: Job, into: Path, given: Sequence[Path] = ()) -> Outcome[Built]:
-            return build.run(job, ecosystem, settings, source.product, tag, into, given)
-
         source: Step[Checkout] = Step(
             "checkout", lambda job: checkout.run(job, repository, commit, tag, additions=subject.additions)
         )
         built: Step[Built] = Step(
-            "build", lambda job: building(job, artifacts, subject.given), needs=[source]
+            "build",
+            lambda job: build.run(job, ecosystem, settings, source.product, tag, artifacts, subject.given),
+            needs=[source],
         )
         after_build = functools.partial(Step, needs=[built])
-        second_build = Once(lambda job: building(job, job.folder("again")))
+        second_build = Once(
+            lambda job: build.run(
+                job, ecosystem, settings, source.product, tag, job.folder("again"), to_compare=True
+            )
+        )
         # So that the SBOM lists exactly what was audited.
         production = Once(lambda job: ecosystem.production(job, source.product, built.outcome.product))
         self._previous = Once(
@@ -146,6 +149,7 @@ class Plan:
             "reproducible",
             lambda job: reproducible.run(job, ecosystem, built.product, second_build(job), redactor),
             required=False,
+            head_start=(source, second_build),
         )
         automation = Step(
             "workflows",

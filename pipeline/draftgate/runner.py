@@ -1,5 +1,6 @@
 """Runs a plan's steps, as far in parallel as their inputs allow."""
 
+import contextlib
 import threading
 import time
 import traceback
@@ -16,6 +17,7 @@ from draftgate.tools.job import Job
 from draftgate.tools.workspace import Workspace
 
 Product = TypeVar("Product", covariant=True)
+_WIND_UP_SECONDS = 3
 
 
 class Step(Generic[Product]):
@@ -23,6 +25,7 @@ class Step(Generic[Product]):
 
     It cannot start without the products of its `needs`. It brings its `uses` into a run and waits for
     them, but starts even if they fail. It waits for those that it comes `after` only if they run anyway.
+    A `head_start` is a part of its work that can begin as soon as one earlier step is done.
     """
 
     def __init__(
@@ -35,12 +38,14 @@ class Step(Generic[Product]):
         after: Sequence["Step[Any]"] = (),
         layer: Layer = "static",
         required: bool = True,
+        head_start: tuple["Step[Any]", Callable[[Job], object]] | None = None,
     ) -> None:
         self.id = id
         self.work = work
         self.needs = needs
         self.uses = uses
         self.after = after
+        self.head_start = head_start
         self.outcome: Outcome[Product] = Outcome()
         self.result = CheckResult(id, layer, required, status="NOT_RUN", reason="It was not selected.")
         self.log: list[str] = []
@@ -92,6 +97,7 @@ class Runner:
         self._on_start = on_start
         self._on_finish = on_finish
         self._epoch = time.monotonic()
+        self._started: set[str] = set()
 
     def run(self, steps: Sequence[Step[Any]]) -> bool:
         """Returns False if the run was interrupted. Either way, nothing is left running."""
@@ -105,33 +111,49 @@ class Runner:
                     pass
         except KeyboardInterrupt:
             with process.stopping():
-                for thread, step in zip(threads, steps, strict=True):
-                    if thread.ident:
-                        step.finished.wait(10)
+                self._wind_up([step for thread, step in zip(threads, steps, strict=True) if thread.ident])
             return False
         return True
 
+    def _wind_up(self, steps: Sequence[Step[Any]]) -> None:
+        """Processes are ended at once. A step that waits for a server is left behind."""
+        deadline = time.monotonic() + _WIND_UP_SECONDS
+        for step in steps:
+            if not step.finished.wait(max(0, deadline - time.monotonic())) and step.id in self._started:
+                gap = finding(f"{step.id}.incomplete", step.id, "The run was interrupted.", "Run it again.")
+                step.result = replace(step.result, status="BLOCKED", findings=[gap])
+
     def _step(self, step: Step[Any]) -> None:
+        job, started = Job(step.id, self._workspace), None
+        step.log = job.log
         try:
+            if step.head_start and step.head_start[0].awaited() is not None:
+                started = self._start(step)
+                # What fails here fails again in the step itself, where it is told.
+                with contextlib.suppress(Exception, Interrupted):
+                    step.head_start[1](job)
             for other in (*step.needs, *step.uses, *step.after):
                 other.finished.wait()
-            step.result = self._result(step)
+            step.result = self._result(step, job, started)
             self._on_finish(step)
         finally:
             step.finished.set()
 
-    def _result(self, step: Step[Any]) -> CheckResult:
+    def _start(self, step: Step[Any]) -> float:
+        self._started.add(step.id)
+        self._on_start(step.id)
+        return time.monotonic()
+
+    def _result(self, step: Step[Any], job: Job, started: float | None) -> CheckResult:
         if step.is_held:
             return step.result
         if lacking := [other.id for other in step.needs if other.outcome.product is None]:
             return replace(step.result, reason=f"It needs `{lacking[0]}`, which did not succeed.")
-        job, started = Job(step.id, self._workspace), time.monotonic()
-        step.log = job.log
         try:
             process.raise_if_stopping()
         except Interrupted:
             return replace(step.result, reason="The run was interrupted.")
-        self._on_start(step.id)
+        started = started or self._start(step)
         step.outcome = _attempt(step, job)
         return replace(
             step.result,

@@ -7,7 +7,7 @@ import logging
 
 import nox
 
-_SESSIONS = {
+SESSIONS = {
     "release_check": ("check", "Run the release gate on one commit, and end in a local draft."),
     "release_review": ("review", "Go through what needs a person in a run, and approve its draft."),
     "release_draft": ("draft", "Upload a run's draft to GitHub or Gitea. A person publishes it."),
@@ -18,7 +18,7 @@ _SESSIONS = {
 
 
 def register(prefix: str) -> None:
-    for name, (command, summary) in _SESSIONS.items():
+    for name, (command, summary) in SESSIONS.items():
         _register(f"{prefix}{name}", command, summary)
 
 

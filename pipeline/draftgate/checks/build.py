@@ -27,6 +27,8 @@ def run(
     tag: str | None,
     into: Path,
     given: Sequence[Path] = (),
+    *,
+    to_compare: bool = False,
 ) -> Outcome[Built]:
     """With `given` archives nothing is built. `prepare` still runs, since the tests may need its files."""
     source = checkout
@@ -35,7 +37,9 @@ def run(
         if failure := _prepare(job, ecosystem, settings, source):
             return Outcome([failure])
     outcome = (
-        _adopt(job, ecosystem, source, tag, given, into) if given else ecosystem.build(job, source, tag, into)
+        _adopt(job, ecosystem, source, tag, given, into)
+        if given
+        else ecosystem.build(job, source, tag, into, to_compare=to_compare)
     )
     is_due = settings.prepare and ecosystem.prepares_after_the_build
     if is_due and outcome.product and (failure := _prepare(job, ecosystem, settings, outcome.product.source)):

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from draftgate import text
 from draftgate.codes import finding
+from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import ScanSettings
 from draftgate.scan.history import PastObject, scan_history
@@ -40,6 +41,10 @@ def run(
     if is_private:
         findings = [replace(found, level="warning") for found in findings]
     examined = history.examined
+    if not examined["commits"]:
+        raise Blocked(
+            "git listed no commit, so nothing of the history was scanned.", "Check the git on PATH."
+        )
     summary = f"{text.count(examined['commits'], 'commit')} from {text.count(examined['refs'], 'ref')}"
     return Outcome(findings, examined, summary, refs=history.refs)
 

@@ -5,6 +5,7 @@ import contextlib
 import gc
 import importlib
 import io
+import os
 import signal
 import sys
 import threading
@@ -47,10 +48,14 @@ def main(argv: Sequence[str] | None = None, *, launcher: str | None = None) -> i
 def console_script() -> int:
     """`main` in a process of its own, where collecting garbage on the way in and out is time lost."""
     gc.set_threshold(50_000)
-    try:
-        return main()
-    finally:
-        gc.freeze()
+    exit_code = main()
+    gc.freeze()
+    if exit_code == INTERRUPTED:
+        # Python would wait for a thread whose server has stalled.
+        for stream in (sys.stdout, sys.stderr):
+            stream.flush()
+        os._exit(exit_code)
+    return exit_code
 
 
 def _run(arguments: argparse.Namespace) -> int:

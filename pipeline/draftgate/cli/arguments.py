@@ -17,32 +17,30 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message[0].upper()}{message[1:]}.", f"See `{self.prog} --help`.")
 
 
+def parser_of(command: str) -> argparse.ArgumentParser:
+    summary = COMMANDS[command].summary
+    parser = _Parser(
+        prog=f"draftgate {command}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
+    )
+    COMMANDS[command].add_options(parser)
+    return parser
+
+
 def parse(words: list[str]) -> argparse.Namespace | None:
     """None if the words only asked for help or the version, which has then been printed."""
-    parser = _Parser(
-        prog="draftgate",
-        description="Checks one commit, and ends in a draft. It never publishes.",
-        allow_abbrev=False,
-    )
-    parser.add_argument("--version", action="version", version=f"draftgate {__version__}")
-    commands = parser.add_subparsers(dest="command", metavar="COMMAND", required=True)
-    for name, (_, summary, add_options) in COMMANDS.items():
-        add_options(
-            commands.add_parser(
-                name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
-            )
-        )
-
     if words and not words[0].startswith("-") and words[0] not in COMMANDS:
         raise UsageError(f"There is no command `{words[0]}`.", suggest(words[0], COMMANDS))
     try:
-        arguments, unknown = parser.parse_known_args(words)
+        if not words or words[0] not in COMMANDS:
+            _overview().parse_args(words)
+            raise UsageError("The command must come first.", "See `draftgate --help`.")
+        parser = parser_of(words[0])
+        arguments, unknown = parser.parse_known_args(words[1:], argparse.Namespace(command=words[0]))
     except SystemExit:
         return None
     if unknown:
-        options = commands.choices[arguments.command]._option_string_actions
         remedy = suggest(
-            unknown[0].partition("=")[0], options, f"See `draftgate {arguments.command} --help`."
+            unknown[0].partition("=")[0], parser._option_string_actions, f"See `{parser.prog} --help`."
         )
         raise UsageError(f"`{arguments.command}` does not take `{unknown[0]}`.", remedy)
     if getattr(arguments, "public_log", False) and arguments.json:
@@ -50,6 +48,19 @@ def parse(words: list[str]) -> argparse.Namespace | None:
             "--json would print the places that --public-log leaves out.", "Give one or the other."
         )
     return arguments
+
+
+def _overview() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="draftgate",
+        description="Checks one commit, and ends in a draft. It never publishes.",
+        epilog="commands:\n" + "\n".join(f"  {name:<21}{each.summary}" for name, each in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"draftgate {__version__}")
+    parser.add_argument("command", metavar="COMMAND", help="one of those below; each has its own --help")
+    return parser
 
 
 def _positive(word: str) -> int:
@@ -277,6 +288,16 @@ def _explain_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("code", metavar="CODE", help="a finding's code, or a check for all of its codes")
 
 
+def _runs_options(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--prune", type=_days, metavar="DAYS", help="remove those of this age or older, unless approved"
+    )
+
+
+def _days(word: str) -> int:
+    return 0 if word == "0" else min(_positive(word), 100_000)
+
+
 class Command(NamedTuple):
     module: str
     """The module of `cli` that has a function of the command's name."""
@@ -294,6 +315,7 @@ COMMANDS = {
         "reviewing", "check a draft, or its downloaded assets, against its manifest", _verify_options
     ),
     "show": Command("reviewing", "print a stored run again", _show_options),
+    "runs": Command("reviewing", "list the runs in your state folder, or prune them", _runs_options),
     "build": Command("running", "clone and build, for other platforms to check", _build_options),
     "merge": Command("running", "join the runs of several platforms into one", _merge_options),
     "audit": Command("running", "audit the production dependencies, and do nothing else", _audit_options),

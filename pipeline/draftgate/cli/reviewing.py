@@ -35,6 +35,25 @@ def show(arguments: argparse.Namespace) -> int:
     return EXIT_CODES[run.report.verdict]
 
 
+def runs(arguments: argparse.Namespace) -> int:
+    from draftgate.gate.runs import list_runs
+    from draftgate.tools.workspace import remove_tree
+
+    listed = list_runs()
+    if arguments.prune is not None:
+        listed = [run for run in listed if run.is_older_than(arguments.prune) and not run.is_approved]
+        for run in listed:
+            remove_tree(run.path)
+    rows = (
+        f"{run.started:%Y-%m-%d %H:%M}  "
+        f"{run.state + ', approved' * run.is_approved:<43}{text.size(run.size):>8}  {run.path}"
+        for run in listed
+    )
+    total = f"{text.count(len(listed), 'run')}, {text.size(sum(run.size for run in listed))}"
+    say(*rows, f"{total}{'' if arguments.prune is None else ', removed'}.")
+    return 0
+
+
 def verify(arguments: argparse.Namespace) -> int:
     folder: Path = arguments.folder
     if not folder.is_dir():

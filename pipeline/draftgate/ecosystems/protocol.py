@@ -194,8 +194,10 @@ class Ecosystem(Protocol):
     ) -> dict[str, str]:
         """The variables for `prepare` and `commands`, with their tools: those that are set, or else found."""
 
-    def build(self, job: Job, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
-        """Leave `source` as it is, and the archives in `into`."""
+    def build(
+        self, job: Job, source: Checkout, tag: str | None, into: Path, *, to_compare: bool = False
+    ) -> Outcome[Built]:
+        """Leave `source` as it is, and the archives in `into`. Those `to_compare` will not be tested."""
 
     def is_archive(self, path: Path) -> bool:
         """Whether a file is named like one that this ecosystem publishes."""

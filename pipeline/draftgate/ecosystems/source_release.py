@@ -62,7 +62,9 @@ class SourceRelease:
     def declared_version(self, checkout: Checkout) -> str | None:
         return self._inner.declared_version(checkout)
 
-    def build(self, job: Job, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
+    def build(
+        self, job: Job, source: Checkout, tag: str | None, into: Path, *, to_compare: bool = False
+    ) -> Outcome[Built]:
         name = self.declared_name(source)
         tagged = tags.parse(
             tag or tags.choose(source.tags, source.git.lines("tag"), name, source.prefix, None) or ""

@@ -5,9 +5,10 @@ import re
 from typing import Any, ClassVar, Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from draftgate import text
-from draftgate.codes import ALL_RULES, CHECKS, NEVER_WAIVED, is_check, is_exceptable, rule_of
+from draftgate.codes import ALL_RULES, CHECKS, NEVER_WAIVED, is_check, is_exceptable, rule_of, spelt
 from draftgate.errors import UsageError, suggest
 from draftgate.model import Finding
 from draftgate.policy.reading import convert
@@ -142,8 +143,13 @@ def _normal_name(package: str) -> str:
     return re.sub(r"[-_.]+", "-", package).lower()
 
 
-def load_exceptions(table: dict[str, Any]) -> Exceptions:
-    exceptions = convert(table, Exceptions, FILE)
+def load_exceptions(table: dict[str, Any], written: bytes | None = None) -> Exceptions:
+    exceptions = convert(table, Exceptions, FILE, written)
+    exceptions = replace(
+        exceptions,
+        finding=[replace(entry, code=spelt(entry.code)) for entry in exceptions.finding],
+        waiver=[replace(entry, check=spelt(entry.check)) for entry in exceptions.waiver],
+    )
     for entry in exceptions.entries:
         if entry.reason.strip(" .…<>\n\t").lower() in _EMPTY_REASONS:
             raise UsageError(

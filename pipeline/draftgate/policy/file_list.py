@@ -4,8 +4,10 @@ import fnmatch
 from typing import NamedTuple
 
 from draftgate import text
+from draftgate.errors import UsageError
 
 FILE = "release/files.txt"
+MAX_BYTES = 64 << 20
 
 
 class ListedFile(NamedTuple):
@@ -21,6 +23,8 @@ class ListedFile(NamedTuple):
 
 
 def parse(data: bytes) -> list[ListedFile]:
+    if len(data) > MAX_BYTES:
+        raise UsageError(f"{FILE} is larger than {MAX_BYTES >> 20} MiB.", "Use globs for whole folders.")
     lines = (line.strip() for line in text.decode(data).split("\n"))
     return [
         ListedFile(_pattern(line), number) for number, line in enumerate(lines, 1) if line and line[0] != "#"

@@ -29,7 +29,7 @@ class _Manifest(Struct, frozen=True):
 
 
 def parse(data: bytes, file: str) -> list[Fixture]:
-    return convert(parse_toml(data, file), _Manifest, file).fixture
+    return convert(parse_toml(data, file), _Manifest, file, data).fixture
 
 
 def covered(settings: FixtureSettings, paths: Iterable[str]) -> list[str]:

@@ -27,4 +27,4 @@ def parse(data: bytes | None, file: str) -> list[Requirement]:
         raise UsageError(
             f"The ledger {file} does not exist.", "Commit it, or mend `file` under [tool.draftgate.ledger]."
         )
-    return convert(parse_toml(data, file), _Ledger, file).requirement
+    return convert(parse_toml(data, file), _Ledger, file, data).requirement

@@ -35,9 +35,9 @@ def load_policy(read: Reader) -> Policy:
     tools = parse_toml(pyproject or b"", "pyproject.toml").get("tool", {})
     table = _own_table(tools) if isinstance(tools, dict) else None
     if policy_file is None:
-        settings = load_settings({} if table is None else table, "pyproject.toml [tool.draftgate]")
+        settings = load_settings({} if table is None else table, "pyproject.toml [tool.draftgate]", pyproject)
     elif table is None:
-        settings = load_settings(parse_toml(policy_file, POLICY_FILE), POLICY_FILE)
+        settings = load_settings(parse_toml(policy_file, POLICY_FILE), POLICY_FILE, policy_file)
     else:
         raise UsageError(
             f"Settings are both in pyproject.toml [tool.draftgate] and in {POLICY_FILE}.",
@@ -48,7 +48,7 @@ def load_policy(read: Reader) -> Policy:
     digest = hashlib.sha256(b"".join(hashlib.sha256(content or b"").digest() for content in contents))
     return Policy(
         settings,
-        load_exceptions(parse_toml(exceptions_file or b"", exceptions.FILE)),
+        load_exceptions(parse_toml(exceptions_file or b"", exceptions.FILE), exceptions_file),
         None if listed is None else file_list.parse(listed),
         f"sha256:{digest.hexdigest()}",
         ledger.parse(contents[-1], settings.ledger.file) if settings.ledger else [],

@@ -3,7 +3,9 @@
 import re
 from typing import Any
 
-from draftgate.codes import ALL_RULES, OWN_NAME, rule_of
+from msgspec.structs import replace
+
+from draftgate.codes import ALL_RULES, OWN_NAME, rule_of, spelt
 from draftgate.errors import UsageError, suggest
 from draftgate.policy.reading import convert
 from draftgate.policy.settings import Command, LaneSettings, Settings, is_path, words
@@ -15,8 +17,11 @@ _NAMES_A_CREDENTIAL = re.compile(
 )
 
 
-def load_settings(table: Any, file: str) -> Settings:
-    settings = convert(table, Settings, file)
+def load_settings(table: Any, file: str, written: bytes | None = None) -> Settings:
+    settings = convert(table, Settings, file, written)
+    settings = replace(
+        settings, levels={spelt(code): level.lower() for code, level in settings.levels.items()}
+    )
     lanes, upgrade = list(settings.lanes.values()), settings.upgrade
     commands = [
         *settings.prepare,

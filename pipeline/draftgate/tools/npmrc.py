@@ -24,15 +24,19 @@ class NpmSettings(NamedTuple):
     values: dict[str, str]
     cache: str
 
-    def variables(self, *, with_credentials: bool) -> dict[str, str]:
-        """As variables, so that no token is written to a file or an argument list."""
-        chosen = {
-            _PREFIX + key: value
-            for key, value in self.values.items()
-            if (with_credentials and (_PUBLIC.fullmatch(key) or _PRIVATE.fullmatch(key)))
-            or (_PUBLIC.fullmatch(key) and not re.search(r"://[^/]*@", value))
-        }
-        return chosen | inherited("NODE_EXTRA_CA_CERTS")
+    def variables(self, file: Path, *, with_credentials: bool) -> dict[str, str]:
+        """Writes the settings to `file`, as references to these variables, so that no token is on disk."""
+        public = {key: value for key, value in self.values.items() if _PUBLIC.fullmatch(key)}
+        if with_credentials:
+            chosen = public | {key: value for key, value in self.values.items() if _PRIVATE.fullmatch(key)}
+        else:
+            chosen = {key: value for key, value in public.items() if not re.search(r"://[^/]*@", value)}
+        names = {key: f"DRAFTGATE_NPM_{number}" for number, key in enumerate(chosen)}
+        file.write_text(
+            "".join(f"{_spelt(key)}=${{{name}}}\n" for key, name in names.items()), encoding="utf-8"
+        )
+        variables = {name: chosen[key] for key, name in names.items()} | {f"{_PREFIX}userconfig": str(file)}
+        return variables | inherited("NODE_EXTRA_CA_CERTS")
 
     def passwords(self) -> set[str]:
         found = {value for key, value in self.values.items() if _CREDENTIAL.search(key)}
@@ -40,6 +44,11 @@ class NpmSettings(NamedTuple):
             with contextlib.suppress(ValueError):
                 found.add(base64.b64decode(value, validate=True).decode().rpartition(":")[2])
         return found - {""}
+
+
+def _spelt(key: str) -> str:
+    """A variable's name has `_` where a file has `-`."""
+    return key if key.startswith(("//", "_", "@")) else key.replace("_", "-")
 
 
 def parse(content: str) -> dict[str, str]:

@@ -57,7 +57,6 @@ class Npm:
     def __init__(self, settings: Settings, index: IndexSettings) -> None:
         self._settings = settings
         self._index = index
-        self._has_installed = False
 
     def declared_name(self, checkout: Checkout) -> str | None:
         return Package.in_folder(checkout.project).name or None
@@ -86,14 +85,14 @@ class Npm:
             checkout.project, Workspace.of(checkout).root, passed=self._settings.env
         )
 
-    def build(self, job: Job, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
+    def build(
+        self, job: Job, source: Checkout, tag: str | None, into: Path, *, to_compare: bool = False
+    ) -> Outcome[Built]:
         workplace = source.copy(job.folder())
         builder = Builder(job, self._settings, self._manager(job, workplace), workplace)
         try:
-            # One frozen install has shown that the lock works. A second build may need none.
-            if builder.needs_dependencies or not self._has_installed:
+            if builder.needs_dependencies or not to_compare:
                 builder.install()
-                self._has_installed = True
             builder.build(before_packing=True)
             packed = self.open_archive(builder.pack(workplace.project, into))
         except Failed as failure:

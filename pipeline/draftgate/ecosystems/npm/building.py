@@ -82,7 +82,9 @@ class Builder:
                 f"Run `{name} install`, and commit the lock.",
                 _cause(done),
             )
-        if done.exit_code is None or (not done.ok and UNREACHABLE.search(done.output)):
+        # What is locked was once published, so a registry that lacks it is the likelier fault.
+        is_absent = self._lock and re.search(r"\bE404|FETCH_404", done.output)
+        if done.exit_code is None or (not done.ok and (is_absent or UNREACHABLE.search(done.output))):
             raise Blocked(f"The dependencies could not be installed.\n{_cause(done)}", REGISTRY_REMEDY)
         self._require(done, f"{name} {arguments[0]}", "Mend the dependencies.")
         if allowed := self._settings.npm.scripts:

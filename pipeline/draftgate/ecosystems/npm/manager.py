@@ -147,15 +147,8 @@ class Manager:
         path = [*(folder / "node_modules/.bin" for folder in folders), *self._folders]
         env = base | _as_settings(_QUIET | (_AS_TOLD if self.name == "pnpm" else {}))
         env |= {"PATH": os.pathsep.join([*map(str, path), base["PATH"]]), "COREPACK_ENABLE_NETWORK": "0"}
-        given = self._index.npm.variables(with_credentials=with_credentials)
-        return (
-            env
-            | given
-            | (
-                {f"p{name}": value for name, value in given.items() if name.startswith("npm_")}
-                if self.name == "pnpm"
-                else {}
-            )
+        return env | self._index.npm.variables(
+            Path(base["HOME"], ".npmrc"), with_credentials=with_credentials
         )
 
     def _provide(self, pin: Pin, fallback: str) -> None:

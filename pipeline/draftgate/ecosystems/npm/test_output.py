@@ -8,23 +8,31 @@ from draftgate.ecosystems.evidence import Ending, TestCounts
 # Each is a pattern for the number that passed, for those that failed, and for those that were skipped.
 _RUNNERS = {
     "node:test and tape": (
-        r"^\W+pass +(\d+)$",
-        r"^\W+(?:fail|cancelled) +(\d+)$",
-        r"^\W+(?:skipped|skip|todo) +(\d+)$",
+        r"^[#\u2139] pass +\b(\d{1,9})\b$",
+        r"^[#\u2139] (?:fail|cancelled) +\b(\d{1,9})\b$",
+        r"^[#\u2139] (?:skipped|skip|todo) +\b(\d{1,9})\b$",
     ),
     "Jest and Vitest": (
-        r"^\W*Tests:? .*?(\d+) passed",
-        r"^\W*Tests:? .*?(\d+) failed",
-        r"^\W*Tests:? .*?(\d+) skipped",
+        r"^[^\w\n]*Tests:? .*?\b(\d{1,9})\b passed",
+        r"^[^\w\n]*Tests:? .*?\b(\d{1,9})\b failed",
+        r"^[^\w\n]*Tests:? .*?\b(\d{1,9})\b skipped",
     ),
-    "Mocha": (r"^ *(\d+) passing\b", r"^ *(\d+) failing\b", r"^ *(\d+) pending\b"),
-    "AVA": (r"^\W*(\d+) tests? passed", r"^\W*(\d+) tests? failed", r"^\W*(\d+) tests? skipped"),
-    "uvu": (r"^ *Passed: +(\d+)$", r"(?!)", r"^ *Skipped: +(\d+)$"),
-    "tap": (r"^# \{ total: .*?pass: (\d+)", r"^# \{ total: .*?fail: (\d+)", r"^# \{ total: .*?skip: (\d+)"),
+    "Mocha": (r"^ *\b(\d{1,9})\b passing\b", r"^ *\b(\d{1,9})\b failing\b", r"^ *\b(\d{1,9})\b pending\b"),
+    "AVA": (
+        r"^[^\w\n]*\b(\d{1,9})\b tests? passed",
+        r"^[^\w\n]*\b(\d{1,9})\b tests? failed",
+        r"^[^\w\n]*\b(\d{1,9})\b tests? skipped",
+    ),
+    "uvu": (r"^ *Passed: +\b(\d{1,9})\b$", r"(?!)", r"^ *Skipped: +\b(\d{1,9})\b$"),
+    "tap": (
+        r"^# \{ total: .*?pass: \b(\d{1,9})\b",
+        r"^# \{ total: .*?fail: \b(\d{1,9})\b",
+        r"^# \{ total: .*?skip: \b(\d{1,9})\b",
+    ),
     "Jasmine": (
-        r"^(\d+) specs?, 0 failures",
-        r"^\d+ specs?, (\d+) failures?",
-        r"^\d+ specs?, .*?(\d+) pending",
+        r"^\b(\d{1,9})\b specs?, 0 failures",
+        r"^\d+ specs?, \b(\d{1,9})\b failures?",
+        r"^\d+ specs?, .*?\b(\d{1,9})\b pending",
     ),
 }
 # pnpm puts a script's name before each of its lines, where it runs several.

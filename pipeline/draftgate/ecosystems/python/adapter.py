@@ -117,7 +117,9 @@ class Python:
             | job.environment(programs=venv.programs, passed=self._settings.env)
         )
 
-    def build(self, job: Job, source: Checkout, tag: str | None, into: Path) -> Outcome[Built]:
+    def build(
+        self, job: Job, source: Checkout, tag: str | None, into: Path, *, to_compare: bool = False
+    ) -> Outcome[Built]:
         workplace = source.copy(job.folder())
         # With two version tags on the commit, a version taken from git could be either.
         if tag and (rivals := [other for other in source.tags if other != tag and tags.parse(other)]):

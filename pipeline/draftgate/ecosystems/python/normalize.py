@@ -27,7 +27,7 @@ def sdist(source: Path, target: Path, timestamp: int, leave_out: tuple[str, ...]
         with (
             tarfile.open(fileobj=plain, mode="r:", encoding="utf-8") as original,
             target.open("wb") as file,
-            gzip.GzipFile("", "wb", 9, file, mtime=0) as packed,
+            gzip.GzipFile("", "wb", 6, file, mtime=0) as packed,
             tarfile.open(fileobj=packed, mode="w", format=tarfile.PAX_FORMAT, encoding="utf-8") as normal,
         ):
             for member in sorted(original, key=lambda member: member.name.split("/")):

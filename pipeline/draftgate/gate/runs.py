@@ -1,0 +1,54 @@
+"""The runs in the user's state folder."""
+
+import datetime
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from draftgate.drafts.manifest import APPROVAL
+from draftgate.gate.folder import runs_folder
+
+_OUR_NAME = re.compile(r".+-(\d{8}-\d{6})-[0-9a-f]{4}")
+
+
+class _Summary(msgspec.Struct):
+    command: str
+    verdict: str
+
+
+class ListedRun(NamedTuple):
+    started: datetime.datetime
+    path: Path
+    state: str
+    size: int
+    is_approved: bool
+    has_ended: bool
+
+    def is_older_than(self, days: int) -> bool:
+        # One with no report may still be running.
+        return datetime.datetime.now() - self.started >= datetime.timedelta(
+            days if self.has_ended else max(days, 1)
+        )
+
+
+def list_runs() -> list[ListedRun]:
+    """Oldest first. Only folders that draftgate named count."""
+    found = []
+    for path in runs_folder().glob("*"):
+        if (named := _OUR_NAME.fullmatch(path.name)) and path.is_dir() and not path.is_symlink():
+            try:
+                summary = msgspec.json.decode((path / "report.json").read_bytes(), type=_Summary)
+            except (OSError, msgspec.MsgspecError):
+                summary = None
+            size = sum(
+                Path(parent, name).lstat().st_size for parent, _, names in os.walk(path) for name in names
+            )
+            state = f"{summary.command} {summary.verdict}" if summary else "no report"
+            started = datetime.datetime.strptime(named[1], "%Y%m%d-%H%M%S")
+            found.append(
+                ListedRun(started, path, state, size, (path / "draft" / APPROVAL).exists(), bool(summary))
+            )
+    return sorted(found)
