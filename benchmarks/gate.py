@@ -20,7 +20,7 @@ PROGRAMS = Path(sys.executable).parent
 # Each with its previous version, and what its tests need.
 PROJECTS = {
     "cachecontrol==0.14.3": ("0.14.2", "pytest cherrypy filelock redis"),
-    "click==8.4.2": ("8.4.1", "pytest"),
+    "click==8.4.2": ("8.4.1", "pytest==8.4.2"),
     "tomlkit==0.15.1": ("0.15.0", "pytest pyyaml"),
 }
 FLOOR = """set -e

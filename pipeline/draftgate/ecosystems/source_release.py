@@ -1,5 +1,6 @@
 """A release that is a snapshot of the source. The project's own ecosystem still tests and audits it."""
 
+import posixpath
 import re
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -9,6 +10,7 @@ from packaging.version import Version
 from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive, Member, Unreadable
+from draftgate.ecosystems.npm import locks as npm_locks
 from draftgate.ecosystems.protocol import (
     Automation,
     Built,
@@ -21,6 +23,7 @@ from draftgate.ecosystems.protocol import (
     Published,
     TestRun,
 )
+from draftgate.ecosystems.python import locks as python_locks
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import Settings, TestSettings
@@ -38,6 +41,8 @@ _OTHER_LOCKS = (
     "build.gradle",
     "mix.lock",
 )
+_LOCKS = (*_OTHER_LOCKS, *npm_locks.NAMES, *npm_locks.UNSUPPORTED, *python_locks.TOOLS, "requirements.txt")
+_NOT_SHIPPED = re.compile(r"(?:^|/)(?:tests?|docs?|examples?|fixtures?|benchmarks?|\.[^/]+)/")
 
 
 class SourceRelease:
@@ -208,7 +213,14 @@ class SourceRelease:
     ) -> Closure:
         exported = built.source.project_files() if built else checkout.project_files()
         closure = self._inner.production(job, checkout, None, afresh=afresh)
-        unread = [path for path in exported if path.rpartition("/")[2] in _OTHER_LOCKS]
+        audited = closure.source.removeprefix(checkout.prefix)
+        unread = [
+            path
+            for path in exported
+            if posixpath.basename(path) in (_LOCKS if "/" in path else _OTHER_LOCKS)
+            and path != audited
+            and not _NOT_SHIPPED.search(path)
+        ]
         return closure._replace(
             is_published=False, floors=(), unread=(*closure.unread, *self._unread, *unread)
         )

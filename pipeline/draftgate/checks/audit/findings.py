@@ -22,8 +22,13 @@ def stale(closure: Closure) -> Finding:
 
 
 def unread(path: str) -> Finding:
-    message = "This file names dependencies of a kind that cannot be audited here."
-    return finding("audit.unauditable", path, message, "Audit them with another tool, in `commands`.")
+    message = "This file names dependencies that are not among those that were audited."
+    return finding(
+        "audit.unauditable",
+        path,
+        message,
+        "Audit them in `commands`, with `draftgate audit --lock` or another tool.",
+    )
 
 
 def unreadable(record: str, why: str) -> Finding:

@@ -80,6 +80,7 @@ class Npm:
     def tool_environment(
         self, job: Job, checkout: Checkout, built: Built | None, *, named_only: bool = False
     ) -> dict[str, str]:
+        scripts.refuse_publishing(checkout, map(words, (*self._settings.prepare, *self._settings.commands)))
         manager = self._furnished(job, checkout, built)
         return self._index.network | manager.environment(
             checkout.project, Workspace.of(checkout).root, passed=self._settings.env
@@ -204,8 +205,7 @@ class Npm:
             )
         manager = self._furnished(job, workplace, built, with_its_build=True)
         command = [manager.name, "run", "test"] if settings.command is None else words(settings.command)
-        if command[0] in ("npm", "pnpm") and (why := scripts.that_may_publish(package, *command[1:])):
-            raise Blocked(why, remedy)
+        scripts.refuse_publishing(workplace, [command])
         env = manager.environment(workplace.project, Workspace.of(workplace).root, passed=settings.env)
         done = launch(command, cwd=workplace.project, env=env, timeout=settings.timeout)
         provenance: Outcome[None] = Outcome(limitations=[_ON_THE_SOURCE] if built.runtime else [])

@@ -125,7 +125,9 @@ class Builder:
         return Path(shutil.move(tarballs[0], into / tarballs[0].name))
 
     def _run(self, folder: Path, arguments: list[str], started: tuple[str, ...]) -> None:
-        if why := scripts.that_may_publish(Package.in_folder(folder), *started):
+        if why := scripts.that_may_publish(
+            Package.in_folder(folder), *started, members=scripts.members(self._workplace)
+        ):
             where = (folder / "package.json").relative_to(self._workplace.root).as_posix()
             raise Failed(
                 "build.may-publish",

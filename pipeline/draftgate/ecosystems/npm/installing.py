@@ -26,11 +26,27 @@ START_SECONDS = 20
 _NOT_FOUND = re.compile(r"Cannot find (?:module|package) '((?:@[\w.-]+/)?[\w-][\w.-]*(?=[/']))?")
 _NEEDS_A_BROWSER = re.compile(
     r"ReferenceError: (?:window|document|navigator|self|location|localStorage|"
-    r"customElements|\w*Element|CSS\w*) is not defined"
+    r"customElements|(?:HTML\w*|SVG\w*)?Element|CSS\w*) is not defined"
 )
 _CANNOT_START = re.compile(
-    r"(?m)^(?:Error.*Cannot find (?:module|package)|SyntaxError|"
-    r"Error \[ERR_(?:REQUIRE_ESM|PACKAGE_\w+|UNKNOWN_FILE\w+|UNSUPPORTED_DIR\w+)\]|ReferenceError).*"
+    r"(?m)^.*(?:Cannot find (?:module|package)|SyntaxError|ReferenceError|ENOENT.*node_modules|"
+    r"\[ERR_(?:REQUIRE_ESM|PACKAGE_\w+|UNKNOWN_FILE\w+|UNSUPPORTED_DIR\w+)\]).*"
+)
+_THROWN = re.compile(r"(?m)^\w*Error\b(?!.*ERR_PARSE_ARGS).*(?=\n +at )")
+_RELATIVE_IMPORT = re.compile(
+    r"""(?m)^(?:(?:import|export)\b[^;'"]{0,500}\bfrom|import) *["'](\.\.?/[^"'?#]+)"""
+)
+_IMPLIED_ENDINGS = (
+    "",
+    ".js",
+    ".mjs",
+    ".json",
+    ".ts",
+    ".tsx",
+    ".d.ts",
+    "/index.js",
+    "/index.d.ts",
+    "/package.json",
 )
 _LATE_IMPORT = re.compile(
     r"""(?m)^(?![ \t]*(?://|/?\*)).{0,200}?\b(?:require|import)\(\s*["']((?:@[\w.-]+/)?[\w-][\w.-]*)"""
@@ -72,7 +88,9 @@ def check(
     tarball, folder = built.archive("tarball"), job.folder("user")
     package, names = Package.in_archive(tarball), {member.name for member in tarball.members}
     promised = list(targets.declared(package))
-    findings = list(_absent(promised, names))
+    if not promised and "index.js" in built.source.project_files():
+        promised.append(targets.Target("main", "index.js"))
+    findings = [*_absent(promised, names), *_broken_links(tarball, promised, names)]
     try:
         install(npm, folder, tarball, siblings, settings)
     except Failed as failure:
@@ -100,6 +118,8 @@ def check(
         if siblings
         else []
     )
+    if not loads and not package.commands:
+        limitations.append("The tarball declares nothing that Node can load, so none of it was run.")
     return Outcome(findings, examined, summary, limitations, product=built)
 
 
@@ -116,6 +136,29 @@ def _absent(promised: list[targets.Target], names: set[str]) -> Iterator[Finding
             "script, or in the `prepare` setting.",
             level=None if target.is_standard else "warning",
         )
+
+
+def _broken_links(tarball: Archive, promised: list[targets.Target], names: set[str]) -> Iterator[Finding]:
+    """Node loads neither the types nor the entry for bundlers, so their own imports are read."""
+    unloaded = {
+        name
+        for target in promised
+        if re.search(r"(?:module|types|typings|browser)$", target.field)
+        for name in target.among(names)
+    }
+    for name, content in tarball.read(unloaded.__contains__).items():
+        for wanted in _RELATIVE_IMPORT.findall(
+            re.sub(r"(?s)/\*.*?\*/", "", content.decode("utf-8", "replace"))
+        ):
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(name), wanted))
+            types = re.sub(r"\.([cm]?)[jt]sx?$", r".d.\1ts", path)
+            if names.isdisjoint([types, *(posixpath.normpath(path + ending) for ending in _IMPLIED_ENDINGS)]):
+                yield finding(
+                    "install.import-failed",
+                    tarball.where(name),
+                    f"It imports {wanted}, which the tarball lacks.",
+                    "Add that to `files`.",
+                )
 
 
 def _load(job: Job, folder: Path, loads: list[Load], env: dict[str, str]) -> Iterator[tuple[Load, str]]:

@@ -30,6 +30,7 @@ _AS_TOLD = {
     "verify_deps_before_run": "false",
     "pm_on_fail": "ignore",
 }
+_NAMES_A_HOOK = re.compile(rb"pnpmfile|configDependencies", re.IGNORECASE)
 UNREACHABLE = re.compile(
     r"\b(?:ENOTFOUND|ECONN\w+|EAI_AGAIN|ETIMEDOUT|ENOTCACHED|E40[13]|E5\d\d|ERR_PNPM_(?:FETCH_(?:40[13]|5\d\d)|META_FETCH_FAIL))\b|CERT"
 )
@@ -107,7 +108,10 @@ class Manager:
     def fetch(self, *arguments: str | Path, cwd: Path) -> Completed:
         """Run the manager with the user's credentials, for what starts none of anyone's scripts."""
         # A pnpmfile is the project's code, and runs inside pnpm.
-        is_alone = not any(cwd.glob(".pnpmfile.*js"))
+        settings = (path for path in (cwd / ".npmrc", cwd / "pnpm-workspace.yaml") if path.is_file())
+        is_alone = not any(cwd.glob(".pnpmfile.*js")) and not any(
+            _NAMES_A_HOOK.search(path.read_bytes()) for path in settings
+        )
         env = self._variables(
             self._job.workspace.environment(f"{self._job.name}/installer"), (), with_credentials=is_alone
         )

@@ -2,12 +2,18 @@
 
 import fnmatch
 import re
+from collections.abc import Iterable, Iterator
 
-from draftgate.ecosystems.npm.manifest import Package
+from draftgate.ecosystems.npm.manifest import FILE, Package
+from draftgate.errors import Blocked
+from draftgate.source.checkout import Checkout
 
 ON_INSTALL = ("preinstall", "install", "postinstall")
 ON_PACK = ("prepack", "prepare", "postpack")
 _RUNNER = re.compile(r"\b(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|node --run)\b([^&|;]*)")
+_IN_MEMBERS = re.compile(
+    r"\s(?:--workspaces?|-ws?|-r|--recursive|--filter|-F|--prefix|-C)\b|\b(?:turbo|lerna|nx)\b"
+)
 _PUBLISHES = re.compile(
     r"\b(?:npm|pnpm|yarn|bun|lerna|changeset|jsr|vsce|deno)\b[^&|;]*?\s(?:un)?publish(?![\w:-])(?![^&|;]*--dry-run)"
     r"|(?:^|[&|;]|\bnpx|\bexec|\bdlx)\s*(?:semantic-release|release-it|np|clean-publish)(?![\w./-])(?![^&|;]*--(?:dry-run|without-publish|preview))"
@@ -26,21 +32,37 @@ def reached(package: Package, *names: str) -> dict[str, str]:
             for word in (
                 word.strip("\"'\\").removeprefix("npm:")
                 for call in _RUNNER.findall(scripts[each])
-                for word in call.split()
+                for word in call.partition(" -- ")[0].split()
             ):
                 waiting += [other for other in scripts if _names(word, other)]
     return found
 
 
-def that_may_publish(package: Package, *names: str) -> str | None:
-    """The first such script, as a sentence."""
-    for name, script in reached(package, *names).items():
+def that_may_publish(package: Package, *names: str, members: Iterable[Package] = ()) -> str | None:
+    """The first such script, as a sentence. A script may start those of the workspace's `members`."""
+    own = reached(package, *names)
+    handed_on = [word for script in own.values() if _IN_MEMBERS.search(script) for word in script.split()]
+    theirs = (each for member in members if handed_on for each in reached(member, *handed_on).items())
+    for name, script in (*own.items(), *theirs):
         if found := _PUBLISHES.search(script):
             return (
                 f"The script `{name}` may publish, since it has `{found[0].strip('&|; ')}`, so it was not "
                 f"run."
             )
     return None
+
+
+def members(checkout: Checkout) -> Iterator[Package]:
+    tracked = (checkout.root / entry.path for entry in checkout.files)
+    return (Package.in_folder(path.parent) for path in tracked if path.name == FILE)
+
+
+def refuse_publishing(checkout: Checkout, commands: Iterable[list[str]]) -> None:
+    for command in (command for command in commands if command[0] in ("npm", "pnpm")):
+        package = Package.in_folder(checkout.project)
+        package.fields["scripts"] = package.table("scripts") | {(shown := " ".join(command)): shown}
+        if why := that_may_publish(package, shown, members=members(checkout)):
+            raise Blocked(why, "Give the gate a command that only builds or checks.")
 
 
 def _names(word: str, script: str) -> bool:

@@ -3,7 +3,7 @@
 import re
 
 from draftgate import text
-from draftgate.ecosystems.evidence import Ending, TestCounts
+from draftgate.ecosystems.evidence import Ending, TestCounts, worst
 
 # Each is a pattern for the number that passed, for those that failed, and for those that were skipped.
 _RUNNERS = {
@@ -38,6 +38,7 @@ _RUNNERS = {
 # pnpm puts a script's name before each of its lines, where it runs several.
 _SCRIPT_PREFIX = re.compile(r"(?m)^\S+ [\w:.-]+: ")
 _TAP_CASE = re.compile(r"(?m)^ *(not )?ok \d+(?: -)? (.*?)(?: # (SKIP|TODO|skip|todo)\b.*| # time=.*)?$")
+_SUITE = re.compile(r"(?m)^ *ok \d+ - (.*)\n +---\n +duration_ms: .*\n +type: 'suite'|^ *\u25b6 (.*)$")
 _SPEC_CASE = re.compile(r"(?m)^ *(?:(✖)|✔|(﹣)) (.*?) \([\d.]+ms\)(?: # (\w+))?.*$")
 
 
@@ -57,6 +58,17 @@ def read(output: str) -> TestCounts | None:
         passed, failures, skipped = endings.count("passed"), len(failed), endings.count("skipped")
     else:
         return None
+    # uvu gives no count of failures, and bare TAP none of what never ran.
+    planned = sum(
+        map(
+            int, re.findall(r"(?m)^ *Total: +(\d{1,9})$", plain) or re.findall(r"(?m)^1\.\.(\d{1,9})$", plain)
+        )
+    )
+    unfinished = (
+        f"{planned} tests were planned, and {passed} passed"
+        if planned > max(passed + failures + skipped, len(_TAP_CASE.findall(plain)))
+        else ""
+    )
     failed = [*failed, *(f"failure {number}" for number in range(len(failed) + 1, min(failures, 1000) + 1))][
         :failures
     ]
@@ -64,7 +76,7 @@ def read(output: str) -> TestCounts | None:
         f"case {number}": "passed" for number in range(1, min(passed, 100_000) + 1)
     }
     return TestCounts(
-        passed, tuple(failed), skipped, cases=cases or numbered | dict.fromkeys(failed, "failed")
+        passed, tuple(failed), skipped, unfinished, cases=cases or numbered | dict.fromkeys(failed, "failed")
     )
 
 
@@ -73,8 +85,10 @@ def _cases(plain: str) -> dict[str, Ending]:
         *_TAP_CASE.findall(plain),
         *((bad, name, dash or note) for bad, dash, name, note in _SPEC_CASE.findall(plain)),
     ]
+    # A suite passes even if all in it was skipped.
+    suites = {tap or spec for tap, spec in _SUITE.findall(plain)}
     cases: dict[str, Ending] = {}
-    for is_bad, name, is_skipped in marked:
-        if cases.get(name) != "failed":
-            cases[name] = "skipped" if is_skipped else "failed" if is_bad else "passed"
+    for is_bad, name, is_skipped in (each for each in marked if each[1] not in suites):
+        ending: Ending = "skipped" if is_skipped else "failed" if is_bad else "passed"
+        cases[name] = worst((ending, cases.get(name, ending)))
     return cases

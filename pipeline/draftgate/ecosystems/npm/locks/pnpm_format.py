@@ -74,6 +74,12 @@ def _edges(entry: dict[str, Any], folder: str, keys: Container[str]) -> Edges:
 def _node(key: str, entry: dict[str, Any], edges: Edges) -> Node:
     plain = key.removeprefix("/").partition("(")[0]
     name, _, version = plain[1:].partition("@")
+    # pnpm names what a package carries inside it, but not in which versions.
+    bundled = entry.get("bundledDependencies") or []
+    edges = {
+        **dict.fromkeys(bundled if isinstance(bundled, list) else [f"what {plain[0]}{name} bundles"]),
+        **edges,
+    }
     is_from_a_registry = version[:1].isdigit() and (entry.get("resolution") or {}).get("type") is None
     why = (
         ""
