@@ -1,14 +1,21 @@
 """The manual against the code."""
 
+import os
 import re
+import shlex
+import shutil
+import sys
 from pathlib import Path
 
 import msgspec.inspect
 import pytest
 
 import generated_docs
+from draftgate.cli.arguments import parse
 from draftgate.codes import RULES
 from draftgate.policy.settings import Settings
+from draftgate.sessions import SESSIONS
+from support.terminals import converse
 
 ROOT = Path(__file__).parents[1]
 
@@ -40,3 +47,42 @@ def test_every_setting_is_in_the_reference():
 
     names = keys(msgspec.inspect.type_info(Settings), "")
     assert [name for name in names if f"`{name}`" not in reference] == []
+
+
+def commands_in(page):
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    return [line.partition("  #")[0].strip() for block in blocks for line in block.strip().splitlines()]
+
+
+def test_every_command_of_the_manual_is_one_that_draftgate_takes():
+    lines = [line for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")) for line in commands_in(page)]
+    for name, (command, _) in SESSIONS.items():
+        lines = [re.sub(f"nox -s {name}( --)?", f"draftgate {command}", line) for line in lines]
+    ours = [
+        shlex.split(line.partition("draftgate ")[2])
+        for line in lines
+        if re.match(r"(\w+=\S+ )*draftgate ", line)
+    ]
+    assert len(ours) > 25
+    assert all(map(parse, ours))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it runs a POSIX shell")
+def test_the_tutorial_and_the_guides_work_as_they_are_written(project, env, shared, tmp_path):
+    """But for the install: the draftgate under test is there already, and Nox is told to use it."""
+    repository = project({".gitignore": "__pycache__\nadvisories\n"})
+    shutil.copytree(shared / "advisories", repository.path / "advisories")
+    env |= {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}", "NOX_SCRIPT_MODE": "none"}
+    env |= {
+        f"GIT_{role}_{key}": "tests@example.invalid"
+        for role in ("AUTHOR", "COMMITTER")
+        for key in ("NAME", "EMAIL")
+    }
+    run = ""
+    for line in [*commands_in(ROOT / "docs/tutorial.md")[1:], *commands_in(ROOT / "docs/how-to.md")]:
+        typed = ["Tests", *"yyyyyy"] if "review" in line else []
+        exit_code, shown = converse(
+            ["sh", "-c", f"cd {repository.path} && {line.replace('RUN', run)}"], env, typed
+        )
+        assert exit_code == 0, f"{line}\n{shown}"
+        run = next(iter(re.findall(r"Next: draftgate review (\S+)", shown)), run)

@@ -146,12 +146,13 @@ def test_what_the_tarball_promises_must_be_there_and_load(package, check):
     exports = {
         ".": {"types": "./lib/Index.d.ts", "source": "./src/index.ts", "default": "./index.js"},
         "./gone/*": "./dist/*.js",
-        "./web": {"browser": "./lib/broken.js"},
+        "./web": {"worker": "./lib/broken.js"},
         **{f"./{name}": f"./lib/{name}.js" for name in ("transitive", "peer", "dom", "late")},
         "./wrong": {"require": "./lib/broken.js"},
     }
     files = {
         "lib/index.d.ts": "",
+        "lib/bundler.mjs": "export * from './chunk.mjs'",
         "lib/transitive.js": "require('leaf')",
         "lib/peer.js": "require('real')",
         "lib/dom.js": "window.alert()",
@@ -163,6 +164,7 @@ def test_what_the_tarball_promises_must_be_there_and_load(package, check):
     peers = {"peerDependencies": {"real": "*"}, "peerDependenciesMeta": {"real": {"optional": True}}}
     fields = {
         "main": "dist/main",
+        "module": "lib/bundler.mjs",
         "bin": {"a": "lib/bare.js", "b": "lib/cli.js"},
         "dependencies": {"branch": "1"},
     }
@@ -176,6 +178,7 @@ def test_what_the_tarball_promises_must_be_there_and_load(package, check):
         ),
         *(("install.undeclared-import", f"tarball!lib/{name}.js", "error") for name in ("transitive", "cli")),
         ("install.import-failed", "tarball!lib/broken.js", "error"),
+        ("install.import-failed", "tarball!lib/bundler.mjs", "error"),
     }
 
 
@@ -247,6 +250,7 @@ def test_a_script_that_may_publish_is_never_run(package, check, tmp_path):
         ("npx semantic-release", True),
         ("npm publish --dry-run", False),
         ("npm run publish-docs", False),
+        ("npm run gen -- ship:it", False),
         ("publint", False),
     ],
 )
@@ -412,6 +416,13 @@ def test_a_private_package_is_a_source_release(package, check):
 def test_the_summaries_of_test_runners(output, counts):
     read = test_output.read(output)
     assert (read and (read.passed, len(read.failed), read.skipped)) == counts
+
+
+def test_a_case_that_was_skipped_or_never_ran_has_not_passed():
+    read = test_output.read(
+        "ok 1 - a # SKIP\nok 2 - a\nok 3 - all\n  ---\n  duration_ms: 1\n  type: 'suite'\n1..5"
+    )
+    assert (read.cases, bool(read.unfinished)) == ({"a": "skipped"}, True)
 
 
 def test_the_order_of_semver():

@@ -112,6 +112,12 @@ def test_an_application_gets_a_source_release(private, check, command):
 
 
 def test_dependencies_of_another_language_are_a_gap(private, check):
-    private.commit({"Cargo.lock": "", POLICY: "[snapshot]\nexclude = ['internal']\n"})
+    private.commit(
+        {"Cargo.lock": "", "web/package-lock.json": "", POLICY: "[snapshot]\nexclude = ['internal']\n"}
+    )
     run = check(private, only="audit,history")
     assert (run.codes, run.status("history")) == ({"audit.unauditable", "history.found"}, "FAIL")
+    assert [found["where"] for found in run.findings("audit.unauditable")] == [
+        "Cargo.lock",
+        "web/package-lock.json",
+    ]

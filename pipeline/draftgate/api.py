@@ -4,7 +4,7 @@ import dataclasses
 import os
 import re
 import shlex
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -81,4 +81,4 @@ class Release:
         return Result(done.exit_code, done.output)
 
 
-Check = Callable[[Release], Iterable[Finding]]
+Check = Callable[[Release], Sequence[Finding] | Iterator[Finding]]

@@ -1,6 +1,7 @@
 """Runs a plan's steps, as far in parallel as their inputs allow."""
 
 import contextlib
+import sysconfig
 import threading
 import time
 import traceback
@@ -101,6 +102,8 @@ class Runner:
 
     def run(self, steps: Sequence[Step[Any]]) -> bool:
         """Returns False if the run was interrupted. Either way, nothing is left running."""
+        # Before Python 3.12, a thread that asks while another fills this in gets nothing.
+        sysconfig.get_config_vars()
         threads = [threading.Thread(target=self._step, args=(step,), daemon=True) for step in steps]
         try:
             for thread in threads:

@@ -28,8 +28,10 @@ def run(checkout: Checkout, settings: FixtureSettings) -> Outcome[None]:
     except UsageError as error:
         raise Blocked(error.message, error.remedy) from error
     files = fixtures.covered(settings, sorted(tracked))
-    if not files and not listed:
-        raise Blocked("No tracked file is under `fixtures.paths`.", "Mend that setting.")
+    known = [*files, *(entry.name for entry in listed)]
+    for pattern in settings.paths or [""]:
+        if not any(text.matches_path(pattern, path) for path in known):
+            raise Blocked(f"No tracked file is under `{pattern}`.", "Mend `fixtures.paths`.")
     times = collections.Counter(entry.name for entry in listed)
     findings = [found for entry in listed for found in _against(entry, checkout, tracked, times[entry.name])]
     findings += [

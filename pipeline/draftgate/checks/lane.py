@@ -2,6 +2,7 @@
 
 import collections
 import os
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -159,7 +160,7 @@ class Lane(NamedTuple):
     def _writes(self, changes: dict[str, Change], prefix: str) -> Iterator[Finding]:
         for path, change in changes.items():
             own = path.removeprefix(prefix) if path.startswith(prefix) else f"../{path}"
-            if not own.startswith(".coverage") and not any(
+            if not re.fullmatch(r"\.coverage(?:\..+)?", own) and not any(
                 text.matches_path(pattern, own) for pattern in self.lane.writes
             ):
                 remedy = "Write to the folder in DRAFTGATE_STORAGE, or add the path to the lane's `writes`."

@@ -114,6 +114,8 @@ def _lacks(requirement: Requirement, seen: Mapping[str, Evidence]) -> Iterator[s
             yield f"`{name}` is {seen[name].result.layer} evidence, not {layer}."
         elif seen[name].result.status != "PASS":
             yield f"`{name}` is {seen[name].result.status} in this run."
+        elif name == "upgrade" and not seen[name].result.examined:
+            yield "`upgrade` had no release to upgrade from."
     sources = [
         each.cases
         for name, each in seen.items()

@@ -47,11 +47,15 @@ def run(
         if tags.version_of(claimed) != version
     ]
     tag = release_tag(checkout, built.name, built.version, given_tag)
-    # Commit messages, and a changelog that is not exported, are as private as the history.
-    is_private = built.runtime is None and settings.snapshot.private_history
-    notes = release_notes(
-        built.source if is_private else checkout, built.name, version, tag, may_list_commits=not is_private
+    # A changelog that a snapshot leaves out is private, and so may the commits' messages be.
+    exported = {checkout.prefix + entry.path for entry in built.source.files}
+    public = (
+        checkout
+        if built.runtime
+        else checkout._replace(files=tuple(each for each in checkout.files if each.path in exported))
     )
+    is_private = built.runtime is None and settings.snapshot.private_history
+    notes = release_notes(public, built.name, version, tag, may_list_commits=not is_private)
     if tag is None:
         notice = (
             "This commit has no version tag, so the run is a rehearsal. To try one, add `--tag vVERSION`."

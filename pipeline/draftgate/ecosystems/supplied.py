@@ -10,6 +10,7 @@ def archives_in(path: Path, ecosystem: Ecosystem, option: str) -> list[Path]:
     """`path` is one archive, a folder of them, or a run's folder."""
     if not path.exists():
         raise UsageError(f"{option}: {path} does not exist.", "Name the folder that holds the archives.")
+    path = path.absolute()
     for folder in (path, path / "draft", path / "artifacts"):
         files = sorted(folder.iterdir()) if folder.is_dir() else [folder]
         if found := [file for file in files if file.is_file() and ecosystem.is_archive(file)]:

@@ -21,7 +21,7 @@ from draftgate.gate.session import Finished, Session, open_session
 from draftgate.model import ProjectRecord, PublishedFile, SourceRecord
 from draftgate.plan import Plan, Subject
 from draftgate.policy.settings import Settings
-from draftgate.policy.validation import SOUNDS_SECRET
+from draftgate.policy.validation import EMBEDDED_PASSWORD, SOUNDS_SECRET
 from draftgate.report.progress import Progress
 from draftgate.runner import Step, with_inputs
 from draftgate.scan.redaction import Redactor
@@ -151,6 +151,6 @@ def _passed_credentials(settings: Settings) -> list[str]:
     values = [value for name, value in passed if SOUNDS_SECRET.search(name) or could_be_password(value)]
     live = (name for lane in settings.lanes.values() if lane.layer == "live" for name in lane.env)
     values += inherited(*live).values()
-    return [
-        spelling for value in values for spelling in (value, quote(value, safe=""), json.dumps(value)[1:-1])
-    ]
+    values += [inner for value in values for inner in EMBEDDED_PASSWORD.findall(value)]
+    quoted = (quote(value, safe=safe) for value in values for safe in ("", "/", "!'()*"))
+    return [*values, *quoted, *(json.dumps(value)[1:-1] for value in values)]

@@ -1,5 +1,6 @@
 """Settings that have the right types may still make no sense."""
 
+import os
 import re
 from typing import Any
 
@@ -11,6 +12,9 @@ from draftgate.policy.reading import convert
 from draftgate.policy.settings import Command, LaneSettings, Settings, is_path, words
 
 SOUNDS_SECRET = re.compile("TOKEN|SECRET|PASS|PW|KEY|CREDENTIAL|AUTH", re.IGNORECASE)
+EMBEDDED_PASSWORD = re.compile(
+    r"(?:://[^/\s:@]*:(?=[^/\s@]+@)|\b(?:password|pwd|token)=)([^\s@;&]+)", re.IGNORECASE
+)
 _NAMES_A_CREDENTIAL = re.compile(
     r"(?:^|_)(?:TOKEN|SECRET|PASS(?:WORD|WD)?|(?:API|ACCESS|PRIVATE)?_?KEY|CREDENTIALS?)$|_SECRET_",
     re.IGNORECASE,
@@ -85,7 +89,11 @@ def _check_lane(name: str, lane: LaneSettings, file: str) -> None:
 
 
 def _check_no_credentials(owner: str, names: list[str], file: str) -> None:
-    for name in filter(_NAMES_A_CREDENTIAL.search, names):
+    for name in (
+        name
+        for name in names
+        if _NAMES_A_CREDENTIAL.search(name) or EMBEDDED_PASSWORD.search(os.environ.get(name, ""))
+    ):
         raise UsageError(
             f"{file}: {owner} is deterministic, so it gets no credential such as {name}.",
             "Move what needs it to a live lane.",

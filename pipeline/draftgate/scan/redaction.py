@@ -38,7 +38,9 @@ class Redactor:
                 telling = {fragment for fragment in fragments if not _LIKE_A_NAME.fullmatch(fragment)}
                 self._fragments |= telling
                 if len(value) < 200:
-                    self._fragments |= _fragments(base64.b64encode(value.encode("utf-8", "replace")).decode())
+                    # After a user's name, as in basic authentication, it may start at any of three places.
+                    for shifted in (value.encode("utf-8", "replace")[skip:] for skip in range(3)):
+                        self._fragments |= _fragments(base64.b64encode(shifted).decode())
                 if telling != fragments or len(value) < _FRAGMENT or " " in value:
                     self._whole.add(value)
 

@@ -1,10 +1,12 @@
 """Loads one check of the project's from the clone, calls it, and writes its findings."""
 
 import dataclasses
+import inspect
 import json
 import os
 import runpy
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 
 from draftgate.api import Finding, Release, ReleaseArchive
@@ -23,8 +25,10 @@ def main(request: Path, answer: Path) -> None:
     check = runpy.run_path(str(checkout / given["file"])).get(given["function"])
     if not callable(check):
         sys.exit(f"{given['file']} has no function {given['function']}.")
+    if inspect.iscoroutinefunction(check):
+        sys.exit("A check is a plain function, not an `async` one.")
     returned = check(release)
-    findings = None if returned is None else list(returned)
+    findings = list(returned) if isinstance(returned, list | tuple | set | Iterator) else None
     if findings is None or not all(isinstance(each, Finding) for each in findings):
         sys.exit("It returned something other than a list of draftgate.Finding.")
     answer.write_text(json.dumps([dataclasses.asdict(each) for each in findings]), encoding="utf-8")

@@ -19,7 +19,8 @@ from draftgate.tools.job import Job
 
 _FEWEST_WORDS = 5
 _PLACEHOLDER = re.compile(
-    r"\b(?:TODO|TBD|WIP|FIXME)\b|(?i:coming soon|lorem ipsum|under construction|to be written|placeholder)"
+    r"\b(?:TODO|TBD|WIP|FIXME)\b|(?i:coming soon|lorem ipsum|under construction|to be written|"
+    r"(?:is|just) a placeholder|^\W*placeholder)"
 )
 _FEWEST_WORDS_BESIDE_A_PLACEHOLDER = 80
 

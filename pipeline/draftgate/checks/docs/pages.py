@@ -1,7 +1,7 @@
 """The links, anchors and prose of one Markdown or HTML page."""
 
-import collections
 import html.parser
+import itertools
 import re
 import unicodedata
 from typing import NamedTuple
@@ -80,17 +80,19 @@ def _markdown(written: str) -> Page:
     from markdown_it import MarkdownIt
 
     written = _FRONT_MATTER.sub(lambda found: "\n" * found[0].count("\n"), written)
+    # To CommonMark, a footnote would be the definition of a link.
+    written = written.replace("[^", "\\[^")
     links: list[tuple[str, int]] = []
     anchors, prose = set(_EXPLICIT_ID.findall(written)), []
-    slugs: collections.Counter[str] = collections.Counter()
+    slugs: set[str] = set()
     tokens, line = MarkdownIt("commonmark").enable("table").parse(written), 1
     for before, token in zip([None, *tokens], tokens, strict=False):
         line = token.map[0] + 1 if token.map else line
         pieces = token.children or [token]
         if before and before.type == "heading_open":
             slug = _slug("".join(each.content for each in pieces if each.type in ("text", "code_inline")))
-            anchors.add(f"{slug}-{slugs[slug]}" if slugs[slug] else slug)
-            slugs[slug] += 1
+            numbered = (f"{slug}-{number}" for number in itertools.count(1))
+            slugs.add(next(each for each in itertools.chain([slug], numbered) if each not in slugs))
         else:
             prose += [
                 each.content for each in pieces if each.type in ("text", "code_inline", "fence", "code_block")
@@ -107,7 +109,7 @@ def _markdown(written: str) -> Page:
                 target := piece.attrGet("href") or piece.attrGet("src")
             ):
                 links.append((str(target), here))
-    return Page(links, anchors, " ".join(prose))
+    return Page(links, anchors | slugs, " ".join(prose))
 
 
 def _slug(heading: str) -> str:

@@ -15,8 +15,8 @@ from draftgate.model import Finding
 
 MAX_PAGE_BYTES = 32 << 20
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
-# A browser knows the first two, and a forge the third.
-_ALWAYS_THERE = re.compile(r"|top|L\d+(?:-L\d+)?|:~:.*")
+# A browser knows the first two, and a forge the next two.
+_ALWAYS_THERE = re.compile(r"|top|readme|L\d+(?:-L\d+)?|:~:.*")
 
 
 class Site:
@@ -58,7 +58,7 @@ class Site:
 
     def _fault(self, name: str, target: str) -> tuple[str, str, str] | None:
         address, _, anchor = target.partition("#")
-        path, anchor = unquote(address.partition("?")[0]), unquote(anchor)
+        path, anchor = unquote(address.partition("?")[0]), unquote(anchor).removeprefix("user-content-")
         if path.startswith("/") and not f"{path}/".startswith(self._base):
             return (
                 "docs.outside",

@@ -98,7 +98,7 @@ def check(
     env, loads = npm.environment(folder, passed=settings.env), list(targets.loads(package, names))
     failures = {load: error for load, error in _load(job, folder, loads, env) if error}
     told = (
-        _judge(package, load.file, f"`{load.how}` of {load.specifier}", error, load.is_from_a_pattern)
+        _judge(package, load.file, f"`{load.how}` of {load.specifier}", error, load.is_doubtful)
         for load, error in failures.items()
     )
     findings += {(found.code, found.where): found for found in told if found}.values()
@@ -177,10 +177,13 @@ def _load(job: Job, folder: Path, loads: list[Load], env: dict[str, str]) -> Ite
 
 def _judge(package: Package, file: str, action: str, error: str, is_doubtful: bool) -> Finding | None:
     missing = found[1] if (found := _NOT_FOUND.search(error)) else None
-    if missing in (
-        *package.optional_peers,
-        *package.needs("optionalDependencies"),
-    ) or _NEEDS_A_BROWSER.search(error):
+    is_installed = missing and f"'{missing}/" in error and missing not in package.optional_peers
+    if missing in (*package.optional_peers, *package.needs("optionalDependencies")) and not is_installed:
+        return None
+    for_browsers = {
+        posixpath.normpath(each.path) for each in targets.declared(package) if "browser" in each.field
+    }
+    if (file in for_browsers and not missing) or (_NEEDS_A_BROWSER.search(error) and not for_browsers):
         return None
     where, is_command = f"tarball!{file}", file in map(posixpath.normpath, package.commands.values())
     if missing and missing not in (package.name, *package.needs(*PRODUCTION, "peerDependencies")):
@@ -191,12 +194,10 @@ def _judge(package: Package, file: str, action: str, error: str, is_doubtful: bo
             message,
             "Add it to `dependencies`, or make it an optional peer.",
             detail=error,
+            level="warning" if is_doubtful else None,
         )
-    # A pattern may also take in files that were never meant to be loaded by themselves.
     level: Level | None = (
-        "warning"
-        if (is_doubtful and not found) or (is_command and error.endswith("while it loaded."))
-        else None
+        "warning" if is_doubtful or (is_command and error.endswith("while it loaded.")) else None
     )
     return finding(
         "install.import-failed",
@@ -227,8 +228,10 @@ def _commands(
                 env=env,
                 timeout=START_SECONDS,
             )
-            error = None if done.ok else _CANNOT_START.search(done.output)
-            if error and (found := _judge(package, path, f"The command {name}", error[0], is_doubtful=False)):
+            error = None if done.ok else _CANNOT_START.search(done.output) or _THROWN.search(done.output)
+            if error and (
+                found := _judge(package, path, f"The command {name}", error[0], error.re is _THROWN)
+            ):
                 yield found
 
 

@@ -48,6 +48,8 @@ def of_project(
     members = [workspace.member] if package.publishes or workspace.member != "." else None
     closure = of_lock(path, path.resolve().relative_to(checkout.root).as_posix(), members)
     stale = locks.differences(locks.read(path), workspace.member, package, production_only=True)
+    added = (packed or package).needs(*PRODUCTION).keys() - package.needs(*PRODUCTION).keys()
+    stale += [f"it lacks {name}, which packing added" for name in sorted(added)]
     return closure._replace(is_published=package.publishes, staleness=text.some(stale))
 
 

@@ -55,6 +55,8 @@ class Load(NamedTuple):
     """`import` or `require`."""
     file: str
     is_from_a_pattern: bool = False
+    is_doubtful: bool = False
+    """A pattern for the whole package also takes in files that were never meant to be loaded."""
 
 
 def declared(package: Package) -> Iterator[Target]:
@@ -99,7 +101,7 @@ def loads(package: Package, names: Collection[str]) -> Iterator[Load]:
                     asked not in exported and not any(_matching(each, [asked]) for each in hidden)
                 )
                 if file in names and _SCRIPT.fullmatch(file) and is_own:
-                    yield Load(package.name + asked[1:], how, file, "*" in subpath)
+                    yield Load(package.name + asked[1:], how, file, "*" in subpath, path.startswith("*"))
 
 
 def _ways(package: Package, imported: str | None, required: str | None, *, is_explicit: bool) -> list[str]:

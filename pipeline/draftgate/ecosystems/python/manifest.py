@@ -89,7 +89,15 @@ class Manifest:
             table(self.pyproject, "tool", "uv").get("package") is False
             or self.poetry.get("package-mode") is False
         )
-        return self.declares_a_package and not is_application
+        # uv's own mark of an application, where nothing speaks of publishing.
+        is_virtual = 'virtual = "."' in self.text("uv.lock") and not self.project.keys() & {
+            "classifiers",
+            "license",
+            "urls",
+        }
+        return self.declares_a_package and not (
+            is_application or (is_virtual and "build-system" not in self.pyproject)
+        )
 
     @property
     def back_end(self) -> str:
