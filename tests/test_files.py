@@ -50,6 +50,16 @@ def test_files_that_must_not_be_published(project, check):
     }
 
 
+def test_an_environment_file_is_a_fixture_only_among_tests_and_with_nothing_like_a_credential(project, check):
+    files = {"tests/plain/.env": "SPAM=1\n", "tests/live/.env": "DB_PASSWORD=1\n", "conf/.env": "SPAM=1\n"}
+    run = check(project(files, back_end="hatch"), only="files")
+    assert {(found["where"], found["level"]) for found in run.findings()} == {
+        ("sdist!tests/plain/.env", "warning"),
+        ("sdist!tests/live/.env", "error"),
+        ("sdist!conf/.env", "error"),
+    }
+
+
 def test_a_git_file_that_the_build_made(project, check):
     tables = "[tool.draftgate]\nprepare = [['python', '-c', 'open(\"src/acme/.git\", \"w\")']]"
     assert in_wheel(check(project(tables=tables), only="files")) == {(".git", "files.denied", "error")}

@@ -65,10 +65,12 @@ def test_code_that_is_plainly_optional_is_a_warning(project, check):
         "src/acme/speed.py": "try:\n    from . import fast\nexcept ImportError:\n    fast = None\n",
         "src/acme/fast.py": "import accelerator\n",
         "src/acme/lazy.py": "def table():\n    import dataframes\n    import json\n",
+        "src/acme/dicts.py": "try:\n    dict.fromkeys\nexcept AttributeError:\n    from . import fallback\n",
+        "src/acme/fallback.py": "import UserDict\n",
     }
     assert places(check(project(files), only="install")) == {
         ("install.optional-import", f"wheel!acme/{name}.py", "warning")
-        for name in ("contrib/web", "fast", "lazy")
+        for name in ("contrib/web", "fast", "lazy", "fallback")
     }
 
 

@@ -94,7 +94,7 @@ def _result(result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
             f"{text.some(counts.failed, 3)}",
             "Read logs/tests.log. If they pass in your working tree, the archive or the commit lacks "
             "something, "
-            f"or they need `dependencies` or `env` under {_SETTINGS}.",
+            f"or they need {result.needs} under {_SETTINGS}.",
             detail=done.tail(8),
         )
     elif done.exit_code is None:
@@ -111,15 +111,15 @@ def _result(result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
             "tests.failed", command, "The tests missed their coverage threshold.", remedy, detail=done.tail(8)
         )
     elif not done.ok and not result.found_no_tests:
-        remedy = f"Read logs/tests.log. If a package is missing, list it in `dependencies` under {_SETTINGS}."
+        remedy = f"Read logs/tests.log. If something is missing, set {result.needs} under {_SETTINGS}."
         yield finding(
             "tests.failed", command, f"The test command {done.describe()}.", remedy, detail=done.tail(8)
         )
     elif counts is None:
         yield no_evidence(
             "The test command exited with status 0, but no test runner that we know gave a result.",
-            "Start the runner directly, or let the runner write JUnit XML and name it in `junit` under "
-            f"{_SETTINGS}.",
+            f"{result.to_start} in `command` under {_SETTINGS}. Or let the runner write JUnit XML, and name "
+            "it in `junit`.",
         )
     elif counts.unfinished:
         yield no_evidence(
@@ -131,7 +131,6 @@ def _result(result: TestRun, counts: TestCounts | None) -> Iterator[Finding]:
             f"All {text.count(counts.skipped, 'test')} were skipped."
             if counts.skipped
             else "No test was found.",
-            "Say how to run the tests with `command`, and what they need with `dependencies`, under "
-            f"{_SETTINGS}. "
-            "A project without tests can waive this check.",
+            f"Say how to run the tests with `command`, and what they need with {result.needs}, under "
+            f"{_SETTINGS}. A project without tests can waive this check.",
         )

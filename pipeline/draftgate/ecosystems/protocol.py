@@ -89,6 +89,10 @@ class TestRun(NamedTuple):
     """Whether the code under test came from the archive."""
     subject: str
     """What the tests ran against."""
+    to_start: str
+    """How to start the tests so that their result can be read."""
+    needs: str
+    """The settings that give them what they may lack."""
     found_no_tests: bool = False
     """Whether that alone is why the runner's status is not 0."""
 

@@ -11,8 +11,9 @@ from draftgate.scan.detector import Detector
 from draftgate.source import lfs
 
 _TOOL_FOLDER = r"\.(?:vscode|idea|zed|claude|cursor|codex|gemini|windsurf|continue|aider[^/]*)"
+_ENVIRONMENT = r"\.env(?:\.[^/]+)?|\.envrc\.[^/]+"
 _DENIED = {
-    "An environment file": r"\.env(?:\.[^/]+)?|\.envrc\.[^/]+",
+    "An environment file": _ENVIRONMENT,
     "A credentials file": r"\.pypirc|[._]netrc|\.npmrc|\.git-credentials|\.pgpass|\.htpasswd|"
     r"\.aws/credentials",
     "Bytecode": r"[^/]+\.py[co]",
@@ -29,6 +30,7 @@ _KEY_NAME = re.compile(
     r"(?:^|/)id_(?:rsa|dsa|ecdsa|ed25519)$|\.(?:key|p12|pfx|jks|keystore|ppk)$", re.IGNORECASE
 )
 _IN_TESTS = re.compile(r"(?:^|/)(?:tests?|testing|fixtures?|testdata)/")
+_MAY_HOLD_A_CREDENTIAL = re.compile(rb"(?i)key|token|secret|pass|pwd|auth|cred|dsn|://|[\w+/-]{20}|\x00")
 _SHARED_SETTINGS = re.compile(
     rf"(?:^|/)(?:{_TOOL_FOLDER}(?=/)|(?:CLAUDE|AGENTS|GEMINI)\.md$|\.(?:cursorrules|windsurfrules|"
     r"mcp\.json)$|copilot-instructions\.md$)"
@@ -52,9 +54,13 @@ def _denial(name: str) -> str | None:
 
 
 def _denied(archive: Archive) -> Iterator[Finding]:
+    in_tests = archive.read(
+        lambda name: _IN_TESTS.search(name) and re.search(rf"/(?:{_ENVIRONMENT})$", name, re.IGNORECASE)
+    )
     for name in (member.name for member in archive.members):
-        if _SAMPLE_ENV.search(name):
-            message = "A sample environment file would be published."
+        is_fixture = name in in_tests and not _MAY_HOLD_A_CREDENTIAL.search(in_tests[name])
+        if is_fixture or _SAMPLE_ENV.search(name):
+            message = f"A {'test' if is_fixture else 'sample'} environment file would be published."
             yield finding(
                 "files.denied",
                 archive.where(name),

@@ -207,14 +207,17 @@ class Npm:
         command = [manager.name, "run", "test"] if settings.command is None else words(settings.command)
         scripts.refuse_publishing(workplace, [command])
         env = manager.environment(workplace.project, Workspace.of(workplace).root, passed=settings.env)
-        done = launch(command, cwd=workplace.project, env=env, timeout=settings.timeout)
+        # Without it, runners wait for changes or write the snapshots that they should compare with.
+        done = launch(command, cwd=workplace.project, env={"CI": "true"} | env, timeout=settings.timeout)
         provenance: Outcome[None] = Outcome(limitations=[_ON_THE_SOURCE] if built.runtime else [])
         return TestRun(
             shlex.join(command),
             done,
             test_output.read(done.output),
             provenance,
-            "the source, not the tarball",
+            subject="the source, not the tarball",
+            to_start="Start the runner directly, or a plain script with `node --test FILE`,",
+            needs="`env`",
         )
 
     def installation(self, job: Job, built: Built, dependencies: list[str]) -> Installation:

@@ -98,7 +98,7 @@ def compare(before: Archive, after: Archive) -> Iterator[Finding]:
         dropped := [major for major in range(4, 40) if _admits(old, major) and not _admits(new, major)]
     ):
         message = (
-            f"Node {text.some(map(str, dropped), 4)} is left out: `engines.node` was "
+            f"No longer for Node {text.some(map(str, dropped), 4)}: `engines.node` was "
             f"{old.node_range or 'absent'}, and is {new.node_range}."
         )
         yield finding("changes.node-range", _WHERE, message, "If that is meant, say so in the notes.")

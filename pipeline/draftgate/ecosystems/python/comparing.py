@@ -120,7 +120,7 @@ def _python_range(old: Declared, new: Declared, where: str) -> Iterator[Finding]
         yield finding(
             "changes.python-range",
             where,
-            f"Python {listed} is left out: `Requires-Python` was {old.requires_python or 'absent'}, and is "
+            f"No longer for Python {listed}: `Requires-Python` was {old.requires_python or 'absent'}, and is "
             f"{new.requires_python}.",
             "If that is meant, say so in the notes.",
         )

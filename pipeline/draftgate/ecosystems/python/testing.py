@@ -59,7 +59,16 @@ def run(
     )
     counts = _counts(records)
     found_none = done.exit_code == _NO_TESTS_COLLECTED and counts is not None and not counts.passed
-    return TestRun(shlex.join(command), done, counts, provenance, "the installed wheel", found_none)
+    return TestRun(
+        shlex.join(command),
+        done,
+        counts,
+        provenance,
+        subject="the installed wheel",
+        to_start="Start pytest or unittest directly",
+        needs="`dependencies` or `env`",
+        found_no_tests=found_none,
+    )
 
 
 def _source_roots(wheel: Archive, workplace: Checkout) -> dict[str, str]:

@@ -49,7 +49,7 @@ def _statements(node: ast.AST, when: When) -> Iterator[tuple[ast.Import | ast.Im
         when = "if present"
     elif isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
         when = "on a call" if when == "always" else when
-    elif isinstance(node, ast.If | ast.Match) and when != "if present":
+    elif isinstance(node, ast.If | ast.Match | ast.ExceptHandler) and when != "if present":
         when = "under a condition"
     elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef) and when == "always":
         when = "on a call"
