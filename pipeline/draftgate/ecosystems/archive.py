@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import io
+import itertools
 import lzma
 import os
 import re
@@ -75,6 +76,9 @@ class Archive(NamedTuple):
             raise Unreadable(str(error).partition("\n")[0]) from error
         return cls(role, path, describe_file(path), tuple(members), tuple(folders))
 
+    def __hash__(self) -> int:
+        return hash((self.path, self.asset))
+
     @property
     def is_zip(self) -> bool:
         return _is_zip(self.path)
@@ -89,9 +93,16 @@ class Archive(NamedTuple):
 
     def read(self, wanted: Callable[[str], object], most: int = HEAD_BYTES) -> dict[str, bytes]:
         """The first `most` bytes of each member whose name is `wanted`."""
-        if not any(wanted(member.name) for member in self.members):
-            return {}
-        return {member.name: content.read(most) for member, content in self.streams() if wanted(member.name)}
+        chosen = [member for member in self.members if wanted(member.name)]
+        if self.is_zip and chosen:
+            with zipfile.ZipFile(self.path) as zipped:
+                entries = {entry.orig_filename: entry for entry in zipped.infolist()}
+                return {each.name: zipped.open(entries[each.stored_name]).read(most) for each in chosen}
+        found = (
+            (member.name, content.read(most)) for member, content in self.streams() if wanted(member.name)
+        )
+        # A tar can only be read from its start, so no further than is needed.
+        return dict(itertools.islice(found, len(chosen)))
 
 
 def stable_name(role: str, stored_name: str) -> str:

@@ -13,6 +13,7 @@ from draftgate.ecosystems.protocol import Ecosystem
 from draftgate.model import FileChange, Finding
 from draftgate.scan.redaction import Redactor
 from draftgate.source.checkout import Checkout
+from draftgate.source.paths import PathsByEnding
 
 MOST_DIFFS = 200
 MAX_DIFFED_BYTES = 256 << 10
@@ -35,9 +36,8 @@ class Comparer:
         self._ecosystem = ecosystem
         self._previous = previous
         self._redactor = redactor
-        self._tracked: dict[str, list[str]] = {}
-        for path in checkout.project_files():
-            self._tracked.setdefault(posixpath.basename(path), []).append(f"/{path}")
+        self._paths = checkout.project_files()
+        self._tracked = PathsByEnding(self._paths)
         self._shown: set[tuple[str, str]] = set()
 
     def compare(self, before: Archive, after: Archive) -> Difference:
@@ -104,7 +104,7 @@ class Comparer:
         }
 
     def _is_tracked(self, name: str) -> bool:
-        return any(path.endswith(f"/{name}") for path in self._tracked.get(posixpath.basename(name), ()))
+        return bool(self._tracked.find(name))
 
     def _removed(self, after: Archive, names: list[str]) -> Iterator[Finding]:
         stems = {name: posixpath.splitext(name) for name in names}
@@ -115,7 +115,7 @@ class Comparer:
         ]
         if lost:
             suffixes = tuple({_COMPILED_FROM[stems[name][1]] for name in lost})
-            sources = sum(len(paths) for name, paths in self._tracked.items() if name.endswith(suffixes))
+            sources = sum(path.endswith(suffixes) for path in self._paths)
             yield finding(
                 "changes.lost",
                 after.where(_common(lost)),

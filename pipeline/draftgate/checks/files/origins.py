@@ -67,36 +67,14 @@ class Tracer:
         files: list[PublishedFile] = []
         findings: list[Finding] = []
         for member, stream in archive.streams():
-            file = PublishedFile(archive.where(member.name), member.sha256, member.size, archive.path.name)
-            twin = twins.get(self._comparable(member.name))
-            # Only our own build can show that the back end takes a file from another place than the obvious.
-            is_vouched = twin.sha256 == member.sha256 if twin else reference is None and member.size > 0
-            expected = [
-                posixpath.normpath(self._commit.prefix + path) for path in provenance.sources(member.name)
-            ]
-            accepted = expected if is_vouched else expected[:1]
-            if copied := next((path for path in accepted if self._equals(self._commit, path, member)), None):
-                files.append(replace(file, origin="commit", source=copied))
-                continue
-            source = next((path for path in expected[:1] if self._inside(self._commit, path)), "")
-            source = source or (not is_vouched and twin and self._blob_like(twin)) or ""
-            content, original = stream.read(MAX_COMPARED_BYTES), self._read(source) if source else None
-            known = provenance.explain(member, content, original) or Explanation("unexplained", "")
-            if known.origin == "unexplained":
-                known = (
-                    self._declaration(file, member) or self._prepare_output(member, expected, source) or known
-                )
-            # A back end may publish a tracked file under any name. But nothing explains replacing another.
-            if is_vouched and not (source or known.made_by) and (copied := self._blob_like(member)):
-                files.append(replace(file, origin="commit", source=copied))
-                continue
-            file = replace(file, origin=known.origin, source=source, made_by=known.made_by)
-            files.append(file := replace(file, diff=self._diff(file, known.expected or original, content)))
-            findings += (
-                [_unexplained(file)]
-                if file.origin == "unexplained"
-                else self._builder_paths(file, content, stream)
+            file, content = self._trace(
+                archive, member, stream, twins.get(self._comparable(member.name)), reference, provenance
             )
+            files.append(file)
+            if file.origin == "unexplained":
+                findings.append(_unexplained(file))
+            elif file.origin != "commit":
+                findings += self._builder_paths(file, content, stream)
         have = {self._comparable(member.name) for member in archive.members}
         findings += [
             finding(
@@ -109,6 +87,38 @@ class Tracer:
             if name not in have and provenance.is_essential(twin.name)
         ]
         return files, findings
+
+    def _trace(
+        self,
+        archive: Archive,
+        member: Member,
+        stream: IO[bytes],
+        twin: Member | None,
+        reference: Archive | None,
+        provenance: Provenance,
+    ) -> tuple[PublishedFile, bytes]:
+        """With as much of its content as had to be read."""
+        file = PublishedFile(archive.where(member.name), member.sha256, member.size, archive.path.name)
+        # Only our own build can show that the back end takes a file from another place than the obvious.
+        is_vouched = twin.sha256 == member.sha256 if twin else reference is None and member.size > 0
+        expected = [
+            posixpath.normpath(self._commit.prefix + path) for path in provenance.sources(member.name)
+        ]
+        accepted = expected if is_vouched else expected[:1]
+        if copied := next((path for path in accepted if self._equals(self._commit, path, member)), None):
+            return replace(file, origin="commit", source=copied), b""
+
+        source = next((path for path in expected[:1] if self._inside(self._commit, path)), "")
+        source = source or (not is_vouched and twin and self._blob_like(twin)) or ""
+        content, original = stream.read(MAX_COMPARED_BYTES), self._read(source) if source else None
+        known = provenance.explain(member, content, original) or Explanation("unexplained", "")
+        if known.origin == "unexplained":
+            known = self._declaration(file, member) or self._prepare_output(member, expected, source) or known
+        # A back end may publish a tracked file under any name. But nothing explains replacing another.
+        if is_vouched and not (source or known.made_by) and (copied := self._blob_like(member)):
+            return replace(file, origin="commit", source=copied), content
+        file = replace(file, origin=known.origin, source=source, made_by=known.made_by)
+        return replace(file, diff=self._diff(file, known.expected or original, content)), content
 
     def _diff(self, file: PublishedFile, original: bytes | None, content: bytes) -> str:
         """Each origin has an allowance of its own, so that generated files cannot crowd out an error's."""

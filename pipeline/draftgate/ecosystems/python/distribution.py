@@ -1,6 +1,6 @@
 """What a built wheel or sdist says about itself."""
 
-import posixpath
+import functools
 import re
 from collections.abc import Iterable
 
@@ -10,6 +10,7 @@ from packaging.utils import canonicalize_name
 from draftgate import text
 from draftgate.ecosystems.archive import Archive
 from draftgate.ecosystems.python.declared import Declared
+from draftgate.source.paths import PathsByEnding
 
 MAX_METADATA_BYTES = 16 << 20
 _ENTRY_POINT = re.compile(r"(.+?)\s*=\s*([^\s\[]+(?:\s*:\s*[^\s\[]+)?)\s*(?:\[.*\])?")
@@ -26,6 +27,7 @@ _FOR_DEVELOPMENT = re.compile(
 _TEST_NAME = re.compile(r"_?(?:unit_?)?tests?|test_\w+|\w+_tests?|conftest|testsuite")
 
 
+@functools.lru_cache(maxsize=16)
 def dist_info(wheel: Archive) -> str:
     """The wheel's own metadata folder. It may hold a vendored package's too."""
     folders = [
@@ -48,6 +50,7 @@ def is_namespace_stub(content: bytes) -> bool:
     return all(_NAMESPACE_STUB.fullmatch(line) for line in content.splitlines() if line)
 
 
+@functools.lru_cache(maxsize=16)
 def metadata_file(archive: Archive) -> tuple[str, bytes] | None:
     name = "PKG-INFO" if archive.role == "sdist" else f"{dist_info(archive)}/METADATA"
     return next(iter(archive.read(name.__eq__, MAX_METADATA_BYTES).items()), None)
@@ -133,16 +136,13 @@ def modules_left_out(wheel: Archive, tracked: list[str]) -> dict[str, str]:
 
 def source_roots(wheel: Archive, tracked: Iterable[str]) -> dict[str, str]:
     """For each top-level name of the wheel, the folder of the project that holds its source."""
-    by_basename: dict[str, list[str]] = {}
-    for path in tracked:
-        by_basename.setdefault(posixpath.basename(path), []).append(path)
+    by_ending = PathsByEnding(tracked)
     votes: dict[str, dict[str, int]] = {}
     for module, path in modules(installed_paths(wheel)).items():
-        for candidate in by_basename.get(posixpath.basename(path), ()):
-            if f"/{candidate}".endswith(f"/{path}"):
-                tally = votes.setdefault(module.partition(".")[0], {})
-                root = candidate.removesuffix(path)
-                tally[root] = tally.get(root, 0) + 1
+        for candidate in by_ending.find(path):
+            tally = votes.setdefault(module.partition(".")[0], {})
+            root = candidate.removesuffix(path)
+            tally[root] = tally.get(root, 0) + 1
     return {
         name: max(tally, key=lambda root: (tally[root], not is_test(root.replace("/", ".")), -len(root)))
         for name, tally in votes.items()

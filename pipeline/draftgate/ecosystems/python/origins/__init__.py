@@ -13,6 +13,7 @@ from draftgate.ecosystems.python.comparing import comparable_name
 from draftgate.ecosystems.python.manifest import Manifest
 from draftgate.ecosystems.python.origins import claims, rewritten
 from draftgate.ecosystems.python.origins.version_files import VersionFiles
+from draftgate.source.paths import PathsByEnding
 
 # Which of these there are depends on the back end's version.
 _ALWAYS_ALLOWED = (
@@ -53,13 +54,12 @@ class PythonProvenance:
             return [*self._in_cargo_workspace(name), name]
         installed = distribution.installed_path(name)
         tail = installed or _OUTSIDE_THE_LIBRARY.sub("", name)
-        same_name = self._by_basename.get(posixpath.basename(tail), ())
-        alike = sorted((path for path in same_name if f"/{path}".endswith(f"/{tail}")), key=len)
+        alike = self._by_ending.find(tail)
         top = tail.partition("/")[0].removesuffix(".py")
         if self._back_end == "maturin" and tail == f"{top}/__init__.pyi" and f"{top}.pyi" in self._paths:
             return [f"{top}.pyi"]
         if ".data/scripts/" in name:
-            return [*alike, *self._by_basename.get(f"{tail}.py", ())]
+            return [*alike, *self._by_ending.find(f"{tail}.py")]
         # A package of that name among the tests or tools is not the one that is shipped.
         if installed and top in self._roots and distribution.is_product(f"{self._roots[top]}package"):
             return [self._roots[top] + tail, *alike]
@@ -191,11 +191,8 @@ class PythonProvenance:
         return set(self._tracked)
 
     @cached_property
-    def _by_basename(self) -> dict[str, list[str]]:
-        found: dict[str, list[str]] = {}
-        for path in self._tracked:
-            found.setdefault(posixpath.basename(path), []).append(path)
-        return found
+    def _by_ending(self) -> PathsByEnding:
+        return PathsByEnding(self._tracked)
 
     @cached_property
     def _roots(self) -> dict[str, str]:
