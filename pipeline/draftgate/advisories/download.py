@@ -2,7 +2,6 @@
 
 import datetime
 import json
-import os
 import zipfile
 import zlib
 from collections.abc import Callable
@@ -14,6 +13,7 @@ import requests
 from draftgate.advisories.files import DOWNLOAD_MARK
 from draftgate.advisories.http import REQUEST_SECONDS
 from draftgate.errors import Blocked
+from draftgate.tools.files import staged
 from draftgate.tools.http import session_for
 
 DEFAULT_ADDRESS = "https://storage.googleapis.com/osv-vulnerabilities"
@@ -25,11 +25,10 @@ def download(
     """Returns the zip and its number of records. An earlier one stays until the new one is whole."""
     folder.mkdir(parents=True, exist_ok=True)
     target = folder / f"{ecosystem}.zip"
-    partial = folder / f".{ecosystem}.{os.urandom(4).hex()}.partial"
     try:
-        _fetch(f"{address.rstrip('/')}/{ecosystem}/all.zip", partial, progress)
-        total = _verify_and_mark(partial, ecosystem)
-        partial.replace(target)
+        with staged(target) as partial:
+            _fetch(f"{address.rstrip('/')}/{ecosystem}/all.zip", partial, progress)
+            total = _verify_and_mark(partial, ecosystem)
     except (requests.RequestException, zipfile.BadZipFile, zlib.error, EOFError) as error:
         why = type(error).__name__ if isinstance(error, requests.ConnectionError) else str(error)
         message = (
@@ -37,8 +36,6 @@ def download(
             f"{why}."
         )
         raise Blocked(message, "Try again later. What the folder held before is unchanged.") from error
-    finally:
-        partial.unlink(missing_ok=True)
     return target, total
 
 

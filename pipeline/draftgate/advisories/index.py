@@ -16,6 +16,8 @@ from draftgate.advisories import files, records
 from draftgate.advisories.matching import Registry
 from draftgate.advisories.records import Record
 from draftgate.tools import cache, process
+from draftgate.tools.digests import describe_file
+from draftgate.tools.files import staged
 
 WORTH_KEEPING_BYTES = 1 << 20
 _NAMED_PACKAGE = re.compile(r"""\bname["']?\s*:\s*["']?([\w@][^\n"']*)["'\n]""")
@@ -73,20 +75,15 @@ def _current(stored: Path, signature: str) -> sqlite3.Connection | None:
 
 def _seal(stored: Path) -> str:
     # A damaged page could hide a record, and SQLite would not notice.
-    with stored.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    return describe_file(stored).sha256
 
 
 def _store(stored: Path, path: Path, registry: Registry, signature: str) -> None:
     stored.parent.mkdir(parents=True, exist_ok=True)
-    partial = stored.with_suffix(f".{os.urandom(4).hex()}")
-    try:
+    with staged(stored) as partial:
         with contextlib.closing(sqlite3.connect(partial)) as database:
             _filled(database, path, registry, signature)
         stored.with_suffix(".seal").write_text(_seal(partial), encoding="utf-8")
-        partial.replace(stored)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def _filled(

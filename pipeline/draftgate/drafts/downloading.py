@@ -1,11 +1,13 @@
 """A release's assets, from a forge to a new folder."""
 
 import re
-import shutil
 from pathlib import Path
 
 from draftgate.drafts.forges.forge import Forge
 from draftgate.errors import Refused, UsageError
+from draftgate.tools.files import staged
+
+_SAFE_NAME = re.compile(r"\w[^/\\:\0]*")
 
 
 def download(forge: Forge, tag: str, folder: Path) -> list[str]:
@@ -21,19 +23,18 @@ def download(forge: Forge, tag: str, folder: Path) -> list[str]:
         )
     assets = forge.assets(releases[0])
     names = [asset.name for asset in assets]
-    if len({name.casefold() for name in names}) < len(names) or not all(
-        re.fullmatch(r"\w[^/\\:\0]*", name) for name in names
-    ):
-        raise Refused(
-            "The release has an asset twice, or one with an unsafe name.", "Do not publish from it."
-        )
-    partial = folder.with_name(f".{folder.name}.partial")
-    shutil.rmtree(partial, ignore_errors=True)
-    partial.mkdir(parents=True)
-    try:
+    if len({name.casefold() for name in names}) < len(names) or not all(map(_SAFE_NAME.fullmatch, names)):
+        raise _unsafe_name()
+    with staged(folder) as partial:
+        partial.mkdir(parents=True)
         for asset in assets:
             forge.download(asset, partial / asset.name)
-        partial.rename(folder)
-    finally:
-        shutil.rmtree(partial, ignore_errors=True)
+        # An asset that left no file of its own would escape `verify`. On Windows `NUL` is a device and `a.`
+        # is `a`, and macOS takes two spellings of an accent for one.
+        if len(list(partial.iterdir())) < len(names):
+            raise _unsafe_name()
     return names
+
+
+def _unsafe_name() -> Refused:
+    return Refused("The release has an asset twice, or one with an unsafe name.", "Do not publish from it.")

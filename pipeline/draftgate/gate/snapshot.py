@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 from pathlib import Path
 
 from draftgate.drafts import local
@@ -13,6 +12,7 @@ from draftgate.gate.request import Request
 from draftgate.gate.session import Finished
 from draftgate.report.progress import Progress
 from draftgate.source import snapshot
+from draftgate.tools.files import staged
 
 
 def run(request: Request, repository: Path | None, progress: Progress) -> Finished:
@@ -38,13 +38,7 @@ def run(request: Request, repository: Path | None, progress: Progress) -> Finish
         {LISTING: listing},
     )
     if repository:
-        partial = repository.absolute().with_name(
-            f".{repository.absolute().name}.{os.urandom(4).hex()}.partial"
-        )
-        try:
-            archive = finished.folder / "draft" / built.archives[0].path.name
+        archive = finished.folder / "draft" / built.archives[0].path.name
+        with staged(repository.absolute()) as partial:
             snapshot.unpack(archive, partial, built.source.commit_time, plan.settings.snapshot.author)
-            partial.rename(repository)
-        finally:
-            shutil.rmtree(partial, ignore_errors=True)
     return finished

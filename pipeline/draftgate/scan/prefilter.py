@@ -2,13 +2,13 @@
 
 import contextlib
 import hashlib
-import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, Protocol
 
 from draftgate.tools import cache
+from draftgate.tools.files import write_whole
 
 Places = dict[int, list[int]]
 """For each trigger that matched, by its index: where its matches end, in order."""
@@ -62,9 +62,7 @@ def _store(path: Path, content: bytes) -> None:
     # A cache that cannot be written only costs time.
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial = path.with_suffix(f".{os.urandom(4).hex()}")
-        partial.write_bytes(content)
-        partial.replace(path)
+        write_whole(path, content)
 
 
 def fastest(triggers: Mapping[int, str]) -> Prefilter:

@@ -1,14 +1,44 @@
-"""Writing a file so that it is whole or as it was."""
+"""Making a file or a folder so that it is whole, or as it was."""
 
+import contextlib
 import os
+import sys
+import time
+from collections.abc import Iterator
 from pathlib import Path
+
+# On Windows nothing can be renamed while it is open, and a virus scanner opens every new file.
+_PAUSES = (0.05, 0.2, 0.75) if sys.platform == "win32" else ()
+
+
+@contextlib.contextmanager
+def staged(path: Path, *, beside: Path | None = None) -> Iterator[Path]:
+    """An unused name. The file or folder that is made there becomes `path`, unless there is an error.
+
+    `beside` is another folder of the same disk to put it in until then.
+    """
+    partial = (beside or path.parent) / f".{path.name}.{os.urandom(4).hex()}.partial"
+    try:
+        yield partial
+        _replace(partial, path)
+    finally:
+        if partial.is_dir():
+            from draftgate.tools.workspace import remove_tree
+
+            remove_tree(partial)
+        else:
+            partial.unlink(missing_ok=True)
 
 
 def write_whole(path: Path, content: bytes, *, beside: Path | None = None) -> None:
-    """`beside` is another folder of the same disk, for the copy that is not yet whole."""
-    partial = (beside or path.parent) / f".{path.name}.{os.urandom(4).hex()}.partial"
-    try:
+    with staged(path, beside=beside) as partial:
         partial.write_bytes(content)
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+
+
+def _replace(source: Path, target: Path) -> None:
+    for pause in _PAUSES:
+        with contextlib.suppress(PermissionError):
+            source.replace(target)
+            return
+        time.sleep(pause)
+    source.replace(target)

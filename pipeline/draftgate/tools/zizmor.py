@@ -13,6 +13,7 @@ import msgspec
 
 from draftgate.errors import Blocked
 from draftgate.tools import cache
+from draftgate.tools.files import staged
 from draftgate.tools.index import IndexSettings
 from draftgate.tools.job import Job
 from draftgate.tools.uv import Uv
@@ -43,7 +44,8 @@ def locate(job: Job, index: IndexSettings) -> Path:
     uv.install_hashed(venv, PIN, what="zizmor", remedy="Run the gate once where the index can be reached.")
     with contextlib.suppress(OSError):
         kept.parent.mkdir(parents=True, exist_ok=True)
-        Path(shutil.copy(venv.programs / _PROGRAM, kept.with_name(job.workspace.root.name))).replace(kept)
+        with staged(kept) as partial:
+            shutil.copy(venv.programs / _PROGRAM, partial)
     return venv.programs / _PROGRAM
 
 
