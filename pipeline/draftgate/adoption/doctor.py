@@ -102,7 +102,7 @@ def _repository(project: Path) -> Iterator[Observation]:
             "The clone is shallow, so its history cannot be scanned.",
             "Run `git fetch --unshallow --tags`.",
         )
-    if git("config", "--get-regexp", r"^remote\..*\.promisor$", ok=(0, 1)):
+    if git.is_partial():
         yield Observation(
             "problem",
             "repository",

@@ -1,6 +1,5 @@
 """`draftgate init`: what a project lacks to use the gate."""
 
-import os
 import re
 import shlex
 import tomllib
@@ -22,6 +21,7 @@ from draftgate.policy.settings import Settings
 from draftgate.report.progress import Progress
 from draftgate.source import tags
 from draftgate.source.repository import Repository
+from draftgate.tools.git import as_records
 from draftgate.tools.index import read_index_settings
 
 _GATE_PYTHON = "3.12"
@@ -99,7 +99,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
             )
     elif any(edit.before is None for edit in edits):
         notes.append("If the new files get into the sdist, commit them and run `draftgate files --write`.")
-    names = b"".join(os.fsencode(edit.path.relative_to(root).as_posix()) + b"\0" for edit in edits)
+    names = as_records(edit.path.relative_to(root).as_posix() for edit in edits)
     if ignored := repository.git.records("check-ignore", "-z", "--stdin", stdin=names, ok=(0, 1)):
         notes.append(
             f"git ignores some of these files, so add them with: "

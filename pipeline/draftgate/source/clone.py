@@ -6,10 +6,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from draftgate.tools.git import LITTLE_MEMORY, Git
+from draftgate.errors import Blocked
+from draftgate.tools.git import LITTLE_MEMORY, Git, GitError, as_records, encode
 
 SUBMODULE_MODE = "160000"
 LINK_MODE = "120000"
+EXECUTABLE_MODE = "100755"
 IDENTITY = "draftgate <draftgate@example.invalid>"
 _IDENTITY = ("-c", "user.name=draftgate", "-c", "user.email=draftgate@example.invalid")
 
@@ -50,13 +52,10 @@ def copy_history(origin: Git, clone: Git, commit: str, *, borrow: bool = False) 
     shallow = origin.path("shallow")
     if is_shallow := shallow.is_file():
         shutil.copyfile(shallow, clone.folder / ".git/shallow")
-    is_partial = bool(
-        origin("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$", ok=(0, 1))
-    )
 
     objects = _quoted(origin.path("objects"))
     if borrow:
-        (clone.folder / ".git/objects/info/alternates").write_bytes(os.fsencode(f"{objects}\n"))
+        (clone.folder / ".git/objects/info/alternates").write_bytes(encode(f"{objects}\n"))
     else:
         tips = "".join(f"{tip}\n" for tip in {commit, *(tip for tip, _ in refs)}).encode()
         # What is missing is for the history scan to report. The commit itself may still be whole.
@@ -73,13 +72,22 @@ def copy_history(origin: Git, clone: Git, commit: str, *, borrow: bool = False) 
         )
     # One file for all refs: thousands of loose ones are slow to write and to copy.
     packed = "".join(f"{tip} {name}\n" for tip, name in refs)
-    (clone.folder / ".git/packed-refs").write_bytes(os.fsencode(packed))
-    return not (is_shallow or is_partial)
+    (clone.folder / ".git/packed-refs").write_bytes(encode(packed))
+    return not (is_shallow or origin.is_partial())
 
 
 def check_out(clone: Git, commit: str) -> list[TreeEntry]:
     clone("update-ref", "--no-deref", "HEAD", commit)
-    clone(*LITTLE_MEMORY, "read-tree", "--reset", "-u", "HEAD")
+    try:
+        clone(*LITTLE_MEMORY, "read-tree", "--reset", "-u", "HEAD")
+    except GitError as error:
+        if "invalid path" not in error.said:
+            raise
+        # On Windows, such as `aux.py` or `a:b`.
+        raise Blocked(
+            f"The commit has a name that git does not write on this system.\n{error.said}",
+            "Rename that file, and commit.",
+        ) from error
     return tree_entries(clone, commit)
 
 
@@ -95,22 +103,28 @@ def tree_entries(git: Git, commit: str) -> list[TreeEntry]:
 def add_files(clone: Git, files: Mapping[str, bytes]) -> None:
     """Commit these files, since a back end may take only what git tracks. An empty one replaces nothing."""
     new = [name for name in files if files[name] or not os.path.lexists(clone.folder / name)]
-    for path in (clone.folder / name for name in new):
+    for name in new:
+        path = clone.folder / name
         if path.resolve().is_relative_to(clone.folder):
             path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_bytes(files[path.relative_to(clone.folder).as_posix()])
+            path.write_bytes(files[name])
     if new:
         clone("add", "--force", "--", *(f":(literal){name}" for name in new))
         clone(*_IDENTITY, "commit", "--quiet", "--allow-empty", "--message", "Add files")
 
 
-def commit_folder(folder: Path, message: str, timestamp: int, author: str = IDENTITY) -> Git:
-    """Make a new repository of a folder, with its exact bytes as the one commit."""
+def commit_folder(
+    folder: Path, message: str, timestamp: int, author: str = IDENTITY, modes: Mapping[str, str] | None = None
+) -> Git:
+    """Make a new repository of a folder, with its exact bytes as the one commit.
+
+    `modes` has those that the disk may not show: Windows has no executable files, and often no links.
+    """
     git = create(folder, "")
     # Neither the project's attributes nor its ignore rules may change what is stored.
     attributes = folder / ".git/info/attributes"
     attributes.parent.mkdir(exist_ok=True)
-    attributes.write_text("* -text -filter -ident -working-tree-encoding\n", encoding="ascii")
+    attributes.write_bytes(b"* -text -filter -ident -working-tree-encoding\n")
     name, _, address = author.removesuffix(">").partition("<")
     fields = {"NAME": name.strip(), "EMAIL": address, "DATE": f"@{timestamp} +0000"}
     git = git.with_env(
@@ -118,6 +132,10 @@ def commit_folder(folder: Path, message: str, timestamp: int, author: str = IDEN
     )
     git("symbolic-ref", "HEAD", "refs/heads/main")
     git("add", "--all", "--force")
+    if modes:
+        staged = (record.split("\t", 1) for record in git.records("ls-files", "-z", "--stage"))
+        lines = (f"{modes[path]} {about.split()[1]}\t{path}" for about, path in staged if path in modes)
+        git("update-index", "-z", "--index-info", stdin=as_records(lines))
     git("commit", "--quiet", "--allow-empty", "--message", message)
     return git
 

@@ -2,14 +2,13 @@
 
 import contextlib
 import hashlib
-import os
 import re
 import shutil
 from pathlib import Path
 
 from draftgate.source.clone import LINK_MODE, TreeEntry
 from draftgate.source.submodules import FETCH_TIMEOUT_SECONDS, Origin
-from draftgate.tools.git import Git, GitError
+from draftgate.tools.git import Git, GitError, as_records
 
 MAX_POINTER_BYTES = 1024
 _POINTER = re.compile(
@@ -40,7 +39,7 @@ def fill(clone: Git, origin: Origin, entries: list[TreeEntry]) -> tuple[list[str
         }
     filled = [path for path in pointers if path not in missing]
     # Without the LFS filter git would call these changed, and a version taken from git would be dirty.
-    clone("update-index", "--assume-unchanged", "-z", "--stdin", stdin=_joined(filled))
+    clone("update-index", "--assume-unchanged", "-z", "--stdin", stdin=as_records(filled))
     return filled, list(missing)
 
 
@@ -50,20 +49,14 @@ def _pointers(clone: Git, entries: list[TreeEntry]) -> dict[str, str]:
     small = [
         entry.path for entry in entries if entry.mode != LINK_MODE and 0 < entry.size <= MAX_POINTER_BYTES
     ]
-    answers = clone.records("check-attr", "-z", "--stdin", "filter", stdin=_joined(small))
-    tracked = (path for path, value in zip(answers[::3], answers[2::3], strict=True) if value == "lfs")
+    tracked = clone.with_attribute("filter", "lfs", small)
     return {
         path: digest for path in tracked if (digest := pointer_target((clone.folder / path).read_bytes()))
     }
 
 
-def _joined(paths: list[str]) -> bytes:
-    return b"".join(os.fsencode(path) + b"\0" for path in paths)
-
-
 def _store(repository: Git) -> Path:
-    common = Path(repository("rev-parse", "--path-format=absolute", "--git-common-dir"))
-    return common / (repository.config("lfs.storage") or "lfs") / "objects"
+    return repository.common_folder() / (repository.config("lfs.storage") or "lfs") / "objects"
 
 
 def _copy(stores: list[Path], digest: str, target: Path) -> bool:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.errors import UsageError, suggest
-from draftgate.tools.git import Git, GitError, require_git
+from draftgate.tools.git import Git, GitError, encode, require_git
 
 
 class Repository(NamedTuple):
@@ -76,7 +76,7 @@ class Repository(NamedTuple):
     def read(self, commit: str, path: str) -> bytes | None:
         """A file of the project at `commit`, through symbolic links, or None if there is none."""
         reply = self.git.raw(
-            "cat-file", "--batch", "--follow-symlinks", stdin=_encode(f"{commit}:{self.prefix}{path}\n")
+            "cat-file", "--batch", "--follow-symlinks", stdin=encode(f"{commit}:{self.prefix}{path}\n")
         )
         header, _, content = reply.partition(b"\n")
         return content[:-1] if header.split(b" ")[-2:-1] == [b"blob"] else None
@@ -90,7 +90,3 @@ class Repository(NamedTuple):
             *off, "status", "--porcelain", "-z", "--no-renames", "--ignore-submodules=dirty", "-unormal"
         )
         return [entry[3:] for entry in changed]
-
-
-def _encode(name: str) -> bytes:
-    return name.encode("utf-8", "surrogateescape")

@@ -1,9 +1,10 @@
 """One commit's chosen files as an archive, with nothing of the repository around them."""
 
 import gzip
-import os
 import posixpath
 import shutil
+import stat
+import sys
 import tarfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,9 +12,7 @@ from pathlib import Path
 from draftgate import text
 from draftgate.source import clone
 from draftgate.source.checkout import Checkout
-from draftgate.source.clone import LINK_MODE, TreeEntry
-
-_EXECUTABLE_MODE = "100755"
+from draftgate.source.clone import EXECUTABLE_MODE, LINK_MODE, TreeEntry
 
 
 def select(checkout: Checkout, include: Sequence[str], exclude: Sequence[str]) -> list[TreeEntry]:
@@ -41,18 +40,8 @@ def _with_folders(path: str) -> list[str]:
 def _export_ignored(checkout: Checkout, paths: list[str]) -> set[str]:
     """A folder is asked for too: git does not hand its attributes down to its files."""
     asked = dict.fromkeys(checkout.prefix + each for path in paths for each in _with_folders(path))
-    answers = checkout.git.records(
-        "check-attr",
-        "-z",
-        "--stdin",
-        "export-ignore",
-        stdin=b"".join(os.fsencode(each) + b"\0" for each in asked),
-    )
-    return {
-        path.removeprefix(checkout.prefix)
-        for path, value in zip(answers[::3], answers[2::3], strict=True)
-        if value == "set"
-    }
+    ignored = checkout.git.with_attribute("export-ignore", "set", asked)
+    return {path.removeprefix(checkout.prefix) for path in ignored}
 
 
 def write(checkout: Checkout, entries: list[TreeEntry], target: Path) -> None:
@@ -65,16 +54,12 @@ def write(checkout: Checkout, entries: list[TreeEntry], target: Path) -> None:
     ):
         for entry in sorted(entries):
             path, member = checkout.project / entry.path, tarfile.TarInfo(posixpath.join(root, entry.path))
-            member.mtime, member.mode = (
-                checkout.commit_time,
-                0o755 if entry.mode == _EXECUTABLE_MODE else 0o644,
-            )
+            member.mtime = checkout.commit_time
+            member.mode = 0o755 if entry.mode == EXECUTABLE_MODE else 0o644
             if entry.mode == LINK_MODE:
+                member.type = tarfile.SYMTYPE
                 # Where the system has no links, git writes the target's name into a file.
-                member.type, member.linkname = (
-                    tarfile.SYMTYPE,
-                    str(path.readlink()) if path.is_symlink() else path.read_text("utf-8"),
-                )
+                member.linkname = path.readlink().as_posix() if path.is_symlink() else path.read_text("utf-8")
                 tar.addfile(member)
             else:
                 member.size = path.stat().st_size
@@ -84,19 +69,35 @@ def write(checkout: Checkout, entries: list[TreeEntry], target: Path) -> None:
 
 def unpack(archive: Path, folder: Path, commit_time: int, author: str = clone.IDENTITY) -> Checkout:
     """One of our own snapshots, as a new repository with one commit."""
+    modes = {}
     with tarfile.open(archive, encoding="utf-8") as tar:
         # Links come last, so that no file is written through one.
         for member in sorted(tar, key=tarfile.TarInfo.issym):
-            path = folder / member.name.partition("/")[2]
+            name = member.name.partition("/")[2]
+            path = folder / name
             path.parent.mkdir(parents=True, exist_ok=True)
             if content := member.isreg() and tar.extractfile(member):
                 with path.open("xb") as file:
                     shutil.copyfileobj(content, file)
                 path.chmod(member.mode)
+                if member.mode & stat.S_IXUSR:
+                    modes[name] = EXECUTABLE_MODE
             else:
-                path.symlink_to(member.linkname)
-    git = clone.commit_folder(folder, archive.name.removesuffix(".tar.gz"), commit_time, author)
+                _link(path, member.linkname)
+                modes[name] = LINK_MODE
+    git = clone.commit_folder(folder, archive.name.removesuffix(".tar.gz"), commit_time, author, modes)
     commit = git("rev-parse", "HEAD")
     return Checkout(
         folder, "", commit, commit_time, (), tuple(clone.tree_entries(git, commit)), (), whole_history=False
     )
+
+
+def _link(path: Path, target: str) -> None:
+    try:
+        path.symlink_to(Path(target) if sys.platform == "win32" else target)
+    except OSError:
+        if sys.platform != "win32":
+            raise
+        # Links take a privilege there. Without it, git too writes the target's name into a file.
+        with path.open("xb") as file:
+            file.write(target.encode())

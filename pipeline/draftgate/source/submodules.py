@@ -1,7 +1,7 @@
 """Submodules: taken from the user's repository where it has the commit, else from their address."""
 
+import os
 import posixpath
-from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.source import clone
@@ -58,15 +58,12 @@ def _resolve(url: str, origin: Origin) -> str:
     """A relative address is relative to the parent's own."""
     if not url.startswith(("./", "../")):
         return url
-    base = (
-        (origin.url or (origin.local.folder.as_posix() if origin.local else ""))
-        .removesuffix("/.")
-        .rstrip("/")
-    )
+    base = origin.url or (origin.local.folder.as_posix() if origin.local else "")
+    base = base.removesuffix("/.").rstrip("/")
     url = posixpath.normpath(url)
     separator = "/"
     while url.startswith("../"):
-        cut = max(base.rfind("/"), base.rfind(":"), 0)
+        cut = max(base.rfind("/"), base.rfind(os.sep), base.rfind(":"), 0)
         base, separator, url = base[:cut], base[cut : cut + 1], url[3:]
     return f"{base}{separator}{url}"
 
@@ -74,11 +71,10 @@ def _resolve(url: str, origin: Origin) -> str:
 def _local_copy(parent: Git | None, name: str, entry: TreeEntry) -> Git | None:
     if parent is None:
         return None
-    common = Path(parent("rev-parse", "--path-format=absolute", "--git-common-dir"))
     for store in (
         parent.folder / entry.path / ".git",
         parent.path("modules") / name,
-        common / "modules" / name,
+        parent.common_folder() / "modules" / name,
     ):
         if not store.exists():
             continue
@@ -96,14 +92,8 @@ def _local_copy(parent: Git | None, name: str, entry: TreeEntry) -> Git | None:
 def _fetch(child: Git, url: str, commit: str) -> None:
     # With the user's configuration, for their credentials and mirrors, but never their hooks.
     configured = Git(child.folder)
-    options = (
-        "-c",
-        "core.hooksPath=.git/hooks",
-        "-c",
-        "protocol.ext.allow=never",
-        "-c",
-        "maintenance.auto=false",
-    )
+    settings = ("core.hooksPath=.git/hooks", "protocol.ext.allow=never", "maintenance.auto=false")
+    options = [word for setting in settings for word in ("-c", setting)]
     fetch = (*options, "fetch", "--quiet", "--no-recurse-submodules", "--tags", "--", url)
     try:
         configured.raw(*fetch, "+refs/heads/*:refs/remotes/origin/*", timeout=FETCH_TIMEOUT_SECONDS)

@@ -27,12 +27,7 @@ class Watcher:
         for path, now in after.items():
             if (was := self._before.get(path)) is None:
                 found[path] = "added"
-            # A program can set the first of these times back, but not the second.
-            elif (was.st_mtime_ns, was.st_ctime_ns, was.st_size) != (
-                now.st_mtime_ns,
-                now.st_ctime_ns,
-                now.st_size,
-            ):
+            elif _marks(was) != _marks(now):
                 if not self._has_same_content(path, was, now):
                     found[path] = "content"
                 elif was.st_mode != now.st_mode:
@@ -62,3 +57,8 @@ class Watcher:
                     else:
                         found[folder + entry.name] = entry.stat(follow_symlinks=False)
         return found
+
+
+def _marks(status: os.stat_result) -> tuple[int, ...]:
+    # A program can set `mtime` back, but not `ctime`, which on Windows is only the time of creation.
+    return status.st_mtime_ns, status.st_ctime_ns, status.st_size, status.st_mode

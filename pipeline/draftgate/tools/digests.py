@@ -9,11 +9,9 @@ from draftgate.model import Asset
 
 def content_digest(path: Path) -> str:
     """A link's content is its target's name, as it is for git."""
-    return (
-        hashlib.sha256(os.fsencode(path.readlink())).hexdigest()
-        if path.is_symlink()
-        else describe_file(path).sha256
-    )
+    if path.is_symlink():
+        return hashlib.sha256(os.fsencode(path.readlink().as_posix())).hexdigest()
+    return describe_file(path).sha256
 
 
 def describe_file(path: Path) -> Asset:

@@ -5,16 +5,20 @@ import os
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from typing import IO
+from typing import IO, BinaryIO, cast
 
 from draftgate import text
 from draftgate.errors import Blocked, UsageError
 from draftgate.tools import process
 
 TIMEOUT_SECONDS = 900
+
+if sys.platform == "win32":
+    # GitPython sets this around each start, and removes it if it was not there, which two threads cannot do.
+    os.environ.setdefault("NODEFAULTCURRENTDIRECTORYINEXEPATH", "1")
 
 # These say how to reach git, a server or the user's configuration. Every other GIT_* variable can
 # point a command at another repository or change its output.
@@ -83,6 +87,20 @@ def _widen(pipe: IO[bytes]) -> None:
             fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
+def decode(output: bytes) -> str:
+    """As `os.fsdecode`, which on Windows fails on a name that another system committed in Latin-1."""
+    return output.decode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+def encode(words: str) -> bytes:
+    return words.encode(sys.getfilesystemencoding(), "surrogateescape")
+
+
+def as_records(paths: Iterable[str]) -> bytes:
+    """The input of a command that is given `-z`."""
+    return encode("".join(f"{path}\0" for path in paths))
+
+
 def require_git() -> None:
     if shutil.which("git") is None:
         raise UsageError("git was not found on PATH.", "Install git 2.32 or later.")
@@ -120,10 +138,10 @@ class Git:
             # With -C, because GitPython expands `$NAME` in a folder's name.
             started = git.Git(os.curdir).execute(
                 ["git", "-C", str(self.folder), "-c", "core.fsmonitor=false", *arguments],
-                istream=feed,
+                istream=cast(BinaryIO, feed),
                 as_process=True,
                 env=self._env,
-                **process.own_group(),
+                **process.own_session(),
             )
         child = started.proc
         with ThreadPoolExecutor(1) as background, process.Watch(child, timeout) as watch:
@@ -145,14 +163,14 @@ class Git:
             return output.read()
 
     def __call__(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> str:
-        return os.fsdecode(self.raw(*arguments, stdin=stdin, ok=ok)).removesuffix("\n")
+        return decode(self.raw(*arguments, stdin=stdin, ok=ok)).removesuffix("\n")
 
     def lines(self, *arguments: str, ok: tuple[int, ...] = (0,)) -> list[str]:
         return [line for line in self(*arguments, ok=ok).split("\n") if line]
 
     def records(self, *arguments: str, stdin: bytes = b"", ok: tuple[int, ...] = (0,)) -> list[str]:
         """The output of a command that was given `-z`."""
-        return os.fsdecode(self.raw(*arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
+        return decode(self.raw(*arguments, stdin=stdin, ok=ok)).split("\0")[:-1]
 
     def config(self, key: str) -> str:
         return self("config", "--get", key, ok=(0, 1))
@@ -160,6 +178,20 @@ class Git:
     def path(self, name: str) -> Path:
         """Where this repository keeps `name`, such as `objects`."""
         return Path(self("rev-parse", "--path-format=absolute", "--git-path", name))
+
+    def common_folder(self) -> Path:
+        """The `.git` folder that all of this repository's working trees share."""
+        return Path(self("rev-parse", "--path-format=absolute", "--git-common-dir"))
+
+    def is_partial(self) -> bool:
+        """Whether it was cloned with `--filter`, and so may lack objects."""
+        keys = r"^(remote\..*\.promisor|extensions\.partialclone)$"
+        return bool(self("config", "--get-regexp", keys, ok=(0, 1)))
+
+    def with_attribute(self, name: str, value: str, paths: Iterable[str]) -> list[str]:
+        """Those of the paths for which .gitattributes gives `name` this value."""
+        answers = self.records("check-attr", "-z", "--stdin", name, stdin=as_records(paths))
+        return [path for path, found in zip(answers[::3], answers[2::3], strict=True) if found == value]
 
     def commit_of(self, ref: str) -> str | None:
         peeled = f"{ref}^{{commit}}"

@@ -90,8 +90,7 @@ def read_index_settings() -> IndexSettings:
     network |= inherited(*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES), *_CERTIFICATE_VARIABLES)
 
     # The installer runs with a home of its own, so these are named outright.
-    netrc = Path(os.environ.get("NETRC") or Path.home() / ".netrc")
-    if netrc.is_file():
+    if netrc := next(filter(Path.is_file, _netrc_files()), None):
         uv["NETRC"] = str(netrc.absolute())
     uv.setdefault("UV_CREDENTIALS_DIR", str(_user_folder("XDG_DATA_HOME", ".local/share") / "uv/credentials"))
     cache = _user_folder("XDG_CACHE_HOME", ".cache") / ("uv/cache" if sys.platform == "win32" else "uv")
@@ -99,6 +98,12 @@ def read_index_settings() -> IndexSettings:
     if "UV_FIND_LINKS" in uv:
         uv["UV_FIND_LINKS"] = ",".join(map(_absolute, uv["UV_FIND_LINKS"].split(",")))
     return IndexSettings(network, uv, no_index, npmrc.read_npm_settings())
+
+
+def _netrc_files() -> list[Path]:
+    if chosen := os.environ.get("NETRC"):
+        return [Path(chosen)]
+    return [Path.home() / name for name in ((".netrc", "_netrc") if sys.platform == "win32" else (".netrc",))]
 
 
 def _absolute(location: str) -> str:
@@ -149,7 +154,10 @@ def _uv_files() -> Iterator[Path]:
     if chosen := os.environ.get("UV_CONFIG_FILE"):
         yield Path(chosen)
     elif not os.environ.get("UV_NO_CONFIG"):
-        for folder in (Path("/etc"), *_system_folders(), _user_folder("XDG_CONFIG_HOME", ".config")):
+        # On Windows, anyone may make a folder `/etc`.
+        if sys.platform != "win32":
+            yield Path("/etc/uv/uv.toml")
+        for folder in (*_system_folders(), _user_folder("XDG_CONFIG_HOME", ".config")):
             yield folder / "uv/uv.toml"
 
 
@@ -173,9 +181,13 @@ def _pip_files() -> Iterator[Path]:
         return
     name = "pip.ini" if sys.platform == "win32" else "pip.conf"
     yield from (folder / "pip" / name for folder in _system_folders())
-    yield Path("/etc", name)
-    yield Path.home() / ".pip" / name
-    yield Path.home() / "Library/Application Support/pip" / name
+    if sys.platform == "win32":
+        yield Path.home() / "pip" / name
+    else:
+        yield Path("/etc", name)
+        yield Path("/Library/Application Support/pip", name)
+        yield Path.home() / ".pip" / name
+        yield Path.home() / "Library/Application Support/pip" / name
     yield _user_folder("XDG_CONFIG_HOME", ".config") / "pip" / name
     yield Path(sys.prefix, name)
     if chosen:

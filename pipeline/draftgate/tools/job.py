@@ -83,6 +83,8 @@ class Job:
         libraries = [*(entry for entry in sys.path if _is_library(entry)), str(Path(__file__).parents[2])]
         env["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(libraries))
         env[cache.VARIABLE] = str(cache.folder())
+        # On macOS and Windows, Python would otherwise reach our own relay through the system's proxy.
+        env["NO_PROXY"] = "127.0.0.1"
         return self.run(
             [sys.executable, "-P", "-m", module, *arguments],
             env=env,

@@ -36,26 +36,10 @@ def run(job: Job, releases: Sequence[Release], advisories: Advisories) -> dict[R
     with _relay(spellings, advisories) as address:
         done = job.run_module(
             "pip_audit",
-            *("--timeout", str(TOOL_TIMEOUT_SECONDS)),
-            *(
-                "--locked",
-                job.folder("pins"),
-                "--strict",
-                "--vulnerability-service",
-                "osv",
-                "--osv-url",
-                address,
-            ),
-            *(
-                "--format",
-                "json",
-                "--output",
-                result,
-                "--progress-spinner",
-                "off",
-                "--cache-dir",
-                job.folder("cache"),
-            ),
+            *("--locked", job.folder("pins"), "--strict"),
+            *("--vulnerability-service", "osv", "--osv-url", address),
+            *("--timeout", str(TOOL_TIMEOUT_SECONDS), "--cache-dir", job.folder("cache")),
+            *("--format", "json", "--output", result, "--progress-spinner", "off"),
         )
     # Status 1 means a finding or a crash. Only the JSON tells which.
     try:

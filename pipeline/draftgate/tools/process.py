@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -20,7 +19,15 @@ from draftgate.errors import Blocked, Interrupted
 KEPT_OUTPUT_BYTES = 2 << 20
 MAX_OUTPUT_BYTES = 1 << 30
 _POLL_SECONDS = 0.25
+_DYING_SECONDS = 2
+_WINDOWS_PROGRAMS = (".com", ".exe", ".bat", ".cmd")
 _MARKER = "DRAFTGATE_PROCESS_TREE"
+
+if sys.platform == "win32":
+    # Or Ctrl-C would reach the child too, and an interrupted test run would count as a failed one.
+    _START_OPTIONS: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _START_OPTIONS: dict[str, Any] = {"umask": 0o022}
 
 _stopping = threading.Event()
 
@@ -49,11 +56,9 @@ class Completed(NamedTuple):
         return f"exited with status {self.exit_code}"
 
 
-def own_group() -> dict[str, Any]:
+def own_session() -> dict[str, Any]:
     """Popen arguments that give a child its own process group, and no terminal to prompt on."""
-    if sys.platform == "win32":
-        return {}
-    return {"start_new_session": True}
+    return {} if sys.platform == "win32" else {"start_new_session": True}
 
 
 @contextlib.contextmanager
@@ -125,12 +130,17 @@ class Watch:
 
     def _end_tree(self) -> None:
         self._remember_descendants()
-        for descendant in self._descendants | self._marked():
+        descendants = self._descendants | self._marked()
+        for descendant in descendants:
             with contextlib.suppress(psutil.Error):
                 if descendant.pid != self._process.pid and descendant.status() != psutil.STATUS_ZOMBIE:
                     self.left_behind.append(descendant.name())
                 descendant.kill()
-        if sys.platform != "win32":
+        if sys.platform == "win32":
+            # They end a moment later, and until then their files cannot be removed.
+            with contextlib.suppress(psutil.Error):
+                psutil.wait_procs(descendants, _DYING_SECONDS)
+        else:
             with contextlib.suppress(ProcessLookupError, PermissionError):
                 os.killpg(self._process.pid, signal.SIGKILL)
         self._process.kill()
@@ -174,8 +184,8 @@ def run(
                 stdin=stdin or subprocess.DEVNULL,
                 stdout=stdout or output,
                 stderr=output,
-                umask=-1 if sys.platform == "win32" else 0o022,
-                **own_group(),
+                **_START_OPTIONS,
+                **own_session(),
             )
         except OSError as error:
             raise Blocked(
@@ -195,17 +205,27 @@ def run(
 
 
 def _locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
+    """Not by `shutil.which`, which on Windows looks in our own folder first: the user's working tree."""
+    names = file_names(program, sys.platform)
     if Path(program).name != program:
-        found = str(cwd / program) if (cwd / program).is_file() else None
+        found = next((cwd / name for name in names if (cwd / name).is_file()), None)
     else:
-        found = shutil.which(program, path=env.get("PATH", os.defpath))
+        paths = (cwd / folder / name for folder in os.get_exec_path(env) for name in names)
+        found = next((path for path in filter(os.path.isfile, paths) if os.access(path, os.X_OK)), None)
     if found is None:
         raise Blocked(
             f"The program `{program}` was not found.",
             "Add its package to the `tools` setting (for tests: `tests.dependencies`), or install it on "
             "this machine. Commands run without a shell, in a clone that has only committed files.",
         )
-    return found
+    return str(found)
+
+
+def file_names(program: str, platform: str) -> list[str]:
+    """What a program's file may be called. npm puts a shell script `tsc` beside `tsc.cmd` on Windows."""
+    if platform != "win32" or program.lower().endswith(_WINDOWS_PROGRAMS):
+        return [program]
+    return [program + suffix for suffix in _WINDOWS_PROGRAMS]
 
 
 def _read_ends(output: IO[bytes]) -> str:

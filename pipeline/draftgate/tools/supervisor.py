@@ -14,6 +14,8 @@ import sys
 import time
 from pathlib import Path
 
+assert sys.platform == "linux"
+
 _NEW_NETWORK, _NEW_USER = 0x40000000, 0x10000000
 _SET_FLAGS, _UP_AND_RUNNING = 0x8914, 0x41
 _SET_CHILD_SUBREAPER = 36
