@@ -19,6 +19,7 @@ from draftgate.model import Asset
 from draftgate.tools.digests import describe_file
 
 HEAD_BYTES = 1 << 20
+_MOST_KEPT_BYTES = 16 << 20
 _VERSIONED_FOLDER = re.compile(r"^([^/-]+)-[^/]+(\.dist-info|\.data)(?=/)")
 _UNIX = 3
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
@@ -55,26 +56,32 @@ class Archive(NamedTuple):
     """The stored names of the entries that are folders."""
     not_drafted: str = ""
     """Why it is tested but left out of the draft, if it is."""
+    kept: tuple[bytes, ...] | None = None
+    """The members' contents, for a small tar: the file can only be read from its start, and slowly."""
 
     @classmethod
     def open(cls, role: str, path: Path) -> "Archive":
-        members, folders = [], []
+        members, folders, contents = [], [], []
+        room = -1 if _is_zip(path) else _MOST_KEPT_BYTES
         try:
             for name, mode, content in _entries(path):
-                digest, size = hashlib.sha256(), 0
+                digest, size, pieces = hashlib.sha256(), 0, []
                 while piece := content.read(HEAD_BYTES):
                     digest.update(piece)
-                    size += len(piece)
+                    size, room = size + len(piece), room - len(piece)
+                    pieces += [piece] if room >= 0 else []
                 if stat.S_ISDIR(mode):
                     folders.append(name)
                 else:
                     members.append(Member(stable_name(role, name), name, size, digest.hexdigest(), mode))
+                    contents.append(b"".join(pieces))
         except (*_DAMAGE, *_UNSUPPORTED, OSError) as error:
             # gzip and bz2 report damage as an OSError that has no number.
             if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
                 raise
             raise Unreadable(str(error).partition("\n")[0]) from error
-        return cls(role, path, describe_file(path), tuple(members), tuple(folders))
+        kept = tuple(contents) if room >= 0 else None
+        return cls(role, path, describe_file(path), tuple(members), tuple(folders), kept=kept)
 
     def __hash__(self) -> int:
         return hash((self.path, self.asset))
@@ -88,6 +95,8 @@ class Archive(NamedTuple):
 
     def streams(self) -> Iterator[tuple[Member, IO[bytes]]]:
         """Each member with its content, which can be read until the next one is asked for."""
+        if self.kept is not None:
+            return zip(self.members, map(io.BytesIO, self.kept), strict=True)
         files = (entry.content for entry in _entries(self.path) if not stat.S_ISDIR(entry.mode))
         return zip(self.members, files, strict=False)
 
@@ -101,7 +110,6 @@ class Archive(NamedTuple):
         found = (
             (member.name, content.read(most)) for member, content in self.streams() if wanted(member.name)
         )
-        # A tar can only be read from its start, so no further than is needed.
         return dict(itertools.islice(found, len(chosen)))
 
 

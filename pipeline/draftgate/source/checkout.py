@@ -1,13 +1,11 @@
 """The checked-out commit, as the checks see it."""
 
-import filecmp
-import os
 import shutil
-import stat
 from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.source.clone import TreeEntry
+from draftgate.tools.copying import copy_or_link, same
 from draftgate.tools.git import Git
 
 
@@ -59,26 +57,5 @@ class Checkout(NamedTuple):
         return [
             entry.path
             for entry in self.files
-            if not _same(original.root / entry.path, self.root / entry.path)
+            if not same(f"{original.root}/{entry.path}", f"{self.root}/{entry.path}")
         ]
-
-
-def copy_or_link(source: str, target: str) -> None:
-    # Packs and installed packages are large, and nothing writes to them.
-    path = source.replace(os.sep, "/")
-    if "/node_modules/" in path or (path.endswith(".pack") and "/.git/objects/pack/" in path):
-        try:
-            os.link(source, target)
-        except OSError:
-            shutil.copy2(source, target)
-    else:
-        shutil.copy2(source, target)
-
-
-def _same(before: Path, after: Path) -> bool:
-    if not os.path.lexists(before) or not os.path.lexists(after):
-        return os.path.lexists(before) == os.path.lexists(after)
-    if before.is_symlink() or after.is_symlink():
-        return before.is_symlink() and after.is_symlink() and before.readlink() == after.readlink()
-    executable_changed = (before.stat().st_mode ^ after.stat().st_mode) & stat.S_IXUSR
-    return not executable_changed and filecmp.cmp(before, after, shallow=False)

@@ -23,6 +23,7 @@ _DENIED = {
     r"|[^/]+\.local\.(?:json|md|toml|ya?ml|ini|cfg|conf|env)"
     r"|\.idea/workspace\.xml|\.aider\.(?:chat|input)\.[^/]+",
 }
+_ANY_DENIED = re.compile(f"(?:^|/)(?:{'|'.join(f'({each})' for each in _DENIED.values())})$", re.IGNORECASE)
 _SAMPLE_ENV = re.compile(
     r"(?:^|/)\.env\.(?:[^/]+\.)?(?:example|sample|template|dist|defaults)$", re.IGNORECASE
 )
@@ -43,14 +44,8 @@ def faults(archive: Archive) -> list[Finding]:
 
 
 def _denial(name: str) -> str | None:
-    return next(
-        (
-            what
-            for what, pattern in _DENIED.items()
-            if re.search(rf"(?:^|/)(?:{pattern})$", name, re.IGNORECASE)
-        ),
-        None,
-    )
+    found = _ANY_DENIED.search(name)
+    return list(_DENIED)[found.lastindex - 1] if found and found.lastindex else None
 
 
 def _denied(archive: Archive) -> Iterator[Finding]:

@@ -11,7 +11,8 @@ from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, Workspace
 from draftgate.errors import Blocked
 from draftgate.model import Finding
 from draftgate.policy.settings import Settings
-from draftgate.source.checkout import Checkout, copy_or_link
+from draftgate.source.checkout import Checkout
+from draftgate.tools.copying import copy_or_link
 from draftgate.tools.job import Job
 from draftgate.tools.process import Completed
 

@@ -16,6 +16,7 @@ import pyproject_hooks
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from draftgate.codes import finding
+from draftgate.ecosystems import unpacking
 from draftgate.ecosystems.archive import Archive, Unreadable
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import declared, distribution, normalize
@@ -195,28 +196,13 @@ class Builder:
     def _unpack(self, sdist: Archive) -> Path:
         folder = self._job.folder("unpacked")
         try:
-            with tarfile.open(sdist.path, encoding="utf-8") as tar:
-                _extract(tar, folder)
+            unpacking.unpack(sdist, folder, self._workplace.commit_time)
         except tarfile.TarError as error:
             raise _Failed("The sdist cannot be unpacked safely.", str(error)) from error
         roots = list(folder.iterdir())
         if len(roots) != 1 or not roots[0].is_dir():
             raise _Failed("The sdist does not hold exactly one folder.", "")
         return roots[0]
-
-
-def _extract(tar: tarfile.TarFile, folder: Path) -> None:
-    if hasattr(tarfile, "data_filter"):
-        tar.extractall(folder, filter="data")
-        return
-    # Python had no filter before 3.11.4.
-    for member in tar:
-        path = folder / member.name
-        if member.isdev() or not all(
-            each.resolve().is_relative_to(folder) for each in (path, path.parent / member.linkname)
-        ):
-            raise tarfile.TarError(f"{member.name} leads out of the folder, or is a device")
-        tar.extract(member, folder)
 
 
 def refused_platform(wheel: Archive) -> str:

@@ -14,7 +14,7 @@ from draftgate.ecosystems.python.declared import Declared
 from draftgate.model import Finding
 
 _PYTHONS = ["2.7", *(f"3.{minor}" for minor in range(30))]
-_METADATA_FOLDER = re.compile(r"[^/]+(?=\.(?:dist-info|egg-info|data)/)")
+_METADATA_FOLDER = re.compile(r"(?<![^/])[^/]+(?=\.(?:dist-info|egg-info|data)/)")
 _EXTENSION_TAG = re.compile(r"\.[\w-]+\.(?:so|pyd)$|\.pyd$")
 _BUNDLED_HASH = re.compile(r"(\.libs/.+)-[0-9a-f]{8,}(?=\.)")
 
