@@ -2,7 +2,6 @@
 
 import functools
 import posixpath
-from collections.abc import Callable
 from pathlib import Path
 
 from draftgate import text
@@ -14,11 +13,10 @@ from draftgate.ecosystems.python.adapter import MANIFESTS, REQUIREMENTS, Python
 from draftgate.ecosystems.python.manifest import Manifest
 from draftgate.ecosystems.source_release import SourceRelease
 from draftgate.errors import UsageError
+from draftgate.policy.loading import Reader
 from draftgate.policy.settings import Settings
 from draftgate.source.repository import Repository
 from draftgate.tools.index import IndexSettings
-
-Reader = Callable[[str], bytes | None]
 
 
 def declared_name(read: Reader) -> str | None:

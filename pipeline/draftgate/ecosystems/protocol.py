@@ -11,6 +11,7 @@ from draftgate.advisories.matching import Registry
 from draftgate.ecosystems.archive import Archive, Member
 from draftgate.ecosystems.evidence import TestCounts, read_junit
 from draftgate.model import Finding, Origin, Outcome, Release
+from draftgate.policy.loading import Reader
 from draftgate.policy.settings import TestSettings
 from draftgate.source.checkout import Checkout
 from draftgate.tools.job import Job
@@ -249,7 +250,7 @@ class Ecosystem(Protocol):
     def compare(self, before: Archive, after: Archive) -> list[Finding]:
         """What users will notice: new dependencies and commands, and names that are gone."""
 
-    def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
+    def needs_a_build_to_audit(self, read: Reader) -> bool:
         """Whether only a build can tell the dependencies of the project whose files `read` gives."""
 
     def production(

@@ -26,6 +26,7 @@ from draftgate.ecosystems.protocol import (
 from draftgate.ecosystems.python import locks as python_locks
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
+from draftgate.policy.loading import Reader
 from draftgate.policy.settings import Settings, TestSettings
 from draftgate.source import clone, snapshot, tags
 from draftgate.source.checkout import Checkout
@@ -205,7 +206,7 @@ class SourceRelease:
     def check_install(self, job: Job, built: Built) -> Outcome[Built]:
         raise Blocked("A source release is not installed.", "Leave this check out.")
 
-    def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
+    def needs_a_build_to_audit(self, read: Reader) -> bool:
         return False
 
     def production(

@@ -2,7 +2,7 @@
 
 import functools
 import shlex
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import nodesemver
@@ -37,6 +37,7 @@ from draftgate.ecosystems.protocol import (
 )
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
+from draftgate.policy.loading import Reader
 from draftgate.policy.settings import Settings, TestSettings, words
 from draftgate.source.checkout import Checkout
 from draftgate.tools.index import IndexSettings
@@ -247,7 +248,7 @@ class Npm:
     def compare(self, before: Archive, after: Archive) -> list[Finding]:
         return list(comparing.compare(before, after))
 
-    def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
+    def needs_a_build_to_audit(self, read: Reader) -> bool:
         return False
 
     def production(

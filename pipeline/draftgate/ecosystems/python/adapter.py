@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -49,6 +49,7 @@ from draftgate.ecosystems.python.resolving import Resolver
 from draftgate.ecosystems.python.upgrading import PythonInstallation
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
+from draftgate.policy.loading import Reader
 from draftgate.policy.settings import Settings, TestSettings, words
 from draftgate.source import tags
 from draftgate.source.checkout import Checkout
@@ -251,7 +252,7 @@ class Python:
     def compare(self, before: Archive, after: Archive) -> list[Finding]:
         return list(comparing.compare(before, after)) if after.role == "wheel" else []
 
-    def needs_a_build_to_audit(self, read: Callable[[str], bytes | None]) -> bool:
+    def needs_a_build_to_audit(self, read: Reader) -> bool:
         manifest = Manifest.of_commit(read)
         return manifest.declares_a_package and manifest.declared is None
 

@@ -3,9 +3,9 @@
 import ast
 import configparser
 import contextlib
+import threading
 import tomllib
 import warnings
-from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,10 @@ from packaging.utils import canonicalize_name
 from draftgate import text
 from draftgate.ecosystems.python import declared, poetry
 from draftgate.ecosystems.python.declared import Declared
+from draftgate.policy.loading import Reader
+
+# Some releases of Python 3.11 and 3.12 keep one depth counter for all threads, and fail if two parse at once.
+_PARSING = threading.Lock()
 
 
 def table(document: Any, *keys: str) -> dict[str, Any]:
@@ -46,15 +50,16 @@ def read_ini(content: str) -> dict[str, dict[str, str]]:
 def parse_python(source: bytes) -> ast.Module | None:
     warnings.filterwarnings("ignore", module="<project>")
     try:
-        return ast.parse(source, "<project>")
-    except (SyntaxError, ValueError, RecursionError):
+        with _PARSING:
+            return ast.parse(source, "<project>")
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
 
 
 class Manifest:
     """Malformed files read as empty: the build reports them in the back end's own words."""
 
-    def __init__(self, folder: Path, read: Callable[[str], bytes | None] | None = None) -> None:
+    def __init__(self, folder: Path, read: Reader | None = None) -> None:
         self.folder = folder
         self._read = read or (
             lambda name: (folder / name).read_bytes() if (folder / name).is_file() else None
@@ -64,7 +69,7 @@ class Manifest:
         self.poetry = table(self.pyproject, "tool", "poetry")
 
     @classmethod
-    def of_commit(cls, read: Callable[[str], bytes | None]) -> "Manifest":
+    def of_commit(cls, read: Reader) -> "Manifest":
         """For a project that is not checked out."""
         return cls(Path(), read)
 
