@@ -9,6 +9,7 @@ from pathlib import Path
 from draftgate import text
 from draftgate.drafts import downloading, forges, remote
 from draftgate.drafts.body import Body
+from draftgate.drafts.comparison import Permissions
 from draftgate.drafts.forges.forge import Forge
 from draftgate.drafts.manifest import WITHDRAWN
 from draftgate.drafts.verification import Draft
@@ -35,7 +36,7 @@ def draft(arguments: argparse.Namespace) -> int:
     is_withdrawn = local.approval is None and (run.folder / WITHDRAWN).exists()
     # A runner's disk is gone after the job, and with it the copy of what was removed.
     keeps_copies = os.environ.get("GITHUB_ACTIONS") != "true"
-    may = remote.Permissions(arguments.replace_assets, arguments.replace_notes, is_withdrawn, keeps_copies)
+    may = Permissions(arguments.replace_assets, arguments.replace_notes, is_withdrawn, keeps_copies)
     with tempfile.TemporaryDirectory(prefix="draftgate-") as scratch:
         uploader = remote.Uploader(forge, local, may, Path(scratch), run.folder / "removed", say)
         if arguments.dry_run:

@@ -11,11 +11,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
-from draftgate import text
-from draftgate.drafts import approval
 from draftgate.drafts.body import UNFINISHED, Body
+from draftgate.drafts.comparison import Comparison, Permissions, Surplus
 from draftgate.drafts.forges.client import Rejected, Unclear
 from draftgate.drafts.forges.forge import Forge, Release, RemoteAsset
 from draftgate.drafts.manifest import APPROVAL, CHECKSUMS, MANIFEST
@@ -29,13 +26,6 @@ _LAST = (MANIFEST, CHECKSUMS, APPROVAL)
 # The thing is already there, or already gone: an earlier request got through after all.
 _CONFLICTS = (404, 409, 422)
 _MOST_ROUNDS = 8
-
-
-class Permissions(NamedTuple):
-    replace_assets: bool = False
-    replace_notes: bool = False
-    withdraw_approval: bool = False
-    remove_others: bool = True
 
 
 class Change(NamedTuple):
@@ -57,10 +47,9 @@ class Uploader:
         self._forge = forge
         self._draft = draft
         self._may = may
-        self._scratch = scratch
+        self._comparison = Comparison(forge, draft, may, scratch, say)
         self._keep_in = keep_in
         self._say = say
-        self._say_once = functools.cache(say)
         self._tag = str(draft.manifest.tag)
         self._body = Body.of(draft.manifest, draft.notes)
         self._prerelease = draft.manifest.is_prerelease
@@ -100,24 +89,24 @@ class Uploader:
                 *self._uploads(set()),
                 self._finishing(self._body),
             ]
-        removals, present = self._sort_assets(release)
-        work = [*removals, *self._uploads(present)]
+        surplus, present = self._comparison.sort(release)
+        changing = {each.asset.name for each in surplus} | (self._draft.files.keys() - present)
+        # A draft is whole with or without an approval.
+        will_be_partial = bool(changing - {APPROVAL})
+        is_marked = UNFINISHED in (release.body or "")
         written = Body.parse(release.body)
-        is_unfinished = UNFINISHED in (release.body or "")
-        is_partial = any(not change.description.endswith(APPROVAL) for change in work)
-        body = self._merged(written, must_update=is_partial or is_unfinished)
-        opening = [
+        body = self._merged(written, must_update=will_be_partial or is_marked)
+
+        changes = [
             Change("Remove a second, empty draft of ours", functools.partial(self._delete, spare))
             for spare in spares
         ]
-        if is_partial and not is_unfinished:
-            opening.append(Change("Mark the draft as incomplete", self._mark_unfinished))
-        is_current = body == written and (release.prerelease or not self._prerelease)
-        return [
-            *opening,
-            *work,
-            *([] if is_current and not (is_partial or is_unfinished) else [self._finishing(body)]),
-        ]
+        if will_be_partial and not is_marked:
+            changes.append(Change("Mark the draft as incomplete", self._mark_unfinished))
+        changes += [*map(self._removal, surplus), *self._uploads(present)]
+        if will_be_partial or is_marked or body != written or (self._prerelease and not release.prerelease):
+            changes.append(self._finishing(body))
+        return changes
 
     def _check_tag(self) -> None:
         found, expected = self._forge.commit_of(self._tag), self._draft.manifest.commit
@@ -143,18 +132,7 @@ class Uploader:
             releases = [made] if made.tag_name == self._tag else []
         if len(releases) < 2:
             return next(iter(releases), None), []
-        bodies = {release: Body.parse(release.body) for release in releases}
-        spares = [
-            release
-            for release, body in bodies.items()
-            if body.account_digest
-            and not (
-                release.name != self._tag
-                or body.has_edited_notes
-                or body.has_edited_account
-                or self._forge.assets(release)
-            )
-        ]
+        spares = list(filter(self._is_ours_and_empty, releases))
         kept = [release for release in releases if release not in spares] or spares[:1]
         if len(kept) > 1:
             raise Refused(
@@ -163,68 +141,10 @@ class Uploader:
             )
         return kept[0], [spare for spare in spares if spare != kept[0]]
 
-    def _sort_assets(self, release: Release) -> tuple[list[Change], set[str]]:
-        """What must go, and the names of what can stay."""
-        present: set[str] = set()
-        removals, conflicts = [], []
-        for asset in sorted(
-            self._forge.assets(release), key=lambda asset: (asset.name != APPROVAL, asset.id)
-        ):
-            wanted = self._draft.files.get(asset.name)
-            if asset.state != "uploaded":
-                why, is_worth_keeping = "the unfinished upload of", False
-            elif (wanted and self._has_bytes_of(asset, wanted.name)) or self._is_good_approval(asset):
-                if asset.name not in present:
-                    present.add(asset.name)
-                    continue
-                why, is_worth_keeping = "a second copy of", False
-            else:
-                why, is_worth_keeping = "the other" if wanted else "what is not of this run:", True
-                is_guarded = (wanted or not self._may.remove_others) and asset.name != APPROVAL
-                conflicts += [asset.name] if is_guarded else []
-            removals.append(
-                Change(
-                    f"Remove {why} {asset.name}",
-                    functools.partial(self._remove, asset, keep=is_worth_keeping),
-                )
-            )
-        if conflicts and not self._may.replace_assets:
-            raise Refused(
-                f"The draft has assets that are not this run's bytes: {text.some(conflicts)}.",
-                "If this run should take their place, add --replace-assets.",
-            )
-        return removals, present
-
-    def _has_bytes_of(self, asset: RemoteAsset, name: str) -> bool:
-        wanted = self._draft.files[name]
-        if asset.size != wanted.size:
-            return False
-        if asset.digest and asset.digest.startswith("sha256:"):
-            return asset.digest == f"sha256:{wanted.sha256}"
-        return describe_file(self._fetched(asset)).sha256 == wanted.sha256
-
-    def _is_good_approval(self, asset: RemoteAsset) -> bool:
-        """One that a reviewer attached earlier stays, as long as it is for these bytes."""
-        is_replaced = self._may.withdraw_approval or (self._draft.approval and self._may.replace_assets)
-        if asset.name != APPROVAL or is_replaced:
-            return False
-        try:
-            attached = msgspec.json.decode(self._fetched(asset).read_bytes(), type=approval.Approval)
-        except (msgspec.MsgspecError, UnicodeError):
-            return False
-        if self._draft.approval and attached != self._draft.approval:
-            self._say_once(
-                f"The draft has an approval by {attached.reviewer}. --replace-assets puts this one in its "
-                f"place."
-            )
-        return approval.mismatch(attached, self._draft.manifest, self._draft.files[MANIFEST].sha256) is None
-
-    def _fetched(self, asset: RemoteAsset) -> Path:
-        path = self._scratch / str(asset.id)
-        if not path.exists():
-            self._forge.download(asset, self._scratch / "partial")
-            (self._scratch / "partial").rename(path)
-        return path
+    def _is_ours_and_empty(self, release: Release) -> bool:
+        body = Body.parse(release.body)
+        is_edited = release.name != self._tag or body.has_edited_notes or body.has_edited_account
+        return bool(body.account_digest) and not is_edited and not self._forge.assets(release)
 
     def _merged(self, written: Body, *, must_update: bool) -> Body:
         if self._may.replace_notes:
@@ -240,6 +160,10 @@ class Uploader:
             if written.account_digest or must_update or not written.before
             else written
         )
+
+    def _removal(self, surplus: Surplus) -> Change:
+        remove = functools.partial(self._remove, surplus.asset, keep=surplus.is_worth_keeping)
+        return Change(f"Remove {surplus.what} {surplus.asset.name}", remove)
 
     def _uploads(self, present: set[str]) -> Iterator[Change]:
         names = sorted(
@@ -322,6 +246,6 @@ class Uploader:
                 f"incomplete.",
                 "Choose a name and a version with only letters, digits, dots, hyphens and underscores.",
             )
-        if stored.state != "uploaded" or not self._has_bytes_of(stored, name):
+        if stored.state != "uploaded" or not self._comparison.is_same(stored, self._draft.files[name]):
             self._remove(stored, keep=False)
             raise Unclear(f"The forge stored other bytes than those of {name}.", "Run the command again.")

@@ -5,7 +5,7 @@ import email.utils
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import urljoin, urlsplit
 
 import requests
@@ -24,6 +24,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 _AGAIN = "Run the command again: it goes on from what is there."
 
 Origin = tuple[str, str, int | None]
+Answer = TypeVar("Answer")
 
 
 class Unclear(Blocked):
@@ -93,8 +94,7 @@ class Client:
             with self._exchange("GET", address, None, None, "application/json") as reply:
                 return reply.json(), reply.links.get("next", {}).get("url")
 
-        result: tuple[Any, str | None] = _repeated(once)
-        return result
+        return _repeated(once)
 
     @contextlib.contextmanager
     def _exchange(
@@ -195,7 +195,7 @@ class Client:
         raise Rejected(status, message, remedy)
 
 
-def _repeated(read: Callable[[], Any]) -> Any:
+def _repeated(read: Callable[[], Answer]) -> Answer:
     for pause in PAUSES:
         with contextlib.suppress(Unclear):
             return read()

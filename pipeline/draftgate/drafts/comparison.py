@@ -1,0 +1,97 @@
+"""How the assets on a forge differ from a local draft's files. Nothing here changes the forge."""
+
+import functools
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from draftgate import text
+from draftgate.drafts import approval
+from draftgate.drafts.forges.forge import Forge, Release, RemoteAsset
+from draftgate.drafts.manifest import APPROVAL, MANIFEST
+from draftgate.drafts.verification import Draft
+from draftgate.errors import Refused
+from draftgate.model import Asset
+from draftgate.tools.digests import describe_file
+from draftgate.tools.files import staged
+
+
+class Permissions(NamedTuple):
+    replace_assets: bool = False
+    replace_notes: bool = False
+    withdraw_approval: bool = False
+    remove_others: bool = True
+
+
+class Surplus(NamedTuple):
+    asset: RemoteAsset
+    what: str
+    """Words to stand before its name."""
+    is_worth_keeping: bool = False
+
+
+class Comparison:
+    def __init__(
+        self, forge: Forge, draft: Draft, may: Permissions, scratch: Path, say: Callable[[str], None]
+    ) -> None:
+        self._forge = forge
+        self._draft = draft
+        self._may = may
+        self._scratch = scratch
+        self._say_once = functools.cache(say)
+
+    def sort(self, release: Release) -> tuple[list[Surplus], set[str]]:
+        """What must go, an approval first, and the names of what can stay."""
+        present: set[str] = set()
+        surplus, conflicts = [], []
+        for asset in sorted(self._forge.assets(release), key=lambda each: (each.name != APPROVAL, each.id)):
+            wanted = self._draft.files.get(asset.name)
+            if asset.state != "uploaded":
+                surplus.append(Surplus(asset, "the unfinished upload of"))
+            elif (wanted and self.is_same(asset, wanted)) or self._is_good_approval(asset):
+                if asset.name in present:
+                    surplus.append(Surplus(asset, "a second copy of"))
+                present.add(asset.name)
+            else:
+                what = "the other" if wanted else "what is not of this run:"
+                surplus.append(Surplus(asset, what, is_worth_keeping=True))
+                if (wanted or not self._may.remove_others) and asset.name != APPROVAL:
+                    conflicts.append(asset.name)
+        if conflicts and not self._may.replace_assets:
+            raise Refused(
+                f"The draft has assets that are not this run's bytes: {text.some(conflicts)}.",
+                "If this run should take their place, add --replace-assets.",
+            )
+        return surplus, present
+
+    def is_same(self, asset: RemoteAsset, wanted: Asset) -> bool:
+        if asset.size != wanted.size:
+            return False
+        if asset.digest and asset.digest.startswith("sha256:"):
+            return asset.digest == f"sha256:{wanted.sha256}"
+        return describe_file(self._fetched(asset)).sha256 == wanted.sha256
+
+    def _is_good_approval(self, asset: RemoteAsset) -> bool:
+        """One that a reviewer attached earlier stays, as long as it is for these bytes."""
+        is_replaced = self._may.withdraw_approval or (self._draft.approval and self._may.replace_assets)
+        if asset.name != APPROVAL or is_replaced:
+            return False
+        try:
+            attached = msgspec.json.decode(self._fetched(asset).read_bytes(), type=approval.Approval)
+        except (msgspec.MsgspecError, UnicodeError):
+            return False
+        if self._draft.approval and attached != self._draft.approval:
+            self._say_once(
+                f"The draft has an approval by {attached.reviewer}. --replace-assets puts this one in its "
+                f"place."
+            )
+        return approval.mismatch(attached, self._draft.manifest, self._draft.files[MANIFEST].sha256) is None
+
+    def _fetched(self, asset: RemoteAsset) -> Path:
+        path = self._scratch / str(asset.id)
+        if not path.exists():
+            with staged(path) as partial:
+                self._forge.download(asset, partial)
+        return path
