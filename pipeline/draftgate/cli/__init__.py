@@ -11,7 +11,8 @@ import sys
 import threading
 from collections.abc import Iterator, Sequence
 
-from draftgate.cli.arguments import COMMANDS, parse
+from draftgate.cli.arguments import parse
+from draftgate.cli.commands import COMMANDS
 from draftgate.errors import Blocked, GateError, Refused, UsageError
 
 REFUSED, BAD_USAGE, UNFINISHED, INTERRUPTED = 1, 2, 3, 130
