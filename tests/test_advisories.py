@@ -6,6 +6,7 @@ import json
 import random
 import subprocess
 import time
+import zipfile
 
 import pytest
 import yaml
@@ -264,6 +265,30 @@ def test_a_service_that_stalls_or_trickles():
     for respond in (lambda *_: time.sleep(2) or (200, {}), trickle):
         with serving(respond) as address, pytest.raises(Blocked, match="in time"):
             know(address, seconds=0.5)
+
+
+def test_the_files_that_macos_adds_are_no_records(tmp_path):
+    folder, added = write_records(tmp_path / "osv", record("A", "leaf")), b"\0\5\x16\7"
+    (folder / "._A.json").write_bytes(added)
+    (folder / "more.zip").write_bytes(zipped({"._B.json": added, "__MACOSX/._C.json": added}))
+    knowledge = know(folder)
+    assert (ids(knowledge), knowledge.answer.unreadable) == ([("A",)], [])
+
+
+@pytest.mark.parametrize(
+    ("ending", "is_whole"),
+    [
+        (b': "PyPI", "date": "2026-01-01", "members": 1}', True),
+        (b': "Py', False),
+        (b': "PyPI", "members": 1}', False),
+    ],
+)
+def test_a_damaged_mark_does_not_vouch_for_a_download(tmp_path, ending, is_whole):
+    with zipfile.ZipFile(tmp_path / "PyPI.zip", "w") as archive:
+        archive.writestr("A.json", json.dumps(record("A", "leaf")))
+        archive.comment = b'{"draftgate_download"' + ending
+    knowledge = know(tmp_path / "PyPI.zip")
+    assert (ids(knowledge), knowledge.answer.data.is_whole) == ([("A",)], is_whole)
 
 
 def test_a_download_is_whole_or_leaves_the_old_one(env, tmp_path):

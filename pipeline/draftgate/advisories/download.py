@@ -1,16 +1,16 @@
 """OSV's whole download for one ecosystem, for use offline."""
 
 import datetime
-import json
 import zipfile
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import msgspec
 import requests
 
-from draftgate.advisories.files import DOWNLOAD_MARK
+from draftgate.advisories.files import Download
 from draftgate.advisories.http import REQUEST_SECONDS
 from draftgate.errors import Blocked
 from draftgate.tools.files import staged
@@ -59,6 +59,7 @@ def _verify_and_mark(path: Path, ecosystem: str) -> int:
         raise zipfile.BadZipFile("it holds no record")
     # In the zip itself, so that the data and the claim that it is whole cannot part.
     with zipfile.ZipFile(path, "a") as archive:
-        mark = {DOWNLOAD_MARK: ecosystem, "date": datetime.date.today().isoformat(), "members": len(names)}
-        archive.comment = json.dumps(mark).encode()
+        archive.comment = msgspec.json.encode(
+            Download(ecosystem, datetime.date.today().isoformat(), len(names))
+        )
     return total

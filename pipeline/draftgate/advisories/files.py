@@ -1,7 +1,7 @@
 """The record files at a path: a folder, a zip, or one file. A folder may hold zips."""
 
+import contextlib
 import hashlib
-import json
 import os
 import zipfile
 import zlib
@@ -9,8 +9,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
+
 MAX_FILE_BYTES = 256 << 20
-DOWNLOAD_MARK = "draftgate_download"
 _RECORDS = (".json", ".yaml", ".yml")
 _TAIL_BYTES = 64 << 20
 
@@ -21,11 +22,12 @@ class RecordFile(NamedTuple):
     fault: str = ""
 
 
-class Download(NamedTuple):
-    """What `download-advisories` wrote into a zip's comment."""
+class Download(msgspec.Struct, frozen=True):
+    """What `download-advisories` writes into a zip's comment."""
 
-    ecosystem: str
+    ecosystem: str = msgspec.field(name="draftgate_download")
     date: str
+    members: int
 
 
 def walk(path: Path) -> Iterator[os.DirEntry[str]]:
@@ -40,8 +42,13 @@ def walk(path: Path) -> Iterator[os.DirEntry[str]]:
             for entry in entries:
                 if entry.is_dir():
                     waiting += [] if entry.name.startswith(".") else [entry.path]
-                elif entry.name.lower().endswith((*_RECORDS, ".zip")):
+                elif _is_named_as(entry.name, (*_RECORDS, ".zip")):
                     yield entry
+
+
+def _is_named_as(name: str, endings: tuple[str, ...]) -> bool:
+    # In a zip, and on a disk that is not its own, macOS puts a file `._NAME` beside each file.
+    return name.lower().endswith(endings) and "/._" not in f"/{name}"
 
 
 def signature(path: Path) -> tuple[str, int]:
@@ -81,19 +88,11 @@ def read(path: Path, downloads: list[Download]) -> Iterator[RecordFile]:
 def _members(path: Path, prefix: str, downloads: list[Download]) -> Iterator[RecordFile]:
     with zipfile.ZipFile(path) as archive:
         members = archive.infolist()
-        mark = (
-            json.loads(archive.comment)
-            if archive.comment.startswith(b'{"%s"' % DOWNLOAD_MARK.encode())
-            else {}
-        )
-        if mark.get("members") == len(members):
-            downloads.append(Download(mark[DOWNLOAD_MARK], mark["date"]))
-        # macOS adds a file of its own for each member, whose name starts with `._`.
-        for member in (
-            each
-            for each in members
-            if each.filename.lower().endswith(_RECORDS) and "/._" not in each.filename
-        ):
+        with contextlib.suppress(msgspec.MsgspecError, UnicodeError):
+            mark = msgspec.json.decode(archive.comment, type=Download)
+            if mark.members == len(members):
+                downloads.append(mark)
+        for member in (each for each in members if _is_named_as(each.filename, _RECORDS)):
             try:
                 if member.file_size > MAX_FILE_BYTES:
                     raise zipfile.BadZipFile(f"it is larger than {MAX_FILE_BYTES >> 20} MiB")

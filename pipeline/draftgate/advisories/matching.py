@@ -57,7 +57,7 @@ def affects(record: Record, registry: Registry, name: str, version: str) -> bool
     for entry in entries(record, registry, name):
         if any(_parsed(registry, listed) == wanted for listed in entry.versions or ()):
             return True
-        ranges = [each for each in entry.ranges or () if each.type.upper() != "GIT"]
+        ranges = _version_ranges(entry)
         if not ranges and not entry.versions:
             doubt = "it names no versions of the package"
         for bounds in ranges:
@@ -70,6 +70,10 @@ def affects(record: Record, registry: Registry, name: str, version: str) -> bool
     if doubt:
         raise BadRecord(doubt)
     return False
+
+
+def _version_ranges(entry: Affected) -> list[Range]:
+    return [each for each in entry.ranges or () if each.type.upper() != "GIT"]
 
 
 def _parsed(registry: Registry, version: str) -> Any:
@@ -103,7 +107,7 @@ def fixes(record: Record, registry: Registry, name: str, after: str) -> Iterator
     """The later versions that the record calls fixed."""
     current = registry.parse_version(after)
     for entry in entries(record, registry, name):
-        for bounds in (each for each in entry.ranges or () if each.type.upper() != "GIT"):
+        for bounds in _version_ranges(entry):
             for fixed in (event.fixed for event in bounds.events if event.fixed):
                 if (parsed := _parsed(registry, fixed)) and parsed > current:
                     yield fixed
@@ -112,10 +116,5 @@ def fixes(record: Record, registry: Registry, name: str, after: str) -> Iterator
 def starts(record: Record, registry: Registry, name: str) -> Iterator[str]:
     """The versions at which the record says that the vulnerability comes in."""
     for entry in entries(record, registry, name):
-        introduced = [
-            event.introduced
-            for bounds in entry.ranges or ()
-            if bounds.type.upper() != "GIT"
-            for event in bounds.events
-        ]
+        introduced = [event.introduced for bounds in _version_ranges(entry) for event in bounds.events]
         yield from (each for each in introduced or entry.versions or () if each and _parsed(registry, each))
