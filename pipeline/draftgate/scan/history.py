@@ -87,16 +87,8 @@ def _places(git: Git, commit: str, kinds: dict[str, str]) -> Iterator[tuple[str,
     if any(kind in ("blob", "tree") for kind in left.values()):
         log = git.records(
             *LITTLE_MEMORY,
-            *(
-                "log",
-                "-z",
-                "--reverse",
-                "--date-order",
-                "--format=%H %T",
-                "--raw",
-                "--no-abbrev",
-                "--no-renames",
-            ),
+            *("log", "-z", "--reverse", "--date-order", "--format=%H %T"),
+            *("--raw", "--no-abbrev", "--no-renames"),
             *("-t", "-c", "--root", commit, "--tags", "--remotes", "--branches", "--"),
         )
         records = (record.lstrip("\n") for record in log)

@@ -146,7 +146,7 @@ class _Walk:
         rough: list[tuple[Steps, Secret]] = []
         try:
             if place.depth >= self._limits.max_depth:
-                raise Unreadable(f"it lies more than {place.depth} containers deep (`scan.max_depth`)")
+                raise Unreadable(_too_deep(place))
             for part in known.open(blob):
                 place.budget.spend(part.reserve)
                 mark = len(self.secrets)
@@ -203,9 +203,7 @@ class _Walk:
         stretch = kind.stretch(blob, offset, earliest)
         first_secret, first_gap = len(self.secrets), len(self.gaps)
         if place.depth >= self._limits.max_depth:
-            self.gaps.append(
-                (place.steps, f"it lies more than {place.depth} containers deep (`scan.max_depth`)")
-            )
+            self.gaps.append((place.steps, _too_deep(place)))
             return blob.size
         with Spool() as spool:
             self._expand(stretch.pieces, spool, place)
@@ -230,6 +228,10 @@ class _Walk:
             if steps == place.steps:
                 moved = line + secret.line - 1 if keep_lines else line
                 self.secrets[index] = steps, secret._replace(line=moved, encoding=encoding or secret.encoding)
+
+
+def _too_deep(place: _Place) -> str:
+    return f"it lies more than {place.depth} containers deep (`scan.max_depth`)"
 
 
 def _reason(error: Exception) -> str:

@@ -10,6 +10,7 @@ from draftgate.policy.settings import ScanSettings
 from draftgate.scan import pool
 from draftgate.scan.blob import Blob
 from draftgate.scan.detector import Detector, Secret
+from draftgate.scan.links import is_link
 from draftgate.scan.reader import Steps
 from draftgate.tools.job import Job
 
@@ -71,7 +72,7 @@ def _list_folder(top: str, top_prefix: str, listing: Listing) -> None:
                 listing.repositories.append(prefix or ".")
                 del entries["objects"]
             for name, entry in entries.items():
-                if entry.is_dir(follow_symlinks=False):
+                if entry.is_dir(follow_symlinks=False) and not is_link(entry.stat(follow_symlinks=False)):
                     waiting.append((entry.path, f"{prefix}{name}/"))
                 else:
                     listing.sources.append(

@@ -16,6 +16,7 @@ from typing import IO
 from draftgate.scan import containers, reader, versions
 from draftgate.scan.blob import CHUNK_BYTES, Blob, Spool
 from draftgate.scan.detector import Detector
+from draftgate.scan.links import is_link
 from draftgate.scan.reader import Limits, Reading
 
 Item = tuple[str, bytes | Blob | str]
@@ -28,7 +29,7 @@ def files(paths: list[str]) -> Iterator[Item]:
     for path in paths:
         try:
             status = os.lstat(path)
-            if stat.S_ISLNK(status.st_mode):
+            if is_link(status):
                 yield "links", os.fsencode(os.readlink(path))
             elif not stat.S_ISREG(status.st_mode):
                 yield "files", "it is not a regular file"

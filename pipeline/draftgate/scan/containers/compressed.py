@@ -11,7 +11,7 @@ from draftgate.scan.blob import CHUNK_BYTES, Blob
 from draftgate.scan.containers.parts import Part, Unreadable
 
 _FEED_BYTES = 1 << 16
-_LZMA_MEMORY_BYTES = 200 << 20
+LZMA_MEMORY_BYTES = 200 << 20
 _GZIP_EXTRA, _GZIP_NAME, _GZIP_COMMENT = 4, 8, 16
 
 
@@ -117,7 +117,7 @@ def new_zlib() -> Decompressor:
 
 
 def new_lzma() -> Decompressor:
-    return lzma.LZMADecompressor(memlimit=_LZMA_MEMORY_BYTES)
+    return lzma.LZMADecompressor(memlimit=LZMA_MEMORY_BYTES)
 
 
 def new_zstd() -> Decompressor:

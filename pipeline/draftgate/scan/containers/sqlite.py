@@ -31,7 +31,8 @@ def _declared_length(blob: Blob) -> int:
 
 
 def _database(blob: Blob) -> Iterator[Part]:
-    with tempfile.TemporaryDirectory() as folder, watchdog.deadline(10 * blob.size):
+    # Windows keeps the file while a table is only half read. The run's scratch folder then takes it along.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder, watchdog.deadline(10 * blob.size):
         path = Path(folder, "database")
         with path.open("wb") as copy:
             copy.writelines(blob.chunks())

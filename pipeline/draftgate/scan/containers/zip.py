@@ -9,7 +9,7 @@ from collections.abc import Generator, Iterator
 from typing import NamedTuple
 
 from draftgate.scan.blob import Blob
-from draftgate.scan.containers.compressed import Decompressor, Inflater, expand, new_zstd
+from draftgate.scan.containers.compressed import LZMA_MEMORY_BYTES, Decompressor, Inflater, expand, new_zstd
 from draftgate.scan.containers.parts import Part, Unreadable, uncovered, unreadable
 
 MAX_DIRECTORY_BYTES = 8 << 20
@@ -176,7 +176,7 @@ def _decompressor(member: _Member, data: Blob) -> tuple[Decompressor, int]:
     if member.method != zipfile.ZIP_LZMA:
         raise Unreadable(f"it is compressed by zip method {member.method}, which draftgate cannot open")
     # A zip keeps the five property bytes of a .lzma header, but not its size field.
-    decompressor = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=200 << 20)
+    decompressor = lzma.LZMADecompressor(lzma.FORMAT_ALONE, memlimit=LZMA_MEMORY_BYTES)
     size = b"\xff" * 8 if member.flags & _LZMA_HAS_END else member.size.to_bytes(8, "little")
     decompressor.decompress(data.read(4, 5) + size, 1)
     return decompressor, 9
