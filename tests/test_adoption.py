@@ -46,6 +46,13 @@ def run(env):
 
 
 class TestInit:
+    def test_a_makefile_may_include_by_a_variable(self, project, run):
+        makefile = "-include ./$(ENV).mk . make/**.mk  # extras\n"
+        repository = project({"Makefile": makefile, "make/a.mk": "secret-scan:\n", "release/files.txt": ""})
+        done = run(repository.path, "init", "--source", SOURCE)
+        written = (repository.path / "Makefile").read_text()
+        assert (done.stderr, "release-check:" in written, "secret-scan" in written) == ("", True, False)
+
     def test_it_adds_only_what_is_missing_and_the_result_passes(self, project, run, check):
         own = {
             "noxfile.py": "import nox\r\n\r\n\r\nif __name__ == '__main__':\r\n    nox.main()\r\n",

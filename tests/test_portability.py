@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from draftgate.source import clone
-from draftgate.tools import process
+from draftgate.tools import process, shell
 from support.projects import Repository
 
 
@@ -50,3 +50,28 @@ def test_a_name_that_git_does_not_write_is_not_blamed_on_damage(env, tmp_path, c
     repository.git("update-ref", "HEAD", repository.git("commit-tree", tree, "-m", "Add"))
     (found,) = check(repository, only="checkout").findings()
     assert (found["code"], found["remedy"]) == ("checkout.incomplete", "Rename that file, and commit.")
+
+
+@pytest.mark.parametrize(
+    ("platform", "expected"),
+    [
+        ("linux", r"""review 'C:\runs\a' 'a b' --tag=v1.0 'say "it"' ''"""),
+        ("win32", r'review "C:\runs\a" "a b" --tag=v1.0 "say ""it""" ""'),
+    ],
+)
+def test_a_command_to_paste(platform, expected):
+    assert shell.join(["review", r"C:\runs\a", "a b", "--tag=v1.0", 'say "it"', ""], platform) == expected
+
+
+@pytest.mark.parametrize("autocrlf", ["true", "false"])
+def test_fixtures_are_listed_as_a_clone_has_them(project, check, command, autocrlf):
+    attributes = "*.bat eol=crlf\n*.raw -text\n*.csv text\n"
+    files = {".gitattributes": attributes, "release/policy.toml": "[fixtures]\npaths = ['data']\n"}
+    repository = project(files | {"data/old.txt": "a\n", "data/stored.txt": "a\r\n"})
+    repository.git("config", "core.autocrlf", autocrlf)
+    names = ("old.txt", "new.txt", "new.bat", "new.raw", "new.csv")
+    repository.write({f"data/{name}": "a\r\n" for name in names} | {"data/binary": b"\0\r\n"})
+    options = ("--write", "--origin", "Made here", "--license", "MIT")
+    assert command("fixtures", "--project", repository.path, *options).exit_code == 0
+    repository.commit()
+    assert check(repository, only="fixtures").findings() == []

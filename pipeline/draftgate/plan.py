@@ -235,10 +235,8 @@ class Plan:
 
     def _ledger(self, settings: LedgerSettings, others: list[Step[Any]]) -> Step[Any]:
         policy = self._subject.policy
-        judge, named = (
-            Judge(policy, datetime.date.today()),
-            {name for each in policy.ledger for name in each.checks},
-        )
+        judge = Judge(policy, datetime.date.today())
+        named = {name for each in policy.ledger for name in each.checks}
         with_cases = [step for step in others if step.id == "tests" or step.id.startswith("lane:")]
         layers = {each.layer for each in policy.ledger if each.cases}
 

@@ -183,10 +183,8 @@ def _attempt(step: Step[Product], job: Job) -> Outcome[Product]:
     except Interrupted:
         message, remedy = "The run was interrupted.", "Run it again."
     except OSError as error:
-        message, remedy = (
-            f"The system refused an operation: {error}.",
-            "Free disk space, or mend the permissions.",
-        )
+        message = f"The system refused an operation: {error}."
+        remedy = "Free disk space, or mend the permissions."
     except Exception as error:
         job.note(traceback.format_exc())
         message = f"draftgate itself failed: {type(error).__name__}: {error}"

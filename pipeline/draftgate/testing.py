@@ -48,10 +48,8 @@ def assert_codes(
     # A check that never started has no findings either.
     if any(check.status == "NOT_RUN" for check in checks):
         raise AssertionError(f"`{only}` did not run:\n{done.output}")
-    found, wanted = (
-        {each.code for check in checks for each in check.findings if not each.excepted},
-        set(expected),
-    )
+    found = {each.code for check in checks for each in check.findings if not each.excepted}
+    wanted = set(expected)
     if found != wanted:
         raise AssertionError(
             f"Missing: {sorted(wanted - found)}. Not expected: {sorted(found - wanted)}.\n{done.output}"

@@ -5,6 +5,7 @@ import functools
 import platform
 import re
 import shutil
+import sys
 from collections.abc import Callable, Iterator
 from importlib import metadata
 from pathlib import Path
@@ -40,6 +41,7 @@ class Observation(NamedTuple):
 def examine(project: Path, advisories: str | None) -> list[Observation]:
     parts: dict[str, Callable[[], Iterator[Observation]]] = {
         "tools": _tools,
+        "system": _system,
         "repository": functools.partial(_repository, project),
         "settings": functools.partial(_settings, project),
         "advisories": functools.partial(_advisories, advisories),
@@ -76,6 +78,30 @@ def _tools() -> Iterator[Observation]:
         yield Observation("problem", "tools", f"{said} is too old.", "Install git 2.32 or later.")
     else:
         yield Observation("ok", "tools", said)
+
+
+def _system() -> Iterator[Observation]:
+    if not _allows_long_paths():
+        yield Observation(
+            "warning",
+            "system",
+            "Paths end at 260 characters here, which a run's copy of a deep project may pass.",
+            "Turn on Windows' LongPathsEnabled setting, or set TEMP to a folder with a short name.",
+        )
+
+
+def _allows_long_paths() -> bool:
+    if sys.platform == "win32":
+        import winreg
+
+        try:
+            with winreg.OpenKey(
+                winreg.HKEY_LOCAL_MACHINE, r"SYSTEM\CurrentControlSet\Control\FileSystem"
+            ) as key:
+                return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
+        except OSError:
+            return False
+    return True
 
 
 def _repository(project: Path) -> Iterator[Observation]:

@@ -1,7 +1,7 @@
 """`draftgate init`: what a project lacks to use the gate."""
 
+import glob
 import re
-import shlex
 import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -21,6 +21,7 @@ from draftgate.policy.settings import Settings
 from draftgate.report.progress import Progress
 from draftgate.source import tags
 from draftgate.source.repository import Repository
+from draftgate.tools import shell
 from draftgate.tools.git import as_records
 from draftgate.tools.index import read_index_settings
 
@@ -71,8 +72,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
     if pinned.is_local and lacking:
         notes.append(
             "No workflow is written, because draftgate was installed from this machine, where CI cannot "
-            "fetch it. "
-            "Run `draftgate init --source URL` with its git address."
+            "fetch it. Run `draftgate init --source URL` with its git address."
         )
     elif lacking:
         edits += lacking
@@ -103,22 +103,17 @@ def propose(options: Options, progress: Progress) -> Proposal:
     if ignored := repository.git.records("check-ignore", "-z", "--stdin", stdin=names, ok=(0, 1)):
         notes.append(
             f"git ignores some of these files, so add them with: "
-            f"{shlex.join(['git', 'add', '--force', *(f':/{each}' for each in ignored)])}"
+            f"{shell.join(['git', 'add', '--force', *(f':/{each}' for each in ignored)])}"
         )
     return Proposal(edits, notes)
 
 
 def _entries(project: Path, pinned: Pin, *, with_nox: bool) -> Proposal:
     present = {path.name for path in project.iterdir()}
-    noxfile, makefile = (
-        project / "noxfile.py",
-        project / next((name for name in _MAKEFILES if name in present), "Makefile"),
-    )
+    noxfile = project / "noxfile.py"
+    makefile = project / next((name for name in _MAKEFILES if name in present), "Makefile")
     taken = entry_files.own_sessions(_text_of(noxfile))
-    patterns = " ".join(re.findall(r"(?m)^[-s]?include\s+([\w./* -]+)", _text_of(makefile))).split()
-    included = "\n".join(
-        _text_of(path) for pattern in patterns if pattern[0] != "/" for path in project.glob(pattern)
-    )
+    included = _included_by(makefile)
     changes: dict[Path, Callable[[str | None], str]] = {
         noxfile: lambda existing: entry_files.noxfile(existing, pinned),
         makefile: lambda existing: entry_files.makefile(existing, included, taken, with_nox=with_nox),
@@ -134,6 +129,14 @@ def _entries(project: Path, pinned: Pin, *, with_nox: bool) -> Proposal:
         [edit for path, change in changes.items() if not path.is_symlink() for edit in _edited(path, change)],
         notes,
     )
+
+
+def _included_by(makefile: Path) -> str:
+    """The text of the files that it names outright, or with a `*`."""
+    lines = re.findall(r"(?m)^[-s]?include[ \t]+([^#\n]+)", _text_of(makefile))
+    patterns = (word for word in " ".join(lines).split() if re.fullmatch(r"[\w.*-][\w./*-]*", word))
+    names = (name for pattern in patterns for name in glob.glob(pattern, root_dir=makefile.parent))  # noqa: PTH207
+    return "\n".join(_text_of(makefile.parent / name) for name in names)
 
 
 def _protection(project: Path, automation: Automation) -> list[Edit]:

@@ -17,6 +17,11 @@ from draftgate.errors import Blocked, GateError, Refused, UsageError
 
 REFUSED, BAD_USAGE, UNFINISHED, INTERRUPTED = 1, 2, 3, 130
 
+if sys.platform == "win32":
+    _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGBREAK)
+else:
+    _ENDING_SIGNALS = (signal.SIGTERM, signal.SIGHUP)
+
 
 def main(argv: Sequence[str] | None = None, *, launcher: str | None = None) -> int:
     """`launcher` is how the user started this command, if not as `draftgate COMMAND`."""
@@ -64,7 +69,9 @@ def _run(arguments: argparse.Namespace) -> int:
 
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # Windows would write to a pipe in a code page that no CI log is read in.
+            is_code_page = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if is_code_page else None, errors="backslashreplace")
     module = importlib.import_module(f"draftgate.cli.{COMMANDS[arguments.command].module}")
     with _termination_as_interrupt(), git.inherited_variables_hidden():
         exit_code: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
@@ -86,8 +93,8 @@ def _fail(error: GateError, exit_code: int) -> int:
 @contextlib.contextmanager
 def _termination_as_interrupt() -> Iterator[None]:
     """So that children are ended and scratch folders removed, however the run is stopped."""
-    names = ("SIGTERM", "SIGHUP") if threading.current_thread() is threading.main_thread() else ()
-    signals = [getattr(signal, name) for name in names if hasattr(signal, name)]
+    is_main = threading.current_thread() is threading.main_thread()
+    signals = _ENDING_SIGNALS if is_main else ()
     previous = {
         each: signal.signal(each, signal.default_int_handler)
         for each in signals

@@ -3,7 +3,6 @@
 import argparse
 import difflib
 import os
-import shlex
 import sys
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from draftgate import text
 from draftgate.codes import ALL_RULES, rule_of
 from draftgate.errors import UsageError, suggest
 from draftgate.report.screen import Screen, line, say
+from draftgate.tools import shell
 
 _MOST_LINES_OF_A_NEW_FILE = 12
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
@@ -30,7 +30,7 @@ def init(arguments: argparse.Namespace) -> int:
             new if before is None else list(difflib.unified_diff(old, new, "now", "after", lineterm="", n=1))
         )
         most = len(shown) if arguments.dry_run or before else _MOST_LINES_OF_A_NEW_FILE
-        title = f"{'Create' if before is None else 'Change'} {os.path.relpath(path)}"
+        title = f"{'Create' if before is None else 'Change'} {_from_here(path)}"
         screen.show(
             line((text.one_line(title), "bold")), *terminal.quoted(terminal.shortened(shown, most)), line()
         )
@@ -46,16 +46,19 @@ def init(arguments: argparse.Namespace) -> int:
     elif arguments.dry_run:
         ending = "Nothing was written. Run this again without --dry-run."
     else:
-        again = shlex.join(
-            [
-                "draftgate",
-                "check",
-                *(["--project", str(arguments.project)] if arguments.project != Path() else []),
-            ]
-        )
+        project = ["--project", arguments.project] if arguments.project != Path() else []
+        again = shell.join(["draftgate", "check", *project])
         ending = f"{text.count(len(edits), 'file')} written. Next: read them, commit them, and run: {again}"
     say(*notes, ending)
     return 0
+
+
+def _from_here(path: Path) -> str:
+    try:
+        return os.path.relpath(path)
+    except ValueError:
+        # On Windows, it is on another drive.
+        return str(path)
 
 
 def doctor(arguments: argparse.Namespace) -> int:

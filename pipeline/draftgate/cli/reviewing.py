@@ -2,7 +2,6 @@
 
 import argparse
 import re
-import shlex
 import sys
 from pathlib import Path
 
@@ -14,6 +13,7 @@ from draftgate.gate.stored import StoredRun
 from draftgate.policy.verdict import EXIT_CODES
 from draftgate.report import terminal
 from draftgate.report.screen import Screen, line, say
+from draftgate.tools import shell
 from draftgate.tools.files import write_whole
 
 
@@ -88,7 +88,7 @@ def review(arguments: argparse.Namespace) -> int:
     from draftgate.report.interview import Interview
 
     run = StoredRun.open(arguments.run)
-    under_review, folder = Review(run), shlex.quote(str(run.folder))
+    under_review, folder = Review(run), shell.quote(run.folder)
     page = run.folder / "report.html"
     # A run from CI comes without its page.
     if not page.exists():
@@ -99,7 +99,7 @@ def review(arguments: argparse.Namespace) -> int:
             f"{text.count(len(under_review.items), 'item')} to decide are in {arguments.template}. The "
             f"report is {page}",
             f"Next: name the reviewer, set each `passed`, and run: draftgate review {folder} --decisions "
-            + shlex.quote(str(arguments.template)),
+            + shell.quote(arguments.template),
         )
         return 0
     if arguments.decisions:

@@ -1,7 +1,6 @@
 """The commands that make a run. Each imports only what it needs."""
 
 import argparse
-import shlex
 import sys
 from typing import TYPE_CHECKING
 
@@ -13,6 +12,7 @@ from draftgate.report import terminal
 from draftgate.report.progress import Progress, transfer
 from draftgate.report.screen import Screen, say
 from draftgate.scan.redaction import Redactor
+from draftgate.tools import shell
 from draftgate.tools.files import write_whole
 
 if TYPE_CHECKING:
@@ -109,7 +109,7 @@ def download_advisories(arguments: argparse.Namespace) -> int:
         path, total = download.download(
             arguments.url or download.DEFAULT_ADDRESS, arguments.ecosystem, arguments.folder, progress
         )
-    use = shlex.quote(str(arguments.folder))
+    use = shell.quote(arguments.folder)
     say(f"{text.count(total, 'record')} are in {path}. Use them with: --advisories {use}")
     return 0
 
@@ -144,4 +144,4 @@ def _again(launcher: str, options: list[str]) -> str:
         if before not in _NOT_REPEATED and word.partition("=")[0] not in _NOT_REPEATED
     ]
     # An address may hold a password.
-    return Redactor()(f"{launcher} {shlex.join(kept)}") if kept else launcher.removesuffix(" --")
+    return Redactor()(f"{launcher} {shell.join(kept)}") if kept else launcher.removesuffix(" --")

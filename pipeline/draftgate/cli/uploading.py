@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import shlex
 import tempfile
 from pathlib import Path
 
@@ -16,6 +15,7 @@ from draftgate.drafts.verification import Draft
 from draftgate.errors import Refused, UsageError
 from draftgate.gate.stored import StoredRun
 from draftgate.report.screen import say
+from draftgate.tools import shell
 
 
 def draft(arguments: argparse.Namespace) -> int:
@@ -59,7 +59,7 @@ def draft(arguments: argparse.Namespace) -> int:
 
 def download(arguments: argparse.Namespace) -> int:
     names = downloading.download(_connect(arguments.forge, arguments), arguments.tag, arguments.folder)
-    verify = shlex.join(["draftgate", "verify", str(arguments.folder), "--tag", arguments.tag])
+    verify = shell.join(["draftgate", "verify", arguments.folder, "--tag", arguments.tag])
     say(f"{text.count(len(names), 'asset')} are in {arguments.folder}, not yet verified.", f"Next: {verify}")
     return 0
 

@@ -1,7 +1,7 @@
 """A draft folder, or downloaded assets, against the manifest among them."""
 
 import re
-import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -24,10 +24,13 @@ from draftgate.drafts.manifest import (
 )
 from draftgate.errors import Refused
 from draftgate.model import Asset, Report
+from draftgate.tools import shell
 from draftgate.tools.digests import describe_file
 
 MAX_RECORD_BYTES = 16 << 20
 _OWN_FILES = (MANIFEST, CHECKSUMS, APPROVAL)
+# The Finder leaves this in a folder that a reviewer has looked into. It is never uploaded.
+_SYSTEM_FILES = (".DS_Store",) if sys.platform == "darwin" else ()
 _UPLOADERS = {"python": ("twine", "upload"), "npm": ("npm", "publish")}
 _FOR_A_SNAPSHOT = ("checkout", "build", "secrets", "files")
 _NOT_FOR_SOURCE = ("metadata", "install")
@@ -52,17 +55,17 @@ class Draft(NamedTuple):
     @property
     def upload_command(self) -> str | None:
         """For the person who publishes by hand. None for a rehearsal, or where there is no index."""
-        archives = [str(self.folder.absolute() / asset.name) for asset in self.manifest.archives]
+        archives = [self.folder.absolute() / asset.name for asset in self.manifest.archives]
         program = _UPLOADERS.get(self.manifest.project.ecosystem or "")
         # Without a tag of its own, a pre-release would become what `npm install` gives everyone.
         options = ["--tag", "next"] if program == _UPLOADERS["npm"] and self.manifest.is_prerelease else []
-        return shlex.join([*program, *archives, *options]) if program and self.manifest.tag else None
+        return shell.join([*program, *archives, *options]) if program and self.manifest.tag else None
 
 
 def verify(folder: Path, *, ignore_approval: bool = False) -> Draft:
     """`ignore_approval` is for a review, which is about to replace it."""
     manifest = _read(folder / MANIFEST, Manifest, MANIFEST_FORMAT)
-    entries = sorted(folder.iterdir())
+    entries = sorted(path for path in folder.iterdir() if path.name not in _SYSTEM_FILES)
     files = {path.name: describe_file(path) for path in entries if path.is_file() and not path.is_symlink()}
     faults = [f"{path.name} is a folder or a link, not a file." for path in entries if path.name not in files]
     faults += [f"{MANIFEST} disagrees with itself: {each}." for each in _contradictions(manifest)]

@@ -1,5 +1,7 @@
 """`draftgate fixtures`: the manifest of fixtures, brought up to date with the working tree."""
 
+import functools
+import hashlib
 import os
 import re
 from pathlib import Path
@@ -16,6 +18,43 @@ from draftgate.tools.git import Git
 _HEADING = "# Each fixture's SHA-256, origin and licence. `draftgate fixtures --write` adds new ones.\n"
 
 
+class _WorkingTree:
+    """The files that are there and not ignored."""
+
+    def __init__(self, project: Path) -> None:
+        self._project = project
+        self._git = Git(project.resolve())
+        listed = self._git.records("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        self.names = {
+            name for name in listed if os.path.lexists(project / name) and not (project / name).is_dir()
+        }
+
+    def digest(self, name: str) -> str:
+        """Of the bytes that a fresh clone will have."""
+        path = self._project / name
+        if name in self._with_added_returns:
+            return hashlib.sha256(path.read_bytes().replace(b"\r\n", b"\n")).hexdigest()
+        return content_digest(path)
+
+    @functools.cached_property
+    def _with_added_returns(self) -> set[str]:
+        """Those with CRLF here that git stores with LF, as it does by default on Windows."""
+        setting = self._git("config", "--type=bool-or-str", "--get", "core.autocrlf", ok=(0, 1))
+        found = set()
+        for record in self._git.records(
+            "ls-files", "-z", "--eol", "--cached", "--others", "--exclude-standard"
+        ):
+            about, _, name = record.partition("\t")
+            stored, here, attributes = about.split(maxsplit=2)
+            rule = attributes.removeprefix("attr/").strip()
+            is_text = rule.startswith("text") or (not rule and setting in ("true", "input"))
+            # Unless a file is declared to be text, git leaves the line ends that it was committed with.
+            is_converted = is_text and (stored in ("i/", "i/lf", "i/none") or rule.split()[:1] == ["text"])
+            if is_converted and here in ("w/crlf", "w/mixed") and "eol=crlf" not in rule:
+                found.add(name)
+        return found
+
+
 def propose(project: Path, origin: str, license: str, *, may_replace: bool) -> Update:
     """Comments, and all that a person wrote into an entry, stay as they are."""
     Repository.open(project)
@@ -24,12 +63,7 @@ def propose(project: Path, origin: str, license: str, *, may_replace: bool) -> U
         raise UsageError(
             "The settings name no fixtures.", 'Add `paths = ["tests/data"]` under [tool.draftgate.fixtures].'
         )
-    files = Git(project.resolve()).records("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    present = [
-        name
-        for name in sorted(set(files))
-        if os.path.lexists(project / name) and not (project / name).is_dir()
-    ]
+    files = _WorkingTree(project)
     path = project / settings.manifest
     written = text.decode(path.read_bytes()) if path.is_file() else _HEADING
     listed = fixtures.parse(written.encode(), settings.manifest)
@@ -41,7 +75,7 @@ def propose(project: Path, origin: str, license: str, *, may_replace: bool) -> U
 
     kept, added, removed = [heading], [], []
     for entry, block in zip(listed, blocks, strict=True):
-        digest = content_digest(project / entry.name) if entry.name in present else None
+        digest = files.digest(entry.name) if entry.name in files.names else None
         if digest != entry.digest:
             removed.append(f"{entry.name} {entry.digest:.12}")
             added += [f"{entry.name} {digest:.12}"] if digest else []
@@ -57,10 +91,10 @@ def propose(project: Path, origin: str, license: str, *, may_replace: bool) -> U
             "Restore them. If that is meant, add --replace.",
         )
     known = {entry.name for entry in listed}
-    for name in (name for name in fixtures.covered(settings, present) if name not in known):
+    for name in (name for name in fixtures.covered(settings, sorted(files.names)) if name not in known):
         fields = {
             "path": name,
-            "sha256": content_digest(project / name),
+            "sha256": files.digest(name),
             "origin": origin,
             "license": license,
         }

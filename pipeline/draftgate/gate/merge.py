@@ -2,7 +2,6 @@
 
 import collections
 import datetime
-import hashlib
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -46,19 +45,13 @@ def merge(paths: Sequence[Path], out: Path | None) -> Finished:
     for label, run in labelled.items():
         for name, content in run.logs().items():
             folder.write_log(_log(label, name), content.splitlines())
-    stored = folder.write_report(report)
+    finished = Finished(report, folder.write_report(report), folder.path, verdict.EXIT_CODES[report.verdict])
     if report.validated:
         bills = [(draft.folder / SBOM).read_text("utf-8") for draft in drafts if SBOM in draft.files]
         documents = next(({NOTES: draft.notes} for draft in drafts if NOTES in draft.files), {})
         documents |= {SBOM: cyclonedx.join(bills, list(archives))} if bills else {}
-        local.write(
-            folder.path / "draft",
-            report,
-            hashlib.sha256(stored).hexdigest(),
-            list(archives.values()),
-            documents,
-        )
-    return Finished(report, stored, folder.path, verdict.EXIT_CODES[report.verdict])
+        local.write(folder.path / "draft", report, finished.report_sha256, list(archives.values()), documents)
+    return finished
 
 
 def _require_one_subject(runs: list[StoredRun]) -> None:

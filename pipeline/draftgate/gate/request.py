@@ -61,9 +61,8 @@ def settle(request: Request) -> Settled:
 def folder_policy(request: Request) -> tuple[Policy, list[str]]:
     """The policy as it is on disk, with the limitation if it is not the project's own."""
     policy = load_policy(folder_reader(request.policy or request.project))
-    return policy, [
-        f"Settings and exceptions came from outside the commit ({policy.digest})."
-    ] if request.policy else []
+    limitation = f"Settings and exceptions came from outside the commit ({policy.digest})."
+    return policy, [limitation] if request.policy else []
 
 
 def _waiver(argument: str) -> Waiver:

@@ -91,6 +91,12 @@ class Session:
         self.folder = folder
         self._workspace = workspace
         self._redactor = redactor
+        # On Windows, programs also write a path with slashes, or with its backslashes doubled.
+        self._short_names = {
+            spelling: short
+            for path, short in ((workspace.root, "<work>"), (folder.path, "<run>"))
+            for spelling in (str(path), path.as_posix(), str(path).replace("\\", "\\\\"))
+        }
         self._started = time.monotonic()
         self.interrupted = False
 
@@ -162,8 +168,9 @@ class Session:
 
     def _clean(self, words: str) -> str:
         """Without secrets, control characters, or the names of folders that will be gone."""
-        shortened = words.replace(str(self._workspace.root), "<work>").replace(str(self.folder.path), "<run>")
-        return text.printable(self._redactor(text.without_styles(shortened)))
+        for spelling, short in self._short_names.items():
+            words = words.replace(spelling, short)
+        return text.printable(self._redactor(text.without_styles(words)))
 
     def _cleaned(self, record: Record) -> Record:
         def clean(value: Any) -> Any:

@@ -22,8 +22,7 @@ class StoredRun(NamedTuple):
     @classmethod
     def open(cls, path: Path) -> "StoredRun":
         """From a run folder, its draft folder, or its report.json."""
-        is_draft = path.resolve().name == "draft" and not (path / "report.json").exists()
-        file = (path.resolve().parent if is_draft else path) / "report.json" if path.is_dir() else path
+        file = _report_in(path) if path.is_dir() else path
         try:
             stored = file.read_bytes()
             report = msgspec.json.decode(stored, type=Report)
@@ -62,3 +61,8 @@ class StoredRun(NamedTuple):
             if path.is_file()
         }
         return {name: path.read_text("utf-8", "replace") for name, path in paths.items()}
+
+
+def _report_in(folder: Path) -> Path:
+    own, real = folder / "report.json", folder.resolve()
+    return real.parent / "report.json" if real.name == "draft" and not own.exists() else own
