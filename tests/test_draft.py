@@ -104,7 +104,17 @@ class TestRefusals:
     def test_a_published_release(self, github, upload):
         github.add_release(TAG, draft=False)
         github.add_release(TAG)
-        assert (upload("--replace-assets", "--replace-notes").exit_code, github.changes) == (1, [])
+        for options in (("--replace-assets", "--replace-notes"), ("--dry-run",)):
+            said = upload(*options)
+            assert (said.exit_code, "already published" in said.err, github.changes) == (1, True, [])
+
+    def test_a_file_that_changes_during_the_upload(self, github, run, upload):
+        github.fault = once(
+            "POST", "/releases", lambda handle: ((run / "draft/notes.md").write_text("Other"), handle())[1]
+        )
+        said = upload()
+        assert (said.exit_code, "changed after it was verified" in said.err) == (1, True)
+        assert "notes.md" not in dict(assets(github.releases[0]))
 
     def test_a_release_that_is_published_during_the_upload(self, github, upload):
         github.fault = once(
@@ -126,7 +136,11 @@ class TestRefusals:
 
     @pytest.mark.parametrize(
         ("changes", "why"),
-        [({"platforms": ["linux", "macos", "windows"]}, "merge"), ({"source": {"tag": None}}, "rehearsal")],
+        [
+            ({"platforms": ["linux", "macos", "windows"]}, "merge"),
+            ({"source": {"tag": None}}, "rehearsal"),
+            ({"command": "snapshot"}, "A snapshot alone"),
+        ],
     )
     def test_a_run_that_is_no_whole_release(self, github, run, upload, changes, why):
         rewrite_run(run, **changes)
@@ -206,6 +220,24 @@ class TestWhatIsAlreadyThere:
         assert upload("--replace-notes").exit_code == 0
         assert "Mine." not in assert_one_whole_draft(github, run)["body"]
 
+    def test_an_edited_list_of_digests_is_not_written_over(self, github, run, upload):
+        upload()
+        release = github.releases[0]
+        release["body"] = edited = release["body"].replace("acme-1.2.0.tar.gz", "the sdist")
+        rewrite_run(run, {"acme-1.2.0-py2-none-any.whl": b"more"})
+        said = upload("--replace-assets")
+        assert (said.exit_code, "--replace-notes" in said.err, release["body"]) == (1, True, edited)
+
+    def test_a_whole_draft_says_that_it_is_not_while_its_assets_change(self, github, upload):
+        upload()
+        github.releases[0]["assets"].pop()
+        github.fault = once("POST", "/assets", lambda _: (400, {"message": "No"}))
+        assert (upload().exit_code, UNFINISHED in github.releases[0]["body"]) == (3, True)
+
+    def test_the_forges_digests_save_the_downloads(self, github, upload):
+        upload()
+        assert [path for _, path in github.requests if "/releases/assets/" in path] == []
+
     def test_an_edit_during_the_upload_stays(self, github, upload):
         upload()
         release = github.releases[0]
@@ -240,6 +272,12 @@ class TestFailures:
 
         github.fault = once("POST", "/assets", damaged)
         assert upload().exit_code == 0
+        assert_one_whole_draft(github, run)
+
+    def test_a_draft_that_is_deleted_during_the_upload_is_made_again(self, github, run, upload):
+        github.fault = once("POST", "/assets", lambda handle: (handle(), github.releases.clear())[0])
+        said = upload()
+        assert (said.exit_code, "deleted during the upload" in said.out) == (0, True)
         assert_one_whole_draft(github, run)
 
     def test_rate_limits_are_obeyed(self, github, run, upload):

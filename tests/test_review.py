@@ -9,6 +9,10 @@ import sys
 
 import pytest
 
+from draftgate.drafts.approval import Decision, Decisions
+from draftgate.errors import Refused
+from draftgate.gate.review import Review
+from draftgate.gate.stored import StoredRun
 from support.projects import command_line
 from support.secrets import github_token
 from support.terminals import converse
@@ -62,6 +66,12 @@ def rewrite_manifest(draft, **changes):
     names = [*(asset["name"] for asset in manifest["assets"]), "release.json"]
     lines = (f"{hashlib.sha256((draft / name).read_bytes()).hexdigest()}  {name}\n" for name in names)
     (draft / "SHA256SUMS").write_bytes("".join(lines).encode())
+
+
+def edit_json(path, edit):
+    document = json.loads(path.read_bytes())
+    edit(document)
+    path.write_text(json.dumps(document))
 
 
 class TestReview:
@@ -127,6 +137,32 @@ class TestReview:
         (run / "report.json").write_text(json.dumps(report | {"verdict": verdict}))
         assert command("review", run, "--template", tmp_path / "decisions.json").exit_code == 1
 
+    @pytest.mark.parametrize(
+        ("changes", "exit_code", "why"),
+        [
+            ({"verdict": "FAILED"}, 1, "no review can give it one"),
+            ({"command": "audit"}, 1, "A run of `audit` has no draft"),
+            ({"format": 99}, 2, "Upgrade draftgate"),
+        ],
+    )
+    def test_a_report_of_another_kind(self, run, command, tmp_path, changes, exit_code, why):
+        report = json.loads((run / "report.json").read_bytes())
+        (run / "report.json").write_text(json.dumps(report | changes))
+        said = command("review", run, "--template", tmp_path / "decisions.json")
+        assert (said.exit_code, why in said.err) == (exit_code, True)
+
+    def test_decisions_that_are_no_file(self, run, command, tmp_path):
+        said = command("review", run, "--decisions", tmp_path / "absent.json")
+        assert (said.exit_code, "--template" in said.err) == (2, True)
+
+    def test_a_draft_that_changes_during_the_review(self, run):
+        review = Review(StoredRun.open(run))
+        rewrite_manifest(run / "draft")
+        passed = [Decision(item.id, True) for item in review.items]
+        with pytest.raises(Refused, match="changed during the review"):
+            review.conclude(Decisions(review.run.report_sha256, "Tests", passed))
+        assert not (run / "draft/approval.json").exists()
+
     def test_without_a_terminal_it_does_not_ask(self, run, env):
         done = subprocess.run(
             command_line("review", run), env=env, input="Tests\n" + "y\n" * 20, capture_output=True, text=True
@@ -150,6 +186,7 @@ class TestReview:
     def test_on_a_terminal(self, run, env, typed, exit_code):
         code, shown = converse(command_line("review", run), env, typed)
         assert (code, (run / "draft/approval.json").exists()) == (exit_code, exit_code == 0)
+        assert ("left unfinished" in shown) == (typed[-1] == "q")
         if exit_code == 0:
             for expected in (
                 "wheel!acme/__init__.py",
@@ -208,6 +245,45 @@ class TestVerify:
         rewrite_manifest(run / "draft", **changes)
         said = command("verify", run / "draft")
         assert (said.exit_code, "disagrees with itself" in said.err) == (1, True)
+
+    @pytest.mark.parametrize(
+        ("edit", "why"),
+        [
+            (lambda manifest: manifest.update(format=99), "Upgrade draftgate"),
+            (lambda manifest: manifest["statuses"].pop("tests"), "no status for tests"),
+            (lambda manifest: manifest["assets"].append(manifest["assets"][0]), "a name twice"),
+            (lambda manifest: manifest.update(tag="v9"), "SHA256SUMS and release.json disagree"),
+        ],
+    )
+    def test_an_edited_manifest(self, run, command, edit, why):
+        edit_json(run / "draft/release.json", edit)
+        said = command("verify", run / "draft")
+        assert (said.exit_code, why in said.err) == (1, True)
+
+    def test_a_changed_asset_is_named(self, run, command):
+        (run / "draft/notes.md").write_text("Other")
+        assert "notes.md was changed" in command("verify", run / "draft").err
+
+    @pytest.mark.parametrize(
+        ("edit", "why"),
+        [
+            (lambda approval: approval.update(reviewer=" "), "names no reviewer"),
+            (lambda approval: approval["decisions"].pop(), "a review that passed"),
+            (lambda approval: approval["decisions"][1].update(passed=False), "a review that passed"),
+        ],
+    )
+    def test_an_edited_approval(self, run, decide, command, edit, why):
+        decide()
+        edit_json(run / "draft/approval.json", edit)
+        said = command("verify", run / "draft")
+        assert (said.exit_code, why in said.err) == (1, True)
+
+    def test_an_approval_without_a_manual_lanes_answers(self, run, decide, command):
+        decide()
+        rewrite_manifest(run / "draft", manual_lanes=["lane:eyes"])
+        digest = hashlib.sha256((run / "draft/release.json").read_bytes()).hexdigest()
+        edit_json(run / "draft/approval.json", lambda approval: approval.update(manifest_sha256=digest))
+        assert "no answers for a manual lane" in command("verify", run / "draft").err
 
     def test_an_approval_made_for_other_bytes(self, run, decide, command):
         decide()
