@@ -2,8 +2,12 @@
 
 import codecs
 import json
+import os
 import re
+import shlex
+import unicodedata
 from collections.abc import Iterable
+from pathlib import Path
 
 # UTF-32 comes first, because its little-endian mark starts with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -13,9 +17,21 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# Not an underscore inside a word: it means nothing there, and a backslash would hide a token from the scan.
-_MARKDOWN_SPECIAL = re.compile(r"([\\`*\[\]<>&@!|~]|(?<![\w.-])_)")
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff"
+    # What reorders a line, or makes two names look the same.
+    "\u061c\u200b\u200e\u200f\u2028-\u202e\u2060\u2066-\u2069\ufeff]"
+    # CI runners obey `##[error]` and its kin anywhere in a line of a log.
+    r"|#(?=#(?:vso|teamcity)?\[)"
+)
+_MARKDOWN_SPECIAL = re.compile(
+    r"[\\`*\[\]<>&@!|~$]"
+    # An underscore inside a word means nothing, and a backslash there would hide a token from the scan.
+    r"|(?<![\w.-])_+|(?<=[.-])_+(?=\w{1,40}_(?![\w-]))"
+    # What would open a heading, a list or a rule.
+    r"|^[#+=-](?=[#=-]*(?:\s|$))"
+)
+_MARKDOWN_NUMBER = re.compile(r"^(\d+)(?=[.)](?:\s|$))")
 _ANSI_STYLE = re.compile(r"\x1b\[[0-9;]*m")
 
 
@@ -27,8 +43,22 @@ def decode(data: bytes) -> str:
     try:
         text = data.decode(encoding or "utf-8")
     except UnicodeDecodeError:
-        text = data.decode("cp1252", "replace")
+        text = data.decode(encoding or "cp1252", "replace")
+    # Files that were joined each bring their mark.
+    text = text.lstrip("\ufeff").replace("\n\ufeff", "\n")
     return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read(path: Path, most_bytes: int) -> str:
+    """As `decode`. Raises ValueError for a larger file."""
+    if path.stat().st_size > most_bytes:
+        raise ValueError(f"it is larger than {most_bytes >> 20} MiB")
+    return decode(path.read_bytes())
+
+
+def composed(name: str) -> str:
+    """macOS may store an accent apart from its letter."""
+    return unicodedata.normalize("NFC", name)
 
 
 def without_styles(text: str) -> str:
@@ -37,7 +67,7 @@ def without_styles(text: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out control characters, so that text cannot steer a terminal. Newlines and tabs stay."""
-    return _UNPRINTABLE.sub(lambda match: ascii(match[0])[1:-1], text)
+    return _UNPRINTABLE.sub(lambda match: "\\x23" if match[0] == "#" else ascii(match[0])[1:-1], text)
 
 
 def one_line(text: str) -> str:
@@ -46,11 +76,19 @@ def one_line(text: str) -> str:
 
 def markdown(text: str) -> str:
     """One line that Markdown shows as it is."""
-    return _MARKDOWN_SPECIAL.sub(r"\\\1", one_line(text))
+    escaped = _MARKDOWN_SPECIAL.sub(lambda match: "\\" + "\\".join(match[0]), one_line(text).lstrip())
+    return _MARKDOWN_NUMBER.sub(r"\1\\", escaped)
 
 
 def toml_string(text: str) -> str:
-    return json.dumps(text, ensure_ascii=False)
+    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
+
+
+def argument(word: str | Path) -> str:
+    """As the user's shell takes it. cmd.exe knows no single quotes."""
+    if os.name != "nt":
+        return shlex.quote(str(word))
+    return str(word) if re.fullmatch(r"[\w.:/\\-]+", str(word)) else f'"{word}"'
 
 
 def count(number: int, noun: str, plural: str = "") -> str:
@@ -58,11 +96,11 @@ def count(number: int, noun: str, plural: str = "") -> str:
 
 
 def size(number: float) -> str:
-    for unit in ("B", "kB", "MB"):
-        if number < 999.5:
-            return f"{number:.3g} {unit}"
-        number /= 1000
-    return f"{number:.3g} GB"
+    """The page's script writes sizes the same way."""
+    if number < 1000:
+        return f"{number:.0f} B"
+    power = 1 if number < 999_950 else 2 if number < 999_950_000 else 3
+    return f"{number / 1000**power:.1f} {'kMG'[power - 1]}B"
 
 
 def some(items: Iterable[str], most: int = 5) -> str:
@@ -74,6 +112,7 @@ def some(items: Iterable[str], most: int = 5) -> str:
 
 def matches(pattern: str, text: str) -> bool:
     """Match a pattern in which `*` is any run of characters, and all else is literal."""
+    pattern, text = composed(pattern), composed(text)
     first, *rest = pattern.split("*")
     if not rest:
         return pattern == text

@@ -21,7 +21,7 @@ def _lines(report: Report) -> Iterator[str]:
     yield from _table("Everything, without exclusions", vulnerable)
     others = (found for found in report.findings if not found.ids and not found.excepted)
     yield from _list(
-        "Other findings", (f"{found.level}: {found.message} {_advice(found)}" for found in others)
+        "Other findings", (f"{found.level}: {found.message} {terminal.advice(found)}" for found in others)
     )
     for title, items in terminal.sections(report):
         yield from _list(title, items)
@@ -43,7 +43,7 @@ def _table(title: str, findings: list[Finding]) -> Iterator[str]:
             found.severity or "",
             through,
             state,
-            _advice(found),
+            terminal.advice(found),
         )
         yield f"| {' | '.join(map(text.markdown, cells))} |"
 
@@ -51,7 +51,3 @@ def _table(title: str, findings: list[Finding]) -> Iterator[str]:
 def _list(title: str, items: Iterable[str]) -> Iterator[str]:
     if lines := [f"- {text.markdown(item)}" for item in items]:
         yield from ("", f"### {title}", "", *lines)
-
-
-def _advice(found: Finding) -> str:
-    return found.remedy.partition("\n")[0]

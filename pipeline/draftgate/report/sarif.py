@@ -2,11 +2,13 @@
 
 import hashlib
 import json
+import re
 from typing import Any
 from urllib.parse import quote
 
 from draftgate.codes import ALL_RULES
 from draftgate.model import Finding, Report
+from draftgate.report import terminal
 
 # GitHub takes a rule's severity from this number.
 _SCORES = {"low": "2.0", "moderate": "5.5", "high": "8.0", "critical": "9.5", "unknown": "8.0"}
@@ -54,7 +56,7 @@ def _result(found: Finding) -> dict[str, Any]:
     result = {
         "ruleId": _rule_id(found),
         "level": "warning" if found.level == "warning" else "error",
-        "message": _message(f"{found.message} {found.remedy.partition(chr(10))[0]}"),
+        "message": _message(f"{found.message} {terminal.advice(found)}"),
         "locations": [{"physicalLocation": place}],
         "partialFingerprints": {"draftgate/v1": hashlib.sha256(identity.encode()).hexdigest()},
     }
@@ -64,5 +66,5 @@ def _result(found: Finding) -> dict[str, Any]:
 
 
 def _message(words: str) -> dict[str, str]:
-    """In SARIF's plain text, square brackets make a link."""
-    return {"text": words.replace("\\", "\\\\").replace("[", "\\[").replace("]", "\\]")}
+    """In SARIF's plain text, square brackets make a link, and braces a placeholder."""
+    return {"text": re.sub(r"[{}]", r"\g<0>\g<0>", re.sub(r"[\\\[\]]", r"\\\g<0>", words))}

@@ -1,6 +1,7 @@
 """Lines of styled text on a terminal, and plain lines anywhere else. Nothing is ever read as markup."""
 
 import functools
+import re
 import sys
 from typing import TYPE_CHECKING, NamedTuple, TextIO
 
@@ -12,6 +13,8 @@ if TYPE_CHECKING:
 
 Piece = str | tuple[str, str]
 """Words, or words with their style."""
+# A CI runner obeys a line that starts with `::error`, and wrapping may put any word first.
+_WORKFLOW_COMMAND = re.compile(r"(?<!\S):(?=:[A-Za-z])")
 
 
 class Line(NamedTuple):
@@ -26,7 +29,15 @@ class Line(NamedTuple):
 
 def line(*pieces: Piece, indent: int = 0) -> Line:
     """On a terminal an indented line is wrapped. One without an indent never is, so it can be pasted."""
-    return Line(pieces, indent)
+    return Line(
+        tuple(_inert(each) if isinstance(each, str) else (_inert(each[0]), each[1]) for each in pieces),
+        indent,
+    )
+
+
+def _inert(words: str) -> str:
+    """The escape is one that TOML reads too, so an entry can still be pasted."""
+    return _WORKFLOW_COMMAND.sub(r"\\u003a", text.printable(words))
 
 
 def say(*lines: str) -> None:
@@ -46,7 +57,7 @@ class Screen:
         return Console(file=self._stream, highlight=False)
 
     def prompt(self, question: str) -> None:
-        self._stream.write(question)
+        self._stream.write(_inert(question))
         self._stream.flush()
 
     def show(self, *lines: Line) -> None:

@@ -2,7 +2,6 @@
 
 import collections
 import itertools
-import shlex
 import sys
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -85,7 +84,7 @@ def outcome(report: Report) -> list[Line]:
 
 def _checks(checks: list[CheckResult]) -> Iterator[Line]:
     """With lanes, each kind of evidence stands apart."""
-    width = max(ID_WIDTH, *(len(check.id) for check in checks))
+    width = max([ID_WIDTH, *(len(check.id) for check in checks)])
     if not any(check.id.startswith("lane:") for check in checks):
         yield from (check_line(check, width) for check in checks)
         return
@@ -107,6 +106,11 @@ def check_line(check: CheckResult, width: int = ID_WIDTH, *, with_reason: bool =
     return line(
         (f"  {check.status:<9}", _STYLES[check.status]), f"{check.id:<{width}}", (seconds + reason, "dim")
     )
+
+
+def advice(found: Finding) -> str:
+    """The remedy, without the entry that it may end in."""
+    return found.remedy.partition("\n")[0]
 
 
 def proposed_exceptions(report: Report) -> list[str]:
@@ -187,7 +191,7 @@ def _finding(group: list[Finding]) -> Iterator[Line]:
     yield line(text.one_line(first.message), indent=2)
     yield from _places((other for other in group if other.place != first.place), "also ")
     yield from quoted(_excerpt(first))
-    yield line((first.remedy.partition("\n")[0], "cyan"), indent=2)
+    yield line((advice(first), "cyan"), indent=2)
 
 
 def _excerpt(found: Finding) -> list[str]:
@@ -237,16 +241,12 @@ def _ending(report: Report, folder: Path, again: str) -> Iterator[Line]:
     draft = folder / "draft"
     sequel = " There is no draft." if report.command in ("check", "merge") else ""
     if report.command == "snapshot":
-        sequel = (
-            f" The snapshot is in {draft}. Nothing was published."
-            if draft.is_dir()
-            else " There is no snapshot."
-        )
+        sequel = " There is no snapshot."
     if draft.is_dir() and report.command == "snapshot":
-        step = ""
+        sequel, step = f" The snapshot is in {text.one_line(str(draft))}. Nothing was published.", ""
     elif draft.is_dir():
         sequel = " A local draft is ready. Nothing was published."
-        step = f"draftgate review {shlex.quote(str(folder))}"
+        step = f"draftgate review {text.argument(folder)}"
         if report.missing_platforms:
             step = (
                 f"run the gate on {text.some(report.missing_platforms)} too, and join the runs with: "

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from draftgate import text
 from draftgate.model import CheckResult, Layer, PlatformRun, Report
-from draftgate.report.page import formats
 
 _LAYERS: dict[Layer, str] = {
     "static": "Examines the source and the archives",
@@ -92,7 +92,7 @@ def _bar(check: CheckResult, seconds: float | None) -> tuple[float, float] | Non
 
 def _examined(check: CheckResult) -> str:
     counts = (
-        formats.size(count) if what == "bytes" else f"{what.replace('_', ' ')}: {count:,}"
+        text.size(count) if what == "bytes" else f"{what.replace('_', ' ')}: {count:,}"
         for what, count in check.examined.items()
     )
     return " · ".join(each.replace(" ", "\N{NO-BREAK SPACE}") for each in counts)

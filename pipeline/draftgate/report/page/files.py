@@ -46,7 +46,7 @@ def not_from_commit(files: Sequence[PublishedFile]) -> list[Listing]:
             if file.origin == origin and (file.diff or origin != "metadata")
         ]
         entries = [
-            Entry(file.where, _explanation(file), formats.size(file.size), file.diff, f"file-{number}")
+            Entry(file.where, _explanation(file), text.size(file.size), file.diff, f"file-{number}")
             for number, file in chosen[:MOST_LISTED]
         ]
         places = [file.where for _, file in chosen]
@@ -104,4 +104,4 @@ def _explanation(file: PublishedFile) -> str:
 
 
 def _sizes(file: FileChange) -> str:
-    return " → ".join(formats.size(each) for each in (file.size_before, file.size_after) if each is not None)
+    return " → ".join(text.size(each) for each in (file.size_before, file.size_after) if each is not None)

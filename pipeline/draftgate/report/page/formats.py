@@ -11,32 +11,23 @@ from draftgate import text
 
 MOST_QUOTED_CHARACTERS = 40_000
 _ROOM_FOR_NOTE = 200
-# What `text.printable` leaves, but can still reorder a name or make two names look the same.
-_INVISIBLE = re.compile("[\u061c\u200b\u200e\u200f\u2060\ufeff]")
 _CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _DIFF = re.compile(r"^(--- .*\n\+\+\+ |@@ .*@@)", re.MULTILINE)
 _DIFF_TAGS = {"+": "ins", "-": "del", "@": "span"}
 
 
-def visible(words: str) -> str:
-    """With control and direction characters spelled out."""
-    if words.isprintable():
-        return words
-    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text.printable(words))
-
-
 def name(words: str) -> str:
-    return visible(words).replace("\n", "\\n").replace("\t", "\\t")
+    return text.one_line(words).replace("\t", "\\t")
 
 
 def harmless(value: object) -> object:
     """Every value that a template prints passes through this, and then through autoescape."""
-    return visible(value) if type(value) is str else value
+    return text.printable(value) if type(value) is str else value
 
 
 def prose(words: str) -> Markup:
     """A sentence of the gate's, with what it quotes in backticks set as code."""
-    return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(visible(words)))))
+    return Markup(_CODE_SPAN.sub(r"<code>\1</code>", str(escape(text.printable(words)))))
 
 
 def clipped(words: str) -> str:
@@ -55,7 +46,7 @@ def is_diff(words: str) -> bool:
 
 def quoted(words: str) -> Markup:
     """The content of a `pre`. The lines of a unified diff are marked."""
-    escaped = str(escape(visible(clipped(words).replace("\r\n", "\n").rstrip("\n"))))
+    escaped = str(escape(text.printable(clipped(words).replace("\r\n", "\n").rstrip("\n"))))
     if not is_diff(words):
         return Markup(escaped)
     lines = []
@@ -71,17 +62,6 @@ def quoted(words: str) -> Markup:
 def script_data(value: object) -> Markup:
     """JSON for a `script` element. With no `<` in it, nothing can end the element or open a comment."""
     return Markup(msgspec.json.encode(value).decode().replace("<", "\\u003c"))
-
-
-def size(count: int) -> str:
-    if count < 1000:
-        return f"{count} B"
-    amount = float(count)
-    for unit in ("kB", "MB", "GB"):
-        amount /= 1000
-        if amount < 999.95 or unit == "GB":
-            break
-    return f"{amount:.1f} {unit}"
 
 
 def duration(seconds: float) -> str:
@@ -102,5 +82,7 @@ def label(constant: str) -> str:
 FILTERS: dict[str, Callable[..., Any]] = {
     "counted": text.count,
     "number": "{:,}".format,
-    **{each.__name__: each for each in (name, prose, quoted, script_data, size, duration, moment, label)},
+    **{
+        each.__name__: each for each in (name, prose, quoted, script_data, text.size, duration, moment, label)
+    },
 }

@@ -41,7 +41,7 @@ def figures(report: Report) -> Iterator[Figure]:
             "changes", "bad" if counts["removed"] else "plain", f"{counts['removed']:,} removed", rest
         )
     if report.files:
-        total = formats.size(sum(file.size for file in report.files))
+        total = text.size(sum(file.size for file in report.files))
         yield Figure("files", "plain", text.count(len(report.files), "file"), f"{total} unpacked")
     if (audit := report.audit) and (
         audit.without_exclusions or not checks.shortfall(checks.find(report, "audit"))

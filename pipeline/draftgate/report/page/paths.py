@@ -8,7 +8,10 @@ from msgspec.structs import replace
 from draftgate.model import CheckResult, Report
 from draftgate.report.page import formats
 
-_USUAL_ROOTS = ("home", "Users", "root", "tmp", "private", "var", "opt", "usr", "mnt", "nix")
+_USUAL_ROOTS = (
+    *("home", "root", "tmp", "var", "opt", "usr", "mnt", "nix"),
+    *("Users", "private", "Volumes", "Library", "Applications"),
+)
 _STARTS_A_WORD = r"(?:(?<![^\s'\"`=(\[,])|(?<=file://))"
 _REST = r"[^\s'\"`:,;)\]]*"
 _ROOT = re.compile(rf"{_STARTS_A_WORD}/([\w.-]+)/")
@@ -36,7 +39,7 @@ def _shortener(report: Report) -> Callable[[str], str]:
     checks = [*report.checks, *(check for run in report.runs for check in run.checks)]
     seen = {root for check in checks for each in check.commands for root in _ROOT.findall(each.command)}
     roots = "|".join(map(re.escape, sorted({*_USUAL_ROOTS, *seen})))
-    absolute = re.compile(rf"{_STARTS_A_WORD}(?:/(?:{roots})/|[A-Z]:[\\/]){_REST}")
+    absolute = re.compile(rf"{_STARTS_A_WORD}(?:/(?:{roots})/|[A-Za-z]:[\\/]){_REST}")
     return lambda words: absolute.sub(_ending, words)
 
 
