@@ -33,7 +33,10 @@ def run(checkout: Checkout, settings: FixtureSettings) -> Outcome[None]:
         if not any(text.matches_path(pattern, path) for path in known):
             raise Blocked(f"No tracked file is under `{pattern}`.", "Mend `fixtures.paths`.")
     times = collections.Counter(entry.name for entry in listed)
-    findings = [found for entry in listed for found in _against(entry, checkout, tracked, times[entry.name])]
+    alike = {_loosely(path): path for path in files}
+    findings = [
+        found for entry in listed for found in _against(entry, checkout, tracked, alike, times[entry.name])
+    ]
     findings += [
         finding(
             "fixtures.unlisted",
@@ -52,9 +55,22 @@ def run(checkout: Checkout, settings: FixtureSettings) -> Outcome[None]:
     )
 
 
-def _against(entry: Fixture, checkout: Checkout, tracked: set[str], times: int) -> Iterator[Finding]:
+def _loosely(path: str) -> str:
+    return text.composed(path).lower()
+
+
+def _against(
+    entry: Fixture, checkout: Checkout, tracked: set[str], alike: dict[str, str], times: int
+) -> Iterator[Finding]:
     where = checkout.prefix + entry.name
-    if entry.name not in tracked:
+    if entry.name not in tracked and (other := alike.get(_loosely(entry.name))):
+        yield finding(
+            "fixtures.missing",
+            where,
+            f"The commit has {other}, which differs in letter case or in how its accents are stored.",
+            f"Spell it as the commit does, or run {_WRITE} with --replace.",
+        )
+    elif entry.name not in tracked:
         yield finding(
             "fixtures.missing",
             where,

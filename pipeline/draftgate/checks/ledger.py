@@ -15,6 +15,8 @@ from draftgate.policy.ledger import Requirement
 from draftgate.policy.settings import LedgerSettings
 from draftgate.source.checkout import Checkout
 
+MAX_DOCUMENT_BYTES = 32 << 20
+
 
 class Evidence(NamedTuple):
     result: CheckResult
@@ -24,7 +26,7 @@ class Evidence(NamedTuple):
 def run(
     checkout: Checkout, settings: LedgerSettings, ledger: list[Requirement], seen: Mapping[str, Evidence]
 ) -> Outcome[None]:
-    times = collections.Counter(each.id.strip().lower() for each in ledger)
+    times = collections.Counter(each.id.lower() for each in ledger)
     findings = [
         finding(
             "ledger.omitted",
@@ -34,13 +36,13 @@ def run(
             line=line,
         )
         for name, (where, line) in _required(checkout, settings).items()
-        if name.lower() not in times
+        if name.strip().lower() not in times
     ]
     if not ledger and not findings:
         raise Blocked(f"{settings.file} lists no requirement.", "Add a [[requirement]] entry.")
     for each in ledger:
         where = f"{checkout.prefix}{settings.file}!{each.id}"
-        if times[each.id.strip().lower()] > 1:
+        if times[each.id.lower()] > 1:
             findings.append(
                 finding(
                     "ledger.duplicate", where, "This requirement is listed more than once.", "Keep one entry."
@@ -67,7 +69,7 @@ def _required(checkout: Checkout, settings: LedgerSettings) -> dict[str, tuple[s
         named = [
             (name[0], checkout.prefix + path, number)
             for path in paths
-            for number, line in enumerate(text.decode((checkout.project / path).read_bytes()).split("\n"), 1)
+            for number, line in enumerate(_lines(checkout, path), 1)
             for name in re.finditer(settings.pattern, line)
         ]
         if not named:
@@ -78,6 +80,15 @@ def _required(checkout: Checkout, settings: LedgerSettings) -> dict[str, tuple[s
         for name, path, number in named:
             found.setdefault(name, (path, number))
     return found
+
+
+def _lines(checkout: Checkout, path: str) -> list[str]:
+    try:
+        return text.read(checkout.project / path, MAX_DOCUMENT_BYTES).split("\n")
+    except ValueError as error:
+        raise Blocked(
+            f"{path} cannot be read: {error}.", "Leave it out of `documents` under [tool.draftgate.ledger]."
+        ) from error
 
 
 def _judge(requirement: Requirement, where: str, seen: Mapping[str, Evidence]) -> Iterator[Finding]:

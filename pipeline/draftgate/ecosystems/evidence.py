@@ -5,11 +5,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Literal, NamedTuple
 from xml.etree import ElementTree
+from xml.parsers import expat
 
 from msgspec.structs import replace
 
 from draftgate import text
 from draftgate.model import Attempt, Finding, Isolation
+from draftgate.policy.parsing import MAX_DEPTH
 
 Ending = Literal["passed", "skipped", "not run", "failed"]
 ENDINGS: tuple[Ending, ...] = ("passed", "skipped", "not run", "failed")
@@ -60,18 +62,16 @@ def _dotted(name: str) -> str:
 
 def clear_junit(path: Path, within: Path) -> None:
     """Results that were committed are no evidence of this run."""
-    if path.is_file() and path.resolve().is_relative_to(within):
+    if path.is_file() and path.resolve().is_relative_to(within.resolve()):
         path.unlink()
 
 
 def read_junit(path: Path) -> TestCounts:
     """Counts the cases themselves, since a suite's totals may disagree with them."""
     try:
-        if path.stat().st_size > MAX_JUNIT_BYTES:
-            return TestCounts(0, (), 0, f"{path.name} is larger than {MAX_JUNIT_BYTES >> 20} MiB")
-        root = ElementTree.parse(path).getroot()
-    except (OSError, ElementTree.ParseError, LookupError, ValueError) as error:
-        why = "was not written" if isinstance(error, OSError) else f"is not well-formed XML ({error})"
+        root = _elements(path)
+    except (OSError, expat.ExpatError, LookupError, ValueError) as error:
+        why = "was not written" if isinstance(error, OSError) else f"cannot be read as XML ({error})"
         return TestCounts(0, (), 0, f"{path.name} {why}")
     endings = [
         ("::".join(filter(None, (case.get("classname"), case.get("name")))), _ending(case))
@@ -86,6 +86,28 @@ def read_junit(path: Path) -> TestCounts:
         cases[name] = worst((ending, cases.get(name, ending)))
     counted = [ending for _, ending in endings]
     return TestCounts(counted.count("passed"), tuple(failed), counted.count("skipped"), cases=cases)
+
+
+def _elements(path: Path) -> ElementTree.Element:
+    """Without their text, which is most of the file."""
+    if path.stat().st_size > MAX_JUNIT_BYTES:
+        raise ValueError(f"it is larger than {MAX_JUNIT_BYTES >> 20} MiB")
+    opened = [ElementTree.Element("document")]
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        if len(opened) > MAX_DEPTH:
+            raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
+        opened.append(ElementTree.SubElement(opened[-1], tag, attributes))
+
+    def declare(*_: object) -> None:
+        raise ValueError("it declares entities or attributes of its own")
+
+    parser = expat.ParserCreate()
+    parser.StartElementHandler, parser.EndElementHandler = start, lambda _: opened.pop()
+    parser.EntityDeclHandler = parser.AttlistDeclHandler = declare
+    # In one piece: an older expat scans a long attribute again for each piece.
+    parser.Parse(path.read_bytes(), True)
+    return opened[0]
 
 
 def _ending(case: ElementTree.Element) -> Ending:

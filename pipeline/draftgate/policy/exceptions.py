@@ -2,22 +2,26 @@
 
 import datetime
 import re
-from typing import Any, ClassVar, Literal
+from typing import ClassVar, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from draftgate import text
-from draftgate.codes import ALL_RULES, CHECKS, NEVER_WAIVED, is_check, is_exceptable, rule_of, spelt
+from draftgate.codes import CHECKS, CONFIGURED_CHECKS, NEVER_WAIVED, is_check, is_exceptable
 from draftgate.errors import UsageError, suggest
 from draftgate.model import Finding
-from draftgate.policy.reading import convert
+from draftgate.policy.file_list import spelt_place
+from draftgate.policy.reading import Mistake, Place, convert, locating, parse_toml
+from draftgate.policy.settings import Settings
+from draftgate.policy.validation import check_code
 
 FILE = "release/exceptions.toml"
 PLACEHOLDER_REASON = "WHY THIS IS SAFE"
 # A fixture that is accepted in the commit is accepted in the history too.
 _UNREADABLE = ("secrets.unreadable", "history.unreadable")
 _SUGGESTED_DAYS = 90
+_PACKAGE = re.compile(r"(?:@[\w.~-]+/)?[\w.~-]*[\w~-]", re.ASCII)
 _EMPTY_REASONS = (PLACEHOLDER_REASON.lower(), "", "todo", "tbd", "reason")
 
 
@@ -54,8 +58,8 @@ class AdvisoryException(_Entry, frozen=True, kw_only=True):
     def covers(self, finding: Finding) -> bool:
         return (
             finding.code == "audit.vulnerable"
-            and _normal_name(self.package.strip()) == _normal_name(finding.package or "")
-            and self.id.strip().upper() in map(str.upper, finding.ids or ())
+            and _normal_name(self.package) == _normal_name(finding.package or "")
+            and self.id.upper() in map(str.upper, finding.ids or ())
         )
 
 
@@ -73,7 +77,7 @@ class SecretException(_Entry, frozen=True, kw_only=True):
         return f"{self.fingerprint:.19}"
 
     def covers(self, finding: Finding) -> bool:
-        if finding.fingerprint != self.fingerprint.strip().lower():
+        if finding.fingerprint != self.fingerprint:
             return False
         # The same file is `tests/a.zip!key` in the commit and `sdist!tests/a.zip!key` in an archive.
         steps = finding.where.split("!")
@@ -143,49 +147,74 @@ def _normal_name(package: str) -> str:
     return re.sub(r"[-_.]+", "-", package).lower()
 
 
-def load_exceptions(table: dict[str, Any], written: bytes | None = None) -> Exceptions:
-    exceptions = convert(table, Exceptions, FILE, written)
-    exceptions = replace(
-        exceptions,
-        finding=[replace(entry, code=spelt(entry.code)) for entry in exceptions.finding],
-        waiver=[replace(entry, check=spelt(entry.check)) for entry in exceptions.waiver],
-    )
-    for entry in exceptions.entries:
-        if entry.reason.strip(" .…<>\n\t").lower() in _EMPTY_REASONS:
-            raise UsageError(
-                f"{FILE}: {entry} has no reason.", "Say in `reason` why this is safe to release."
-            )
-        if isinstance(entry, AdvisoryException | Waiver) and entry.expires is None:
-            raise UsageError(f"{FILE}: {entry} has no expiry.", f"Add `expires = {_suggested_expiry()}`.")
-    for secret in exceptions.secret:
-        if not re.fullmatch(r"sha256:[0-9a-f]{64}", secret.fingerprint.strip().lower()):
-            # Not echoed: it may be the secret itself.
-            raise UsageError(
-                f"{FILE}: a [[secret]] entry's fingerprint is not `sha256:` and 64 hexadecimal digits.",
-                "Copy the entry that the finding prints.",
-            )
-    for accepted in exceptions.finding:
-        if rule_of(accepted.code) is None:
-            raise UsageError(
-                f"{FILE}: unknown finding code `{accepted.code}`.",
-                suggest(accepted.code, ALL_RULES, "Use a code as the report prints it."),
-            )
-    for waiver in exceptions.waiver:
-        check_waivable(waiver.check, FILE)
+def load_exceptions(data: bytes, settings: Settings) -> Exceptions:
+    with locating(FILE, data):
+        exceptions = _as_reports_spell(convert(parse_toml(data, FILE), Exceptions), settings)
+        for kind in Exceptions.__struct_fields__:
+            for number, entry in enumerate(getattr(exceptions, kind)):
+                _check(entry, (kind, number))
     return exceptions
 
 
-def check_waivable(check: str, source: str) -> None:
-    if not is_check(check):
-        raise UsageError(
-            f"{source}: there is no check `{check}` to waive.",
-            suggest(check, (each for each in CHECKS if each not in NEVER_WAIVED)),
+def _as_reports_spell(written: Exceptions, settings: Settings) -> Exceptions:
+    return Exceptions(
+        [replace(each, id=each.id.strip(), package=each.package.strip()) for each in written.advisory],
+        [
+            replace(
+                each, fingerprint=each.fingerprint.strip().lower(), path=each.path and spelt_place(each.path)
+            )
+            for each in written.secret
+        ],
+        [
+            replace(each, code=settings.spelt(each.code), where=spelt_place(each.where))
+            for each in written.finding
+        ],
+        [replace(each, check=settings.spelt(each.check)) for each in written.waiver],
+    )
+
+
+def _check(entry: Cover | Waiver, place: Place) -> None:
+    # First, and not echoed: it may be the secret itself.
+    if isinstance(entry, SecretException) and not re.fullmatch(r"sha256:[0-9a-f]{64}", entry.fingerprint):
+        raise Mistake(
+            (*place, "fingerprint"),
+            "a [[secret]] entry's fingerprint is not `sha256:` and 64 hexadecimal digits.",
+            "Copy the entry that the finding prints.",
         )
+    if entry.reason.strip(" .…<>\n\t").lower() in _EMPTY_REASONS:
+        raise Mistake(
+            (*place, "reason"), f"{entry} has no reason.", "Say in `reason` why this is safe to release."
+        )
+    if isinstance(entry, AdvisoryException | Waiver) and entry.expires is None:
+        raise Mistake(place, f"{entry} has no expiry.", f"Add `expires = {_suggested_expiry()}`.")
+    if isinstance(entry, AdvisoryException) and not _PACKAGE.fullmatch(entry.package):
+        raise Mistake(
+            (*place, "package"),
+            f"`{entry.package}` is no package's name.",
+            "Write the name alone, with no version.",
+        )
+    if isinstance(entry, FindingException):
+        check_code((*place, "code"), entry.code)
+    if isinstance(entry, Waiver) and (fault := _why_not_waivable(entry.check)):
+        raise Mistake((*place, "check"), *fault)
+
+
+def check_waivable(check: str, source: str) -> None:
+    if fault := _why_not_waivable(check):
+        raise UsageError(f"{source}: {fault[0]}", fault[1])
+
+
+def _why_not_waivable(check: str) -> tuple[str, str] | None:
+    """With the remedy."""
+    if not is_check(check):
+        waivable = (each for each in (*CHECKS, *CONFIGURED_CHECKS) if each not in NEVER_WAIVED)
+        return f"there is no check `{check}` to waive.", suggest(check, waivable)
     if check in NEVER_WAIVED:
-        raise UsageError(
-            f"{source}: `{check}` cannot be waived, because every other check rests on it.",
+        return (
+            f"`{check}` cannot be waived, because every other check rests on it.",
             "Remove the waiver, and mend what the check reports.",
         )
+    return None
 
 
 def entry_to_paste(finding: Finding) -> str | None:

@@ -1,10 +1,10 @@
 """release/files.txt: the approved list of published files."""
 
 import fnmatch
+import re
 from typing import NamedTuple
 
-from draftgate import text
-from draftgate.errors import UsageError
+from draftgate.policy.reading import decoded
 
 FILE = "release/files.txt"
 MAX_BYTES = 64 << 20
@@ -23,14 +23,17 @@ class ListedFile(NamedTuple):
 
 
 def parse(data: bytes) -> list[ListedFile]:
-    if len(data) > MAX_BYTES:
-        raise UsageError(f"{FILE} is larger than {MAX_BYTES >> 20} MiB.", "Use globs for whole folders.")
-    lines = (line.strip() for line in text.decode(data).split("\n"))
+    lines = (line.strip() for line in decoded(data, FILE, MAX_BYTES).split("\n"))
     return [
         ListedFile(_pattern(line), number) for number, line in enumerate(lines, 1) if line and line[0] != "#"
     ]
 
 
+def spelt_place(place: str) -> str:
+    """With the archive's name in lower case. The case of a file's name matters."""
+    return re.sub(r"(?i)^(?:wheel|sdist|tarball|snapshot)!", lambda archive: archive[0].lower(), place)
+
+
 def _pattern(line: str) -> str:
-    pattern = line.replace("\\", "/").removeprefix("./")
+    pattern = spelt_place(line).replace("\\", "/").removeprefix("./")
     return f"{pattern}*" if pattern.endswith("/") else pattern

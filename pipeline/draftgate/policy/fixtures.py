@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from draftgate import text
-from draftgate.policy.reading import convert, parse_toml
+from draftgate.policy.reading import convert, locating, parse_toml
 from draftgate.policy.settings import FixtureSettings
 
 
@@ -29,7 +29,8 @@ class _Manifest(Struct, frozen=True):
 
 
 def parse(data: bytes, file: str) -> list[Fixture]:
-    return convert(parse_toml(data, file), _Manifest, file, data).fixture
+    with locating(file, data):
+        return convert(parse_toml(data, file), _Manifest).fixture
 
 
 def covered(settings: FixtureSettings, paths: Iterable[str]) -> list[str]:

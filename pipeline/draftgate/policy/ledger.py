@@ -3,10 +3,12 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from draftgate.errors import UsageError
 from draftgate.model import Layer
-from draftgate.policy.reading import convert, parse_toml
+from draftgate.policy.reading import convert, locating, parse_toml
+from draftgate.policy.settings import Settings
 
 
 class Requirement(Struct, frozen=True):
@@ -22,9 +24,11 @@ class _Ledger(Struct, frozen=True):
     requirement: list[Requirement] = []
 
 
-def parse(data: bytes | None, file: str) -> list[Requirement]:
+def parse(data: bytes | None, file: str, settings: Settings) -> list[Requirement]:
     if data is None:
         raise UsageError(
             f"The ledger {file} does not exist.", "Commit it, or mend `file` under [tool.draftgate.ledger]."
         )
-    return convert(parse_toml(data, file), _Ledger, file, data).requirement
+    with locating(file, data):
+        ledger = convert(parse_toml(data, file), _Ledger).requirement
+    return [replace(each, id=each.id.strip(), checks=[*map(settings.spelt, each.checks)]) for each in ledger]

@@ -3,18 +3,19 @@
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from draftgate.errors import UsageError
 from draftgate.policy import exceptions, file_list, ledger
 from draftgate.policy.exceptions import Exceptions, load_exceptions
 from draftgate.policy.file_list import ListedFile
 from draftgate.policy.ledger import Requirement
-from draftgate.policy.reading import parse_toml
+from draftgate.policy.reading import Mistake, locating, parse_toml
 from draftgate.policy.settings import Settings
 from draftgate.policy.validation import load_settings
 
 POLICY_FILE = "release/policy.toml"
+_TABLE = ("tool", "draftgate")
 
 Reader = Callable[[str], bytes | None]
 
@@ -32,26 +33,16 @@ def load_policy(read: Reader) -> Policy:
     names = ("pyproject.toml", POLICY_FILE, exceptions.FILE, file_list.FILE)
     pyproject, policy_file, exceptions_file, listed = contents = [read(name) for name in names]
 
-    tools = parse_toml(pyproject or b"", "pyproject.toml").get("tool", {})
-    table = _own_table(tools) if isinstance(tools, dict) else None
-    if policy_file is None:
-        settings = load_settings({} if table is None else table, "pyproject.toml [tool.draftgate]", pyproject)
-    elif table is None:
-        settings = load_settings(parse_toml(policy_file, POLICY_FILE), POLICY_FILE, policy_file)
-    else:
-        raise UsageError(
-            f"Settings are both in pyproject.toml [tool.draftgate] and in {POLICY_FILE}.",
-            "Keep them in one of the two.",
-        )
+    settings = _settings(pyproject or b"", policy_file)
     if settings.ledger:
         contents.append(read(settings.ledger.file))
     digest = hashlib.sha256(b"".join(hashlib.sha256(content or b"").digest() for content in contents))
     return Policy(
         settings,
-        load_exceptions(parse_toml(exceptions_file or b"", exceptions.FILE), exceptions_file),
+        load_exceptions(exceptions_file or b"", settings),
         None if listed is None else file_list.parse(listed),
         f"sha256:{digest.hexdigest()}",
-        ledger.parse(contents[-1], settings.ledger.file) if settings.ledger else [],
+        ledger.parse(contents[-1], settings.ledger.file, settings) if settings.ledger else [],
     )
 
 
@@ -61,13 +52,34 @@ def folder_reader(folder: Path) -> Reader:
     return lambda name: (folder / name).read_bytes() if (folder / name).is_file() else None
 
 
-def _own_table(tools: dict[str, object]) -> object:
+def _settings(pyproject: bytes, policy_file: bytes | None) -> Settings:
+    document = parse_toml(pyproject, "pyproject.toml")
+    with locating("pyproject.toml", pyproject):
+        table = _own_table(document)
+    if policy_file is None:
+        with locating("pyproject.toml [tool.draftgate]", pyproject, _TABLE):
+            return load_settings({} if table is None else table)
+    if table is not None:
+        raise UsageError(
+            f"Settings are both in pyproject.toml [tool.draftgate] and in {POLICY_FILE}.",
+            "Keep them in one of the two.",
+        )
+    with locating(POLICY_FILE, policy_file):
+        return load_settings(parse_toml(policy_file, POLICY_FILE))
+
+
+def _own_table(pyproject: dict[str, Any]) -> object:
     # Settings under a misspelt table would be silently left out.
     import difflib
 
-    for name in tools.keys() - {"draftgate"}:
-        if difflib.SequenceMatcher(None, name.lower(), "draftgate").ratio() > 0.85:
-            raise UsageError(
-                f"pyproject.toml: unknown table [tool.{name}].", "Did you mean `[tool.draftgate]`?"
-            )
-    return tools.get("draftgate")
+    tables: list[tuple[str, ...]] = [(key,) for key in pyproject]
+    tables += [
+        (key, name)
+        for key, below in pyproject.items()
+        if key.lower() in ("tool", "tools") and isinstance(below, dict)
+        for name in below
+    ]
+    for place in tables:
+        if place != _TABLE and difflib.SequenceMatcher(None, place[-1].lower(), "draftgate").ratio() > 0.85:
+            raise Mistake(place, f"unknown table [{'.'.join(place)}].", "Did you mean `[tool.draftgate]`?")
+    return pyproject["tool"]["draftgate"] if _TABLE in tables else None

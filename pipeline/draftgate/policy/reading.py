@@ -1,10 +1,15 @@
 """Reading a hand-written file into typed records, with messages that say where and what."""
 
 import collections
+import contextlib
 import functools
+import itertools
 import json
+import math
+import operator
 import re
 import tomllib
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,103 +17,189 @@ import msgspec.inspect
 
 from draftgate import text
 from draftgate.errors import UsageError, suggest
+from draftgate.policy import parsing
 
 Record = TypeVar("Record", bound=msgspec.Struct)
+Place = tuple[str | int, ...]
+"""Keys and positions in lists, from the top of a document."""
 
 MAX_FILE_BYTES = 4 << 20
+MAX_VALUE_CHARACTERS = 1 << 16
+_STRING = r'"(?:\\.|[^"\\])*"'
+_JSON_TOKEN = re.compile(rf"({_STRING})(\s*:)?|[{{}}]")
+_TOML_TOKEN = re.compile(
+    rf"""(?s)"{{3}}(?:\\.|[^\\])*?"{{3,5}}|'{{3}}.*?'{{3,5}}|{_STRING}|'[^']*'|#[^\n]*|[][{{}}=\n]"""
+)
 
 
-def parse_toml(data: bytes, file: str) -> dict[str, Any]:
-    try:
-        return tomllib.loads(_decoded(data, file))
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file} is not valid TOML: {error}.", "Mend it there, and commit it.") from error
+class Mistake(UsageError):
+    """Raised inside `locating`, which adds the file and the line."""
 
-
-def parse_json(data: bytes, file: str) -> Any:
-    def unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if twice := [key for key, times in collections.Counter(key for key, _ in pairs).items() if times > 1]:
-            raise ValueError(f"an object has the key `{twice[0]}` twice")
-        return dict(pairs)
-
-    try:
-        return json.loads(_decoded(data, file), object_pairs_hook=unique)
-    except (ValueError, RecursionError) as error:
-        raise UsageError(f"{file} is not valid JSON: {error}.", "Mend it there.") from error
-
-
-def _decoded(data: bytes, file: str) -> str:
-    if len(data) > MAX_FILE_BYTES:
-        raise UsageError(
-            f"{file} is larger than {MAX_FILE_BYTES >> 20} MiB.", "Check that it is the right file."
-        )
-    return text.decode(data)
-
-
-def convert(table: Any, record: type[Record], file: str, written: bytes | None = None) -> Record:
-    """`written` is the file's content, to find the line of a mistake in."""
-    try:
-        return msgspec.convert(_checked(table, msgspec.inspect.type_info(record), ""), record)
-    except _Mistake as mistake:
-        raise UsageError(
-            f"{file}{_line(written, mistake.place)}: {mistake.message}", mistake.remedy
-        ) from None
-    except msgspec.ValidationError as error:
-        problem, _, path = str(error).partition(" - at `$")
-        place = re.sub(r"\[(\d+)\]", lambda index: f" (entry {int(index[1]) + 1})", path.strip("`."))
-        problem = problem.replace("Object missing required field", "it needs the key").replace(
-            "`object`", "a table"
-        )
-        raise UsageError(
-            f"{file}{_line(written, path.strip('`'))}: "
-            f"{f'`{place}`: ' if place else ''}{problem[0].lower()}{problem[1:]}.",
-            "Mend it there, and commit it. Text and versions go in quotes; dates are written 2027-03-31.",
-        ) from error
-
-
-class _Mistake(UsageError):
-    def __init__(self, place: str, message: str, remedy: str) -> None:
+    def __init__(self, place: Place, message: str, remedy: str) -> None:
         super().__init__(message, remedy)
         self.place = place
 
 
-def _checked(value: Any, expected: msgspec.inspect.Type, place: str) -> Any:
+@contextlib.contextmanager
+def locating(file: str, data: bytes, table: Place = ()) -> Iterator[None]:
+    """`data` is valid TOML, and each place is one in `table`."""
+    try:
+        yield
+    except Mistake as mistake:
+        line = _line(data, (*table, *mistake.place))
+        raise UsageError(f"{file}, line {line}: {mistake.message}", mistake.remedy) from None
+
+
+def parse_toml(data: bytes, file: str) -> dict[str, Any]:
+    content = decoded(data, file)
+    try:
+        return parsing.from_toml(content)
+    except ValueError as error:
+        raise _not_valid(file, "TOML", content, error) from error
+
+
+def parse_json(data: bytes, file: str) -> Any:
+    content = decoded(data, file)
+    try:
+        document = parsing.from_json(content)
+        _check_keys_are_unique(content)
+    except ValueError as error:
+        raise _not_valid(file, "JSON", content, error) from error
+    return document
+
+
+def decoded(data: bytes, file: str, most_bytes: int = MAX_FILE_BYTES) -> str:
+    if len(data) > most_bytes:
+        raise UsageError(f"{file} is larger than {most_bytes >> 20} MiB.", "Check that it is the right file.")
+    content = text.decode(data)
+    if "\0" in content:
+        line = content.count("\n", 0, content.index("\0")) + 1
+        raise UsageError(
+            f"{file}, line {line}: it has NUL bytes, as when PowerShell's `>>` adds UTF-16 to a UTF-8 file.",
+            "Write that part again, and save the whole file as UTF-8.",
+        )
+    return content
+
+
+def _not_valid(file: str, language: str, content: str, error: ValueError) -> UsageError:
+    """Names what a paste leaves behind, since some of it cannot be seen."""
+    cause, remedy = str(error), "Mend it there."
+    cause = cause.replace("at end of document", f"at the end, on line {content.rstrip().count(chr(10)) + 1}")
+    if place := re.search(r"line (\d+),? column (\d+)", cause):
+        lines, column = content.split("\n"), int(place[2])
+        line = lines[min(int(place[1]), len(lines)) - 1]
+        if line.startswith("```"):
+            remedy = "Remove the code fence."
+        elif not (character := line[column - 1 : column]).isascii():
+            remedy = (
+                f"Replace the character U+{ord(character):04X} there with a plain space, quote or letter."
+            )
+        elif "\\" in line[max(column - 3, 0) : column]:
+            remedy = "Write `/` in a path, or double each backslash."
+    return UsageError(f"{file} is not valid {language}: {cause}.", remedy)
+
+
+def _check_keys_are_unique(content: str) -> None:
+    objects: list[set[str]] = []
+    for token in _JSON_TOKEN.finditer(content):
+        if token[0] == "{":
+            objects.append(set())
+        elif token[0] == "}":
+            objects.pop()
+        elif token[2]:
+            if (key := json.loads(token[1])) in objects[-1]:
+                raise json.JSONDecodeError(f"an object has the key `{key}` twice", content, token.start())
+            objects[-1].add(key)
+
+
+def convert(table: Any, record: type[Record]) -> Record:
+    """Raises Mistake."""
+    converted: Record = _typed(_checked(table, msgspec.inspect.type_info(record), ()), record, ())
+    return converted
+
+
+def _checked(value: Any, expected: msgspec.inspect.Type, place: Place) -> Any:
     """Refuses unknown keys and choices, naming the nearest valid one. A choice may be in any letter case."""
-    name = re.sub(r"\[\d+\]", "", place).lstrip(".")
     if isinstance(expected, msgspec.inspect.StructType) and isinstance(value, dict):
         fields = {field.encode_name: field.type for field in expected.fields}
         for key in (key for key in value if key not in fields):
-            raise _Mistake(
-                f"{place}.{key}", f"unknown key `{f'{name}.{key}'.lstrip('.')}`.", suggest(key, fields)
-            )
-        return {key: _checked(item, fields[key], f"{place}.{key}") for key, item in value.items()}
+            raise Mistake((*place, key), f"unknown key `{_name((*place, key))}`.", suggest(key, fields))
+        # Each table by itself, because msgspec's message would not say which lane it is.
+        checked = {key: _checked(item, fields[key], (*place, key)) for key, item in value.items()}
+        return _typed(checked, expected.cls, place)
     if isinstance(expected, msgspec.inspect.ListType) and isinstance(value, list):
-        return [_checked(item, expected.item_type, f"{place}[{number}]") for number, item in enumerate(value)]
+        return [_checked(item, expected.item_type, (*place, number)) for number, item in enumerate(value)]
     if isinstance(expected, msgspec.inspect.DictType) and isinstance(value, dict):
-        return {key: _checked(item, expected.value_type, f"{place}.{key}") for key, item in value.items()}
+        return {key: _checked(item, expected.value_type, (*place, key)) for key, item in value.items()}
     if isinstance(expected, msgspec.inspect.UnionType):
         return functools.reduce(lambda so_far, option: _checked(so_far, option, place), expected.types, value)
     if isinstance(expected, msgspec.inspect.LiteralType):
         if (choice := str(value).strip().lower()) not in expected.values:
-            raise _Mistake(
-                place, f"`{name}` cannot be `{value}`.", suggest(choice, map(str, expected.values))
+            raise Mistake(
+                place, f"`{_name(place)}` cannot be `{value}`.", suggest(choice, map(str, expected.values))
             )
         return choice
+    if isinstance(value, str) and ("\0" in value or len(value) > MAX_VALUE_CHARACTERS):
+        why = "a NUL character" if "\0" in value else f"more than {MAX_VALUE_CHARACTERS:,} characters"
+        raise Mistake(place, f"`{_name(place)}` has {why}.", "Mend it there.")
+    if isinstance(value, float) and not math.isfinite(value):
+        raise Mistake(place, f"`{_name(place)}` cannot be `{value}`.", "Write a number.")
     return value
 
 
-def _line(written: bytes | None, place: str) -> str:
-    """tomllib keeps no lines, so each key of the path is looked for below the one before it."""
-    content = text.decode(written or b"")
-    position = max(content.find("[tool.draftgate"), 0)
-    start = None
-    for key, index in re.findall(r"([^.\[\]]+)(?:\[(\d+)\])?", place):
-        found = [
-            each.start()
-            for each in re.compile(rf"(?m)^[^#\n]*?(?<![\w-]){re.escape(key)}\W?(?= *[=.\]])").finditer(
-                content, position
-            )
-        ]
-        is_repeated = index and len(found) > int(index) and content.startswith("[[", found[0])
-        start = position = found[int(index) if is_repeated else 0] if found else position
-    return f", line {content.count(chr(10), 0, start) + 1}" if content and start is not None else ""
+def _typed(value: Any, record: type[Any], place: Place) -> Any:
+    try:
+        return msgspec.convert(value, record)
+    except msgspec.ValidationError as error:
+        problem, _, path = str(error).partition(" - at `$")
+        place += tuple(key or int(number) for key, number in re.findall(r"\.(\w+)|\[(\d+)\]", path))
+        problem = problem.replace("Object missing required field", "it needs the key")
+        problem = problem.replace("`object`", "a table").replace("RFC3339 encoded ", "")
+        raise Mistake(
+            place,
+            f"{f'`{_name(place)}`: ' if place else ''}{problem[0].lower()}{problem[1:]}.",
+            "Mend it there. Text and versions go in quotes, and numbers do not. Write dates as 2027-03-31.",
+        ) from error
+
+
+def _name(place: Place) -> str:
+    return "".join(f".{key}" if isinstance(key, str) else f" (entry {key + 1})" for key in place).lstrip(".")
+
+
+def _line(data: bytes, place: Place) -> int:
+    """Of the statement that says most about `place`. tomllib keeps no lines."""
+
+    def nearness(statement: tuple[Place, int]) -> int:
+        return sum(itertools.takewhile(bool, map(operator.eq, statement[0], place)))
+
+    return max(_statements(text.decode(data)), key=nearness, default=((), 1))[1]
+
+
+def _statements(content: str) -> Iterator[tuple[Place, int]]:
+    """Each header and each assignment of a valid TOML document, with its first line."""
+    table: Place = ()
+    entries: collections.Counter[Place] = collections.Counter()
+    start, line, depth, equals = 0, 1, 0, 0
+    for token in _TOML_TOKEN.finditer(f"{content}\n"):
+        depth += (token[0] in ("[", "{")) - (token[0] in ("]", "}"))
+        if token[0] == "=" and not equals:
+            equals = token.start()
+        elif token[0] == "\n" and not depth:
+            statement = content[start : token.end()]
+            if equals:
+                yield (*table, *_keys(f"{content[start:equals]}= 0")), line
+            elif statement.lstrip().startswith("["):
+                table = _keys(statement)
+                if statement.lstrip().startswith("[["):
+                    entries[table] += 1
+                    table = (*table, entries[table] - 1)
+                yield table, line
+            start, line, equals = token.end(), line + statement.count("\n"), 0
+
+
+def _keys(statement: str) -> Place:
+    keys, below = [], tomllib.loads(statement)
+    while isinstance(below, dict) and below:
+        [(key, below)] = below.items()
+        keys.append(key)
+    return tuple(keys)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from draftgate import codes
 from draftgate.model import ManualStep
 
 Command = str | list[str]
@@ -130,6 +131,15 @@ class Settings(Struct, frozen=True):
     fixtures: FixtureSettings | None = None
     ledger: LedgerSettings | None = None
     upgrade: UpgradeSettings | None = None
+
+    def spelt(self, name: str) -> str:
+        """A check's id or a finding's code, in the letter case that this project's reports have."""
+        check, dot, rule = codes.spelt(name).partition(".")
+        own = (
+            *(f"lane:{lane}" for lane in self.lanes),
+            *(f"custom:{reference.rpartition(':')[2]}" for reference in self.checks),
+        )
+        return next((each for each in own if each.lower() == check.lower()), check) + dot + rule
 
 
 def words(command: Command) -> list[str]:

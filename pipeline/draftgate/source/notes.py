@@ -1,17 +1,21 @@
 """Release notes: the changelog's entry for the version, else the commits since the last release."""
 
+import itertools
 import re
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from packaging.version import InvalidVersion, Version
+from packaging.version import Version
 
 from draftgate import text
+from draftgate.errors import Blocked
 from draftgate.source import tags
 from draftgate.source.checkout import Checkout
 
 MAX_COMMITS = 200
+MAX_CHANGELOG_BYTES = 16 << 20
+_LONGEST_TITLE = 500
 _PLAIN_RANK = 99
 _CHANGELOG_NAMES = (
     "changelog",
@@ -25,7 +29,7 @@ _CHANGELOG_NAMES = (
 )
 _CHANGELOG_SUFFIXES = ("", ".md", ".markdown", ".rst", ".txt")
 _VERSION = re.compile(
-    r"(?<![\w.])[vV]?(\d+(?:\.\d+)+(?:[-.]?(?:a|b|c|rc|alpha|beta|dev|post)\.?\d*)*)(?![\w])"
+    r"(?<![\w.])v?(\d+(?:\.\d+)+(?:[-.]?(?:a|b|c|rc|alpha|beta|dev|post)\.?\d*)*)(?![\w])", re.IGNORECASE
 )
 _UNDERLINE = re.compile(r"""([-=~^"'`+*#])\1{2,}\s*""")
 
@@ -49,7 +53,11 @@ def release_notes(
 ) -> Notes:
     changelogs = _changelogs(checkout, name)
     for path in changelogs:
-        if entry := changelog_entry(text.decode((checkout.root / path).read_bytes()), version):
+        try:
+            changelog = text.read(checkout.root / path, MAX_CHANGELOG_BYTES)
+        except ValueError as error:
+            raise Blocked(f"{path} cannot be read: {error}.", "Move old entries to another file.") from error
+        if entry := changelog_entry(changelog, version):
             return Notes(f"{entry}\n", path, from_changelog=True)
     return Notes(
         _from_commits(checkout, name, version, tag) if may_list_commits else f"Version {version}.\n",
@@ -72,7 +80,8 @@ def changelog_entry(changelog: str, version: Version) -> str | None:
         for later in headings[position + 1 :]
         if later.rank <= heading.rank and (later.version or heading.rank < _PLAIN_RANK)
     )
-    return "\n".join(lines[heading.body_line : next(following, None)]).strip("\n").rstrip() or None
+    body = lines[heading.body_line : next(following, None)]
+    return "\n".join(itertools.dropwhile(lambda line: not line.strip(), body)).rstrip() or None
 
 
 def _headings(lines: list[str]) -> Iterator[_Heading]:
@@ -93,14 +102,15 @@ def _headings(lines: list[str]) -> Iterator[_Heading]:
             if style not in styles:
                 styles.append(style)
             yield _Heading(number - style[1], number + 2, styles.index(style) + 1, _version_in(line))
-        elif not above.strip() and re.match(r"(?:\*\*|\[)?(?:Version |Release )?v?\d+\.\d", line):
+        elif not above.strip() and re.match(r"(?i)(?:\*\*|\[)?(?:version\s|release\s)?v?\d+\.\d", line):
             yield _Heading(number, number + 1, _PLAIN_RANK, _version_in(line))
 
 
 def _version_in(title: str) -> Version | None:
+    found = _VERSION.search(re.sub(r"\b\w+://\S+", "", title[:_LONGEST_TITLE]))
     try:
-        return Version(found[1]) if (found := _VERSION.search(re.sub(r"\w+://\S+", "", title))) else None
-    except InvalidVersion:
+        return Version(found[1]) if found else None
+    except ValueError:
         return None
 
 
@@ -109,14 +119,13 @@ def _changelogs(checkout: Checkout, name: str) -> list[str]:
     found = []
     for entry in checkout.files:
         path = PurePosixPath(entry.path.removeprefix(checkout.prefix).lower())
-        if path.suffix not in _CHANGELOG_SUFFIXES or not (checkout.root / entry.path).is_file():
-            continue
         stem, folder = re.sub(r"[-_]", "", path.stem), str(path.parent)
         beside = entry.path.startswith(checkout.prefix) and folder in (".", "doc", "docs", "docs/source")
         named = path.stem == name.lower() and path.parent.name in _CHANGELOG_NAMES
-        inside = (checkout.root / entry.path).resolve().is_relative_to(checkout.root)
-        if inside and (named or (beside and stem in _CHANGELOG_NAMES)):
-            found.append(entry.path)
+        if path.suffix in _CHANGELOG_SUFFIXES and (named or (beside and stem in _CHANGELOG_NAMES)):
+            file = checkout.root / entry.path
+            if file.is_file() and file.resolve().is_relative_to(checkout.root.resolve()):
+                found.append(entry.path)
     return sorted(found, key=lambda path: (path.count("/"), path.lower()))
 
 

@@ -98,7 +98,7 @@ def _built_site(workplace: Checkout, folder: str, base: str) -> tuple[Site, list
         for parent, _, names in os.walk(root)
         for name in names
     )
-    names = [name for name in files if name.endswith((".html", ".htm"))]
+    names = [name for name in files if pages.is_html(name)]
     if not names:
         raise Blocked(
             f"{folder} has no HTML page.",

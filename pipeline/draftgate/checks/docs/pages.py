@@ -1,15 +1,22 @@
 """The links, anchors and prose of one Markdown or HTML page."""
 
+import collections
 import html.parser
-import itertools
 import re
 import unicodedata
 from typing import NamedTuple
 
 from draftgate import text
+from draftgate.errors import Blocked
 
+MAX_BYTES = 32 << 20
+MAX_MARKDOWN_BYTES = 4 << 20
+MAX_MARKDOWN_DEPTH = 40
+_MOST_CHARACTERS_SEARCHED_AGAIN = 10_000_000
 _FRONT_MATTER = re.compile(r"\A---\n.*?\n---\n", re.DOTALL)
-_EXPLICIT_ID = re.compile(r"\{:? *#([\w.:-]+)[^}]*\}")
+_EXPLICIT_ID = re.compile(r"\{:? *#([\w.:-]{1,500})[^{}\n]{0,500}\}")
+# Python refuses to read a number of thousands of digits.
+_ENDLESS_REFERENCE = re.compile(r"&#\d{100,}")
 _LINKING = {
     "a": "href",
     "area": "href",
@@ -35,11 +42,21 @@ def is_markdown(path: str) -> bool:
     return path.lower().endswith((".md", ".markdown"))
 
 
+def is_html(path: str) -> bool:
+    return path.lower().endswith((".html", ".htm"))
+
+
 def read(path: str, content: bytes) -> Page:
-    written = text.decode(content)
-    if is_markdown(path):
-        return _markdown(written)
-    return _html(written) if path.lower().endswith((".html", ".htm")) else Page([], set(), written)
+    most = MAX_MARKDOWN_BYTES if is_markdown(path) else MAX_BYTES
+    try:
+        if len(content) > most:
+            raise ValueError(f"it is larger than {most >> 20} MiB")
+        written = text.decode(content)
+        if is_markdown(path):
+            return _markdown(written)
+        return _html(written) if is_html(path) else Page([], set(), written)
+    except ValueError as error:
+        raise Blocked(f"{path} cannot be read: {error}.", "Mend the page, or split it.") from error
 
 
 class _Parser(html.parser.HTMLParser):
@@ -49,6 +66,14 @@ class _Parser(html.parser.HTMLParser):
         self.anchors: set[str] = set()
         self.prose: list[str] = []
         self._muted = 0
+
+    def parse_html_declaration(self, i: int) -> int:
+        # Older Pythons fail an assertion on `<![x[`, which to a browser is a comment.
+        return (
+            self.parse_bogus_comment(i)
+            if self.rawdata.startswith("<![", i)
+            else super().parse_html_declaration(i)
+        )
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         given = {name: value or "" for name, value in attrs}
@@ -69,9 +94,13 @@ class _Parser(html.parser.HTMLParser):
             self.prose.append(data)
 
 
-def _html(written: str) -> Page:
+def _html(written: str, first_line: int = 1) -> Page:
     parser = _Parser()
-    parser.feed(written)
+    parser.feed(_ENDLESS_REFERENCE.sub("\ufffd", written))
+    # Older Pythons search the whole rest again for the end of each tag that is left.
+    rest = "" if parser.cdata_elem else parser.rawdata
+    if rest.count("<") * len(rest) > _MOST_CHARACTERS_SEARCHED_AGAIN:
+        raise ValueError(f"a tag or comment on line {first_line + parser.getpos()[0] - 1} is never closed")
     parser.close()
     return Page(parser.links, parser.anchors, " ".join(parser.prose))
 
@@ -85,14 +114,22 @@ def _markdown(written: str) -> Page:
     links: list[tuple[str, int]] = []
     anchors, prose = set(_EXPLICIT_ID.findall(written)), []
     slugs: set[str] = set()
-    tokens, line = MarkdownIt("commonmark").enable("table").parse(written), 1
+    repeats: collections.Counter[str] = collections.Counter()
+    reader = MarkdownIt("commonmark", {"maxNesting": MAX_MARKDOWN_DEPTH + 2}).enable("table")
+    tokens, line = reader.parse(written), 1
     for before, token in zip([None, *tokens], tokens, strict=False):
         line = token.map[0] + 1 if token.map else line
+        # The reader drops what is deeper, and may drop the rest of the page with it.
+        if token.level > MAX_MARKDOWN_DEPTH:
+            raise ValueError(f"line {line} is nested more than {MAX_MARKDOWN_DEPTH} deep")
         pieces = token.children or [token]
         if before and before.type == "heading_open":
             slug = _slug("".join(each.content for each in pieces if each.type in ("text", "code_inline")))
-            numbered = (f"{slug}-{number}" for number in itertools.count(1))
-            slugs.add(next(each for each in itertools.chain([slug], numbered) if each not in slugs))
+            numbered = slug
+            while numbered in slugs:
+                repeats[slug] += 1
+                numbered = f"{slug}-{repeats[slug]}"
+            slugs.add(numbered)
         else:
             prose += [
                 each.content for each in pieces if each.type in ("text", "code_inline", "fence", "code_block")
@@ -101,7 +138,7 @@ def _markdown(written: str) -> Page:
         for piece in pieces:
             here += piece.type in ("softbreak", "hardbreak")
             if piece.type in ("html_block", "html_inline"):
-                inner = _html(piece.content)
+                inner = _html(piece.content, here)
                 links += [(target, here + number - 1) for target, number in inner.links]
                 anchors |= inner.anchors
                 prose.append(inner.prose)

@@ -13,7 +13,6 @@ from draftgate.codes import finding
 from draftgate.errors import suggest
 from draftgate.model import Finding
 
-MAX_PAGE_BYTES = 32 << 20
 _EXTERNAL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*:|//")
 # A browser knows the first two, and a forge the next two.
 _ALWAYS_THERE = re.compile(r"|top|readme|L\d+(?:-L\d+)?|:~:.*")
@@ -41,7 +40,7 @@ class Site:
             path = self._root / name
             is_readable = path.is_file() and path.resolve().is_relative_to(self._root.resolve())
             with path.open("rb") if is_readable else io.BytesIO() as file:
-                self._pages[name] = pages.read(name, file.read(MAX_PAGE_BYTES))
+                self._pages[name] = pages.read(self._shown_as + name, file.read(pages.MAX_BYTES + 1))
         return self._pages[name]
 
     def check(self, name: str) -> Iterator[Finding]:
@@ -91,7 +90,7 @@ class Site:
                     f"Write it as {other} is.",
                 )
             return "docs.link", "leads to no file", "Mend the link, or commit the file."
-        has_anchors = pages.is_markdown(found) or found.endswith((".html", ".htm"))
+        has_anchors = pages.is_markdown(found) or pages.is_html(found)
         if (
             has_anchors
             and not _ALWAYS_THERE.fullmatch(anchor)

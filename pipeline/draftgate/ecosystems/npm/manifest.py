@@ -1,7 +1,6 @@
 """package.json, and the workspace that a package belongs to."""
 
 import fnmatch
-import json
 import posixpath
 import re
 from collections.abc import Iterable, Iterator
@@ -10,6 +9,7 @@ from typing import Any
 
 from draftgate import text
 from draftgate.ecosystems.archive import Archive
+from draftgate.policy import parsing
 from draftgate.source.checkout import Checkout
 
 FILE = "package.json"
@@ -22,8 +22,8 @@ class Package:
 
     def __init__(self, content: bytes | None) -> None:
         try:
-            parsed = json.loads(text.decode((content or b"")[:MAX_BYTES]))
-        except (ValueError, RecursionError):
+            parsed = parsing.from_json(text.decode((content or b"")[:MAX_BYTES]))
+        except ValueError:
             parsed = None
         self.fields: dict[str, Any] = parsed if isinstance(parsed, dict) else {}
         self.is_malformed = content is not None and not isinstance(parsed, dict)
@@ -121,13 +121,11 @@ class Workspace:
 
 
 def _lists(root: Path, member: str) -> bool:
-    import yaml
-
     listed = Package.in_folder(root).fields.get("workspaces")
     if (settings := root / "pnpm-workspace.yaml").is_file():
         try:
-            listed = yaml.load(text.decode(settings.read_bytes()), yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError):
+            listed = parsing.from_yaml(text.read(settings, MAX_BYTES))
+        except ValueError:
             return False
     patterns = listed.get("packages") if isinstance(listed, dict) else listed
     is_listed = False

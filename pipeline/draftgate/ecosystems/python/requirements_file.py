@@ -1,18 +1,21 @@
 """Requirements files, with their includes, constraints and `# via` notes."""
 
+import os
 import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from packaging.requirements import InvalidRequirement, Requirement
+from packaging.requirements import Requirement
 
 from draftgate import text
+from draftgate.errors import Blocked
 
+MAX_BYTES = 16 << 20
 MAX_INCLUDE_DEPTH = 20
 _INCLUDE = re.compile(r"(-r|-c|--requirements?|--constraints?)[\s=]*(\S.*)")
 _EDITABLE = re.compile(r"(?:-e|--editable)[\s=]*(\S.*)")
-_PER_LINE_OPTIONS = re.compile(r"\s+--(?:hash|config-settings|global-option|install-option)\b.*")
+_PER_LINE_OPTIONS = re.compile(r"\s--(?:hash|config-settings|global-option|install-option)\b.*")
 _COMMENT = re.compile(r"(?:^|\s)#")
 _LOCATION = re.compile(r"[\w+]+://|git\+|file:|[./~]|\S+\.(?:whl|zip|tar\.gz)$|[\w.-]+/")
 _INDEX_OPTIONS = re.compile(
@@ -32,29 +35,39 @@ class Line(NamedTuple):
     via: tuple[str, ...] = ()
 
 
-def read(path: Path, *, is_constraint: bool = False, parents: tuple[Path, ...] = ()) -> Iterator[Line]:
-    for number, content, notes in _logical_lines(text.decode(path.read_bytes())):
+def read(path: Path) -> Iterator[Line]:
+    return _read(path, False, 0, {(path.resolve(), False)})
+
+
+def _read(path: Path, is_constraint: bool, depth: int, seen: set[tuple[Path, bool]]) -> Iterator[Line]:
+    try:
+        written = text.read(path, MAX_BYTES)
+    except ValueError as error:
+        raise Blocked(f"{path.name} cannot be read: {error}.", "Check that it is the right file.") from error
+    for number, content, notes in _logical_lines(written):
         line = Line(path, number, content, None, is_constraint=is_constraint, via=_via(notes))
         if include := _INCLUDE.fullmatch(content):
-            target = (path.parent / include[2].strip("\"'")).resolve()
-            if not target.is_file() or len(parents) >= MAX_INCLUDE_DEPTH:
+            target = path.parent / include[2].strip("\"'").replace("\\", "/")
+            constrains = is_constraint or include[1].lstrip("-")[0] == "c"
+            # Path.is_file raises for a name that is too long.
+            if not os.path.isfile(target) or depth >= MAX_INCLUDE_DEPTH:  # noqa: PTH113
                 yield line._replace(is_constraint=False)
-            elif target not in (*parents, path.resolve()):
-                constrains = is_constraint or include[1].lstrip("-")[0] == "c"
-                yield from read(target, is_constraint=constrains, parents=(*parents, path.resolve()))
+            elif (target.resolve(), constrains) not in seen:
+                seen.add((target.resolve(), constrains))
+                yield from _read(target.resolve(), constrains, depth + 1, seen)
         elif not _INDEX_OPTIONS.match(content):
             yield _requirement(line)
 
 
 def _requirement(line: Line) -> Line:
-    content = _PER_LINE_OPTIONS.sub("", line.text)
+    content = _PER_LINE_OPTIONS.sub("", line.text).rstrip()
     if editable := _EDITABLE.fullmatch(content):
         content = editable[1]
     if _LOCATION.match(content):
         return line._replace(text=content, is_location=True)
     try:
         requirement = Requirement(content)
-    except InvalidRequirement:
+    except (ValueError, RecursionError):
         return line
     if editable and not requirement.url:
         return line._replace(text=f"./{content}", is_location=True)
@@ -67,10 +80,10 @@ def _logical_lines(content: str) -> Iterator[tuple[int, str, list[str]]]:
     continued = False
     for number, physical in enumerate(content.split("\n"), 1):
         code, *comment = _COMMENT.split(physical, maxsplit=1)
-        if code.strip() and not continued:
+        if code.strip() and not continued and not (entries and code.lstrip().startswith("--hash")):
             entries.append((number, [], []))
         if entries and (code.strip() or physical[:1].isspace()):
-            entries[-1][1].append(code.rstrip().removesuffix("\\"))
+            entries[-1][1].append(("" if continued else " ") + code.rstrip().removesuffix("\\"))
             entries[-1][2].extend(comment)
         continued = code.rstrip().endswith("\\")
     return ((number, "".join(pieces).strip(), notes) for number, pieces, notes in entries)

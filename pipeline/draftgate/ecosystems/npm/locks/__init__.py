@@ -8,6 +8,7 @@ from draftgate.ecosystems.npm.locks import npm_format, pnpm_format
 from draftgate.ecosystems.npm.locks.graph import Lock
 from draftgate.ecosystems.npm.manifest import PRODUCTION, Package
 from draftgate.errors import Blocked
+from draftgate.policy import parsing
 
 PNPM = "pnpm-lock.yaml"
 NAMES = (PNPM, "npm-shrinkwrap.json", "package-lock.json")
@@ -41,18 +42,15 @@ def read(path: Path) -> Lock:
     if path.name in UNSUPPORTED:
         raise Blocked(f"{UNSUPPORTED[path.name]}'s lock cannot be read.", "Give a lock of npm or pnpm.")
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
-        content = text.decode(path.read_bytes())
+        content = text.read(path, MAX_BYTES)
         return (
             npm_format.read(content, Package.in_folder(path.parent))
             if content.lstrip().startswith("{")
             else pnpm_format.read(content)
         )
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        why = f"it lacks the key {error}" if isinstance(error, KeyError) else str(error).partition("\n")[0]
+    except parsing.MALFORMED as error:
         raise Blocked(
-            f"{path.name} cannot be read: {why}.", "Write it again with a current npm or pnpm."
+            f"{path.name} cannot be read: {parsing.why(error)}.", "Write it again with a current npm or pnpm."
         ) from error
 
 

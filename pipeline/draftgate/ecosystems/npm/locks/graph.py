@@ -6,6 +6,8 @@ from typing import NamedTuple
 from draftgate.ecosystems.protocol import Dependency
 from draftgate.model import Release
 
+ELSEWHERE = "it comes from a repository, a folder or an address, not from a registry"
+
 Edges = Mapping[str, str | None]
 """Each dependency's name, with its node's key. None where the lock lacks one that is needed."""
 

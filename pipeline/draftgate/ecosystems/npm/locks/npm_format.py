@@ -1,29 +1,26 @@
 """package-lock.json and npm-shrinkwrap.json, in versions 1 to 3."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import Any
 
-from draftgate.ecosystems.npm.locks.graph import Edges, Importer, Lock, Node, marker
+from draftgate.ecosystems.npm.locks.graph import ELSEWHERE, Edges, Importer, Lock, Node, marker
 from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, is_from_elsewhere
+from draftgate.policy import parsing
 
 Entries = dict[str, dict[str, Any]]
 """By the folder that each is installed in."""
 
-_ELSEWHERE = "it comes from a repository, a folder or an address, not from a registry"
-
 
 def read(content: str, beside: Package) -> Lock:
-    document = json.loads(content)
+    document = parsing.from_json(content)
     if document["lockfileVersion"] not in (1, 2, 3):
         raise ValueError(f"version {document['lockfileVersion']} is not known")
     is_old = document["lockfileVersion"] == 1
     entries: Entries = (
         dict(_flattened(document.get("dependencies", {}), "")) if is_old else document["packages"]
     )
-    root = Package(json.dumps(entries.get("", {})).encode())
-    workspaces = root.fields.get("workspaces")
+    workspaces = entries.get("", {}).get("workspaces")
     local = {folder for folder in entries if workspaces and folder and "node_modules/" not in folder}
     foreign = {
         _resolve(entries, folder, name)
@@ -98,7 +95,7 @@ def _node(entries: Entries, folder: str, *, is_local: bool, is_foreign: bool) ->
         str(entry.get("name") or folder.rpartition("node_modules/")[2]),
         "" if is_from_elsewhere(str(entry.get("version", ""))) else str(entry.get("version", "")),
         _edges(entries, folder),
-        _ELSEWHERE if is_foreign else "",
+        ELSEWHERE if is_foreign else "",
         marker(entry),
         terms if isinstance(terms, str) else "",
         is_local,

@@ -4,16 +4,14 @@ import posixpath
 from collections.abc import Container
 from typing import Any
 
-import yaml
-
-from draftgate.ecosystems.npm.locks.graph import Edges, Importer, Lock, Node, marker
+from draftgate.ecosystems.npm.locks.graph import ELSEWHERE, Edges, Importer, Lock, Node, marker
 from draftgate.ecosystems.npm.manifest import PRODUCTION
-
-MAX_DEPTH = 50
+from draftgate.policy import parsing
 
 
 def read(content: str) -> Lock:
-    document = _last_document(content)
+    # Newer versions put the package manager's own lock before the project's.
+    document = parsing.from_yaml(content) or {}
     if str(document["lockfileVersion"]).partition(".")[0] not in ("6", "9"):
         raise ValueError(f"version {document['lockfileVersion']} is not known")
     packages = document.get("packages") or {}
@@ -43,21 +41,6 @@ def read(content: str) -> Lock:
     return Lock(importers, nodes, frozenset(key[0] + key[1:].partition("@")[0] for key in overridden if key))
 
 
-def _last_document(content: str) -> Any:
-    """Newer versions put the package manager's own lock before the project's."""
-    loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
-    try:
-        # The fast parser has no limit of its own, and would overflow the stack.
-        depth = 0
-        for event in yaml.parse(content, loader):
-            depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH:
-                raise ValueError(f"it is nested more than {MAX_DEPTH} deep")
-        return [{}, *yaml.load_all(content, loader)][-1]
-    except yaml.YAMLError as error:
-        raise ValueError(" ".join(str(error).split())) from error
-
-
 def _edges(entry: dict[str, Any], folder: str, keys: Container[str]) -> Edges:
     edges: dict[str, str | None] = {}
     for name, version in (pair for kind in PRODUCTION for pair in (entry.get(kind) or {}).items()):
@@ -81,15 +64,10 @@ def _node(key: str, entry: dict[str, Any], edges: Edges) -> Node:
         **edges,
     }
     is_from_a_registry = version[:1].isdigit() and (entry.get("resolution") or {}).get("type") is None
-    why = (
-        ""
-        if is_from_a_registry
-        else "it comes from a repository, a folder or an address, not from a registry"
-    )
     return Node(
         entry.get("name") or plain[0] + name,
         version if is_from_a_registry else entry.get("version", ""),
         edges,
-        why,
+        "" if is_from_a_registry else ELSEWHERE,
         marker(entry),
     )

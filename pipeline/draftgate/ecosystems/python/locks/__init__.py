@@ -1,5 +1,6 @@
 """Finding and reading a project's lock, whichever tool wrote it."""
 
+import contextlib
 import os
 import re
 from collections.abc import Callable
@@ -13,9 +14,9 @@ from draftgate import text
 from draftgate.ecosystems.python import markers
 from draftgate.ecosystems.python.declared import is_for_development
 from draftgate.ecosystems.python.locks import formats
-from draftgate.ecosystems.python.locks.graph import Edge, Lock
-from draftgate.ecosystems.python.manifest import read_toml
+from draftgate.ecosystems.python.locks.graph import Edge, Lock, checked
 from draftgate.errors import Blocked
+from draftgate.policy import parsing
 
 
 class Tool(NamedTuple):
@@ -58,18 +59,19 @@ def find(project: Path, repository: Path) -> list[Path]:
         return own
     for folder in (folder for folder in project.parents if folder.is_relative_to(repository)):
         member = Path(os.path.relpath(project, folder)).as_posix()
-        lock = read_toml(folder / "uv.lock")
-        if "manifest" in lock and any(
-            member in each.get("source", {}).values() for each in lock.get("package", ())
-        ):
-            return [folder / "uv.lock"]
+        with contextlib.suppress(*parsing.MALFORMED):
+            lock = formats.toml_document(folder / "uv.lock")
+            if "manifest" in lock and any(
+                member in each.get("source", {}).values() for each in lock.get("package", ())
+            ):
+                return [folder / "uv.lock"]
     return []
 
 
 def tool_of(path: Path) -> Tool:
     if path.name.startswith("pylock.") and path.suffix == ".toml":
         return PYLOCK
-    if path.name in TOOLS or not path.is_file():
+    if path.name in TOOLS or not path.is_file() or path.stat().st_size > formats.MAX_BYTES:
         return TOOLS.get(path.name, REQUIREMENTS)
     # A copy may have any name.
     content = text.decode(path.read_bytes())
@@ -81,11 +83,10 @@ def tool_of(path: Path) -> Tool:
 def read(path: Path, extras: list[str] | None = None) -> Lock:
     tool = tool_of(path)
     try:
-        return formats.read_pylock(path, extras) if tool is PYLOCK else tool.read(path)
-    except (OSError, ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
-        why = f"it lacks the key {error}" if isinstance(error, KeyError) else error
+        return checked(formats.read_pylock(path, extras) if tool is PYLOCK else tool.read(path))
+    except parsing.MALFORMED as error:
         raise Blocked(
-            f"{path.name} cannot be read: {why}.", f"Write it again with {tool.refresh}."
+            f"{path.name} cannot be read: {parsing.why(error)}.", f"Write it again with {tool.refresh}."
         ) from error
 
 

@@ -1,9 +1,7 @@
-"""Readers of each tool's lock. They may raise KeyError or TypeError on a malformed one."""
+"""Readers of each tool's lock. They may raise any of `parsing.MALFORMED`."""
 
 import functools
-import json
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -16,7 +14,9 @@ from draftgate.ecosystems.python import declared, markers, poetry, requirements_
 from draftgate.ecosystems.python.locks.graph import Edge, Lock, Locked, merged
 from draftgate.ecosystems.python.requirements_file import Line
 from draftgate.model import Release
+from draftgate.policy import parsing
 
+MAX_BYTES = 256 << 20
 _ORIGINS = {
     "git": "a version control repository",
     "hg": "a version control repository",
@@ -38,7 +38,7 @@ def _outside_an_index(keys: Iterable[str]) -> str:
 
 
 def toml_document(path: Path) -> dict[str, Any]:
-    return tomllib.loads(text.decode(path.read_bytes()))
+    return parsing.from_toml(text.read(path, MAX_BYTES))
 
 
 def _any_of(conditions: Iterable[str]) -> markers.Condition:
@@ -187,7 +187,7 @@ def read_pipenv(path: Path) -> Lock:
             if entry.get("path", entry.get("file")) not in (".", "./")
         ]
 
-    document = json.loads(text.decode(path.read_bytes()))
+    document = parsing.from_json(text.read(path, MAX_BYTES))
     return Lock(
         packages(document["default"]), is_flat=True, development=tuple(packages(document.get("develop", {})))
     )

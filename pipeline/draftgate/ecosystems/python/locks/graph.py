@@ -14,6 +14,8 @@ from draftgate.ecosystems.python import markers
 from draftgate.ecosystems.python.markers import ALWAYS, NEVER, Condition
 from draftgate.model import Release
 
+_LONGEST_VERSION = 1000
+
 
 class Edge(NamedTuple):
     name: str
@@ -58,6 +60,23 @@ class Lock(NamedTuple):
     """The projects that it was made for, where it lists them as packages."""
     main: frozenset[Release] | None = None
     """The packages that it puts in no development group, if it has groups."""
+
+
+def checked(lock: Lock) -> Lock:
+    """Raises ValueError now for what could not be compared later."""
+    packages = (*lock.packages, *lock.development)
+    edges = [edge for package in packages for listed in package.edges.values() for edge in listed]
+    names = (*lock.members, *(each.name for each in packages), *(edge.name for edge in edges))
+    ranges = {lock.requires_python, *(edge.specifier for edge in edges)}
+    for word in (*names, *(extra for edge in edges for extra in edge.extras)):
+        if not isinstance(word, str):
+            raise ValueError(f"`{word!s:.40}` should be in quotes")
+    for version in {*ranges, *(package.version for package in packages)}:
+        if not isinstance(version, str) or len(version) > _LONGEST_VERSION:
+            raise ValueError(f"`{version!s:.40}` is no version")
+    for specifier in ranges:
+        SpecifierSet(specifier)
+    return lock
 
 
 def walk(
