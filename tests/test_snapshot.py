@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 import tarfile
 
 import pytest
@@ -121,3 +122,14 @@ def test_dependencies_of_another_language_are_a_gap(private, check):
         "Cargo.lock",
         "web/package-lock.json",
     ]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links take a privilege there")
+def test_a_link_is_exported_as_it_was_committed(env, tmp_path, draftgate):
+    repository = Repository(tmp_path / "app", env)
+    (repository.path / "latest").symlink_to("./notes//a.txt")
+    repository.commit({"notes/a.txt": "A"})
+    run = draftgate("snapshot", "--project", repository.path)
+    assert (run.exit_code, run.codes) == (0, set())
+    with tarfile.open(next((run.folder / "draft").glob("*.tar.gz"))) as tar:
+        assert [member.linkname for member in tar if member.issym()] == ["./notes//a.txt"]

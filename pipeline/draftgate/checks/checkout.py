@@ -1,6 +1,9 @@
 """checkout: a fresh clone of the commit, with its tags, history, submodules and LFS content."""
 
-from collections.abc import Mapping
+import os
+import unicodedata
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import NamedTuple
 
 from draftgate import text
@@ -78,6 +81,7 @@ def _fill(git: Git, origin: Origin, commit: str, prefix: str, tree: _Tree) -> No
     entries = clone.check_out(git, commit)
     files = [entry for entry in entries if entry.mode != SUBMODULE_MODE]
     tree.files.extend(entry._replace(path=prefix + entry.path) for entry in files)
+    tree.gaps.extend(_merged_names(git.folder, files, prefix))
     filled, missing = lfs.fill(git, origin, files)
     tree.lfs_files.extend(filled)
     tree.gaps.extend(
@@ -100,6 +104,19 @@ def _fill(git: Git, origin: Origin, commit: str, prefix: str, tree: _Tree) -> No
         else:
             tree.submodules.append(path)
             _fill(child, child_origin, entry.object_id, f"{path}/", tree)
+
+
+def _merged_names(folder: Path, files: list[TreeEntry], prefix: str) -> Iterator[Finding]:
+    """A disk that ignores letter case keeps only one of two such files."""
+    first: dict[str, TreeEntry] = {}
+    for entry in files:
+        other = first.setdefault(unicodedata.normalize("NFC", entry.path).casefold(), entry)
+        if other.object_id != entry.object_id and os.path.samestat(
+            (folder / other.path).lstat(), (folder / entry.path).lstat()
+        ):
+            message = f"On this disk it is the same file as {prefix}{other.path}, so one of the two is lost."
+            remedy = "Rename one, or set TMPDIR to a disk that tells letter case apart."
+            yield finding("checkout.incomplete", prefix + entry.path, message, remedy)
 
 
 def _notices(repository: Repository) -> list[str]:

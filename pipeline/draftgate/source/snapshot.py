@@ -13,6 +13,7 @@ from draftgate import text
 from draftgate.source import clone
 from draftgate.source.checkout import Checkout
 from draftgate.source.clone import EXECUTABLE_MODE, LINK_MODE, TreeEntry
+from draftgate.tools.digests import link_target
 
 
 def select(checkout: Checkout, include: Sequence[str], exclude: Sequence[str]) -> list[TreeEntry]:
@@ -58,8 +59,7 @@ def write(checkout: Checkout, entries: list[TreeEntry], target: Path) -> None:
             member.mode = 0o755 if entry.mode == EXECUTABLE_MODE else 0o644
             if entry.mode == LINK_MODE:
                 member.type = tarfile.SYMTYPE
-                # Where the system has no links, git writes the target's name into a file.
-                member.linkname = path.readlink().as_posix() if path.is_symlink() else path.read_text("utf-8")
+                member.linkname = link_target(path)
                 tar.addfile(member)
             else:
                 member.size = path.stat().st_size

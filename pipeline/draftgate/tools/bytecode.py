@@ -31,12 +31,13 @@ Compiled = dict[str, bytes]
 
 class _Package(NamedTuple):
     root: Path
+    python: str
     digests: dict[str, str]
     """Of each module's source, as RECORD has them."""
 
     @property
     def entry(self) -> Path:
-        key = hashlib.sha256(msgspec.json.encode([self.root.parent.name, sorted(self.digests.items())]))
+        key = hashlib.sha256(msgspec.json.encode([self.python, sorted(self.digests.items())]))
         return cache.folder() / "bytecode" / key.hexdigest()
 
     def load(self) -> Compiled:
@@ -78,6 +79,7 @@ def never_compiled(site_packages: Path) -> list[str]:
 
 
 def _packages(site_packages: Path) -> Iterator[_Package]:
+    python = _python_of(site_packages)
     for record in site_packages.glob("*.dist-info/RECORD"):
         # That marks what did not come from an index, as the archive under test does not.
         if not record.with_name("direct_url.json").exists():
@@ -87,7 +89,13 @@ def _packages(site_packages: Path) -> Iterator[_Package]:
                 for row in rows
                 if len(row) == 3 and row[0].endswith(".py") and ".." not in row[0]
             }
-            yield _Package(site_packages, digests)
+            yield _Package(site_packages, python, digests)
+
+
+def _python_of(site_packages: Path) -> str:
+    files = filter(Path.is_file, (folder / "pyvenv.cfg" for folder in site_packages.parents[:3]))
+    lines = (line for file in files for line in file.read_text("utf-8", "replace").splitlines())
+    return " ".join(line for line in lines if line.startswith(("implementation", "version")))
 
 
 def _source_of(name: str) -> str:

@@ -204,15 +204,17 @@ def run(
         )
 
 
-def _locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
+def find(program: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
     """Not by `shutil.which`, which on Windows looks in our own folder first: the user's working tree."""
     names = file_names(program, sys.platform)
     if Path(program).name != program:
-        found = next((cwd / name for name in names if (cwd / name).is_file()), None)
-    else:
-        paths = (cwd / folder / name for folder in os.get_exec_path(env) for name in names)
-        found = next((path for path in filter(os.path.isfile, paths) if os.access(path, os.X_OK)), None)
-    if found is None:
+        return next((cwd / name for name in names if (cwd / name).is_file()), None)
+    paths = (cwd / folder / name for folder in os.get_exec_path(env) for name in names)
+    return next((path for path in filter(os.path.isfile, paths) if os.access(path, os.X_OK)), None)
+
+
+def _locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
+    if (found := find(program, cwd, env)) is None:
         raise Blocked(
             f"The program `{program}` was not found.",
             "Add its package to the `tools` setting (for tests: `tests.dependencies`), or install it on "

@@ -104,8 +104,8 @@ class Uv:
         if modules := bytecode.never_compiled(environment.site_packages):
             listed = self._job.folder("request") / "modules.txt"
             listed.write_text("\n".join(modules), encoding="utf-8")
-            command: list[str | Path] = [environment.python, "-I", "-m", "compileall", "-qq", "-i", listed]
-            self._job.run(command, env=self._job.environment(), may_detach=False)
+            command: list[str | Path] = [environment.python, "-I", "-X", "utf8", "-m", "compileall", "-qq"]
+            self._job.run([*command, "-i", listed], env=self._job.environment(), may_detach=False)
             bytecode.keep(environment.site_packages)
 
     def resolve(

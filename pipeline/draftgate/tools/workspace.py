@@ -74,7 +74,8 @@ class Workspace:
             "TZ": "UTC",
         }
         if sys.platform == "win32":
-            env |= {"APPDATA": home, "LOCALAPPDATA": home, "USERPROFILE": home, "PYTHONIOENCODING": "utf-8"}
+            env |= {"APPDATA": home, "LOCALAPPDATA": home, "USERPROFILE": home}
+            env |= {"PYTHONIOENCODING": "utf-8", "USERNAME": "draftgate"}
         if programs:
             env["VIRTUAL_ENV"] = str(programs.parent)
         return env | inherited(*_SYSTEM_VARIABLES, *passed)
@@ -108,7 +109,8 @@ def remove_tree(root: Path) -> None:
 
 
 def _neutral_parent() -> Path:
-    candidates = [Path(name).resolve() for name in (tempfile.gettempdir(), "/tmp", "/var/tmp")]
+    others = () if sys.platform == "win32" else ("/tmp", "/var/tmp")
+    candidates = [Path(name).resolve() for name in (tempfile.gettempdir(), *others)]
     usable = [folder for folder in candidates if folder.is_dir() and os.access(folder, os.W_OK)]
     for folder in usable:
         if not _stray_configuration(folder):

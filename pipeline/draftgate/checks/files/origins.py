@@ -23,6 +23,7 @@ from draftgate.model import Finding, PublishedFile
 from draftgate.scan.redaction import Redactor
 from draftgate.source.checkout import Checkout
 from draftgate.source.clone import LINK_MODE
+from draftgate.tools.digests import link_target
 
 WORDS = {
     "commit": "from the commit",
@@ -169,8 +170,9 @@ class Tracer:
     def _equals(self, checkout: Checkout, path: str, member: Member) -> bool:
         file = checkout.root / path
         if stat.S_ISLNK(member.mode):
-            is_link = path in self._tracked and file.is_symlink()
-            return is_link and hashlib.sha256(os.fsencode(file.readlink())).hexdigest() == member.sha256
+            entry = self._tracked.get(path)
+            is_link = entry is not None and entry.mode == LINK_MODE and os.path.lexists(file)
+            return is_link and hashlib.sha256(os.fsencode(link_target(file))).hexdigest() == member.sha256
         if not self._inside(checkout, path) or file.stat().st_size != member.size:
             return False
         if file not in self._digests:

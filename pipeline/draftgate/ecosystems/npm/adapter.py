@@ -2,6 +2,7 @@
 
 import functools
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -285,12 +286,14 @@ class Npm:
         self, job: Job, workplace: Checkout, built: Built | None, *, with_its_build: bool = False
     ) -> Manager:
         manager = self._manager(job, workplace)
-        if built and built.tree:
-            building.furnish(workplace, built.tree)
+        tree = built.tree if built else None
+        # There, packages are linked by junctions, which a copy would follow.
+        if tree and sys.platform != "win32":
+            building.furnish(workplace, tree)
             return manager
         builder = Builder(job, self._settings, manager, workplace)
         builder.install()
-        if with_its_build:
+        if with_its_build or tree:
             builder.build(before_packing=False)
         return manager
 

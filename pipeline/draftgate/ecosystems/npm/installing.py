@@ -20,6 +20,7 @@ from draftgate.errors import Blocked
 from draftgate.model import Finding, Level, Outcome
 from draftgate.policy.settings import Settings
 from draftgate.tools.job import Job
+from draftgate.tools.workspace import remove_tree
 
 LOAD_SECONDS = 120
 START_SECONDS = 20
@@ -276,7 +277,7 @@ class NpmInstallation:
         )
 
     def switch_to(self, archives: Sequence[Archive]) -> tuple[Path, dict[str, str]]:
-        shutil.rmtree(self._folder / "node_modules", ignore_errors=True)
+        remove_tree(self._folder / "node_modules")
         siblings = self._siblings if archives[0] in self._built.archives else {}
         install(self._npm, self._folder, archives[0], siblings, self._settings)
         return self._workplace.project, self._npm.environment(self._folder, passed=self._settings.env)

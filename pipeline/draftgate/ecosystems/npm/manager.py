@@ -5,7 +5,6 @@ import contextlib
 import json
 import os
 import re
-import shutil
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -19,6 +18,7 @@ from draftgate.tools import cache, process
 from draftgate.tools.index import IndexSettings
 from draftgate.tools.job import Job
 from draftgate.tools.process import Completed
+from draftgate.tools.workspace import remove_tree
 
 # For a project that pins none, on a machine that has none: one that writes its lock's format.
 _PNPM_FOR_LOCK = {"6": "8.15.9", "9": "10.33.0"}
@@ -61,12 +61,12 @@ class Pin(NamedTuple):
 
 def find_node(wanted: str) -> tuple[Path, str]:
     """The Node on PATH, and its version."""
-    found = shutil.which("node")
+    found = process.find("node", Path(Path.cwd().anchor), os.environ)
     # The real program: a version manager's shim would not work with another HOME.
     script = "console.log(process.version + ' ' + process.execPath)"
     done = (
         process.run(
-            [found, "-e", script], cwd=Path(found).parent, env=os.environ, timeout=60, may_detach=False
+            [str(found), "-e", script], cwd=found.parent, env=os.environ, timeout=60, may_detach=False
         )
         if found
         else None
@@ -156,7 +156,7 @@ class Manager:
         )
 
     def _provide(self, pin: Pin, fallback: str) -> None:
-        if shutil.which(pin.name, path=self.environment()["PATH"]):
+        if process.find(pin.name, self._job.folder(), self.environment()):
             done = self._job.run([pin.name, "--version"], env=self.environment(), may_detach=False)
             if done.ok and pin.version in ("", done.tail(1)):
                 return
@@ -190,7 +190,7 @@ class Manager:
             with contextlib.suppress(OSError):
                 partial.rename(kept)
         finally:
-            shutil.rmtree(partial, ignore_errors=True)
+            remove_tree(partial)
 
 
 def _as_settings(values: dict[str, str]) -> dict[str, str]:

@@ -37,7 +37,7 @@ def record(**fields: object) -> None:
 
 
 def in_checkout(path: str) -> bool:
-    return (os.path.realpath(path) + os.sep).startswith(checkout + os.sep)
+    return os.path.normcase(os.path.realpath(path) + os.sep).startswith(os.path.normcase(checkout + os.sep))
 
 
 def is_test(name: str) -> bool:
