@@ -128,6 +128,12 @@ def test_a_decision_that_is_given_twice_is_told_by_its_line(tmp_path):
         read_decisions(tmp_path / "a.json")
 
 
+def test_two_entries_for_one_version_are_told_by_their_lines():
+    assert changelog_entry("## 1.2\nYes.\n## 1.2 Beta\nNo.", Version("1.2")) == "Yes."
+    with pytest.raises(ValueError, match="lines 1 and 3"):
+        changelog_entry("## 1.2 - 2026-02-02\nA.\n## 1.2 - 2026-01-01\nB.", Version("1.2"))
+
+
 def test_the_line_is_found_among_text_that_looks_like_entries():
     reasons = [
         "'a # [b'",

@@ -54,10 +54,13 @@ def release_notes(
     changelogs = _changelogs(checkout, name)
     for path in changelogs:
         try:
-            changelog = text.read(checkout.root / path, MAX_CHANGELOG_BYTES)
+            entry = changelog_entry(text.read(checkout.root / path, MAX_CHANGELOG_BYTES), version)
         except ValueError as error:
-            raise Blocked(f"{path} cannot be read: {error}.", "Move old entries to another file.") from error
-        if entry := changelog_entry(changelog, version):
+            raise Blocked(
+                f"The notes cannot come from {path}: {error}.",
+                "Keep one entry for each version, and move very old ones to another file.",
+            ) from error
+        if entry:
             return Notes(f"{entry}\n", path, from_changelog=True)
     return Notes(
         _from_commits(checkout, name, version, tag) if may_list_commits else f"Version {version}.\n",
@@ -67,6 +70,7 @@ def release_notes(
 
 
 def changelog_entry(changelog: str, version: Version) -> str | None:
+    """Raises ValueError if two entries could be meant."""
     lines = changelog.split("\n")
     headings = list(_headings(lines))
     # A subsection may name the version of something else.
@@ -76,12 +80,22 @@ def changelog_entry(changelog: str, version: Version) -> str | None:
     position = min(matching, key=lambda position: headings[position].rank)
     heading = headings[position]
     following = (
-        later.first_line
+        later
         for later in headings[position + 1 :]
         if later.rank <= heading.rank and (later.version or heading.rank < _PLAIN_RANK)
     )
-    body = lines[heading.body_line : next(following, None)]
+    end = next(following, None)
+    # The same title again. `1.2.0 beta` is another, though it reads as the same version.
+    if end and end.rank == heading.rank < _PLAIN_RANK and _title(lines, end) == _title(lines, heading):
+        raise ValueError(f"lines {heading.first_line + 1} and {end.first_line + 1} both head {version}")
+    body = lines[heading.body_line : end.first_line if end else None]
     return "\n".join(itertools.dropwhile(lambda line: not line.strip(), body)).rstrip() or None
+
+
+def _title(lines: list[str], heading: _Heading) -> list[str]:
+    """Its words, without a date."""
+    written = " ".join(lines[heading.first_line : heading.body_line])
+    return re.findall(r"\w+", re.sub(r"\d{4}-\d\d-\d\d", "", written.lower()))
 
 
 def _headings(lines: list[str]) -> Iterator[_Heading]:
