@@ -2,9 +2,7 @@
 
 import codecs
 import json
-import os
 import re
-import shlex
 import unicodedata
 from collections.abc import Iterable
 from pathlib import Path
@@ -82,13 +80,6 @@ def markdown(text: str) -> str:
 
 def toml_string(text: str) -> str:
     return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", json.dumps(text, ensure_ascii=False))
-
-
-def argument(word: str | Path) -> str:
-    """As the user's shell takes it. cmd.exe knows no single quotes."""
-    if os.name != "nt":
-        return shlex.quote(str(word))
-    return str(word) if re.fullmatch(r"[\w.:/\\-]+", str(word)) else f'"{word}"'
 
 
 def count(number: int, noun: str, plural: str = "") -> str:

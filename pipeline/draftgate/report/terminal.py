@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from draftgate import text
 from draftgate.model import CheckResult, Finding, Layer, Report
 from draftgate.report.screen import Line, Screen, line
+from draftgate.tools import shell
 
 PROPOSALS = "proposed-exceptions.toml"
 ID_WIDTH = 12
@@ -246,7 +247,7 @@ def _ending(report: Report, folder: Path, again: str) -> Iterator[Line]:
         sequel, step = f" The snapshot is in {text.one_line(str(draft))}. Nothing was published.", ""
     elif draft.is_dir():
         sequel = " A local draft is ready. Nothing was published."
-        step = f"draftgate review {text.argument(folder)}"
+        step = f"draftgate review {shell.quote(folder)}"
         if report.missing_platforms:
             step = (
                 f"run the gate on {text.some(report.missing_platforms)} too, and join the runs with: "
