@@ -438,3 +438,12 @@ def test_the_order_of_semver():
         "1.10.0",
     ]
     assert sorted(set(ordered), key=NPM.parse_version) == ordered
+
+
+@pytest.mark.parametrize(
+    ("script", "counts"),
+    [("node tests/test.js", (2, ("c",))), ("vite build", None), ("vite build && node test.js", None)],
+)
+def test_ticks_count_only_from_a_plain_script_of_tests(script, counts):
+    found = test_output.read("\x1b[32m✓ a\x1b[39m\n  ✔ b\n✗ c\n", script)
+    assert (found and (found.passed, found.failed)) == counts

@@ -75,3 +75,10 @@ def test_fixtures_are_listed_as_a_clone_has_them(project, check, command, autocr
     assert command("fixtures", "--project", repository.path, *options).exit_code == 0
     repository.commit()
     assert check(repository, only="fixtures").findings() == []
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="file names are always Unicode elsewhere")
+def test_a_name_with_an_accent_in_an_ascii_locale(project, check, env):
+    plain = env | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    run = check(project({"src/acme/café.txt": ""}), only="files", env=plain)
+    assert (run.exit_code, run.codes) == (0, set())

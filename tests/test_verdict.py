@@ -87,3 +87,17 @@ def test_what_an_optional_check_or_a_manual_lane_leaves_open_is_a_limitation():
     blocked, not_run, manual = verdict.limitations(checks)
     assert ("`changes`" in blocked, "`lane:live`" in not_run, "is manual" in manual) == (True, True, True)
     assert verdict.limitations([*checks, result("build", status="NOT_RUN")]) == [blocked, manual]
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        (["pyproject.toml"], "[tool.draftgate.tests]"),
+        (["pyproject.toml", "release/policy.toml"], "[tests] in release/policy.toml"),
+        (["package.json"], "[tests] in release/policy.toml"),
+    ],
+)
+def test_a_remedy_names_the_place_where_the_project_keeps_its_settings(files, place):
+    failed = finding("tests.failed", "npm test", "Failed.", "Set `env` under [tool.draftgate.tests].")
+    judging = verdict.Judge(load_policy(dict.fromkeys(files, b"").get), TODAY)
+    assert judging.check(result("tests", failed)).findings[0].remedy == f"Set `env` under {place}."

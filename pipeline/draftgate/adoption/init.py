@@ -2,7 +2,6 @@
 
 import glob
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +14,7 @@ from draftgate.ecosystems.protocol import Automation
 from draftgate.errors import UsageError
 from draftgate.gate import listing
 from draftgate.gate.request import Request
-from draftgate.policy import exceptions, file_list
+from draftgate.policy import exceptions, file_list, parsing
 from draftgate.policy.loading import folder_reader, load_policy
 from draftgate.policy.settings import Settings
 from draftgate.report.progress import Progress
@@ -144,8 +143,8 @@ def _protection(project: Path, automation: Automation) -> list[Edit]:
         return []
     path = project / "pyproject.toml"
     try:
-        tomllib.loads(f"{_text_of(path)}\n{automation.protection}")
-    except tomllib.TOMLDecodeError:
+        parsing.from_toml(f"{_text_of(path)}\n{automation.protection}")
+    except ValueError:
         pass
     else:
         if "[project]" in _text_of(path):

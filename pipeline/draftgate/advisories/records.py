@@ -7,6 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from draftgate import text
+from draftgate.policy import parsing
 
 
 class Event(Struct, frozen=True, omit_defaults=True):
@@ -90,13 +91,10 @@ def parse(content: bytes, name: str) -> tuple[list[Record], list[tuple[bytes, st
 
 
 def _load_yaml(data: str) -> Any:
-    import yaml
-
     try:
-        # Every scalar stays text: the version 1.10 is not the number 1.1.
-        return _without_nulls(yaml.load(data, getattr(yaml, "CBaseLoader", yaml.BaseLoader)))
-    except yaml.YAMLError as error:
-        raise BadRecord(" ".join(str(error).split())) from error
+        return _without_nulls(parsing.from_yaml(data))
+    except ValueError as error:
+        raise BadRecord(str(error)) from error
 
 
 def _without_nulls(document: Any) -> Any:

@@ -53,6 +53,9 @@ def main(argv: Sequence[str] | None = None, *, launcher: str | None = None) -> i
 
 def console_script() -> int:
     """`main` in a process of its own, where collecting garbage on the way in and out is time lost."""
+    if sys.getfilesystemencoding() == "ascii":
+        # No file name with an accent could be opened.
+        os.execv(sys.executable, [sys.executable, "-X", "utf8", *sys.orig_argv[1:]])
     gc.set_threshold(50_000)
     exit_code = main()
     gc.freeze()

@@ -11,6 +11,7 @@ from draftgate.drafts.verification import Draft
 from draftgate.errors import Refused, UsageError
 from draftgate.model import REPORT_FORMAT, Report
 
+MAX_BYTES = 512 << 20
 _REMEDY = "Name a run folder, or its report.json."
 
 
@@ -24,9 +25,11 @@ class StoredRun(NamedTuple):
         """From a run folder, its draft folder, or its report.json."""
         file = _report_in(path) if path.is_dir() else path
         try:
+            if file.stat().st_size > MAX_BYTES:
+                raise ValueError(f"it is larger than {MAX_BYTES >> 20} MiB")
             stored = file.read_bytes()
             report = msgspec.json.decode(stored, type=Report)
-        except (OSError, msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+        except (OSError, msgspec.MsgspecError, ValueError, RecursionError) as error:
             why = getattr(error, "strerror", None) or error
             raise UsageError(f"{path} is no draftgate report: {why}.", _REMEDY) from error
         if report.format > REPORT_FORMAT:

@@ -1,6 +1,7 @@
 """A project's whole policy, read from a commit or from a folder."""
 
 import hashlib
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from draftgate.policy.validation import load_settings
 
 POLICY_FILE = "release/policy.toml"
 _TABLE = ("tool", "draftgate")
+_TABLE_IN_A_REMEDY = re.compile(r"\[tool\.draftgate\.(\w+)\]")
 
 Reader = Callable[[str], bytes | None]
 
@@ -26,6 +28,12 @@ class Policy(NamedTuple):
     file_list: list[ListedFile] | None
     digest: str
     ledger: list[Requirement]
+    is_in_pyproject: bool
+    """Whether that is where the project has its settings, or would put its first."""
+
+    def placed(self, remedy: str) -> str:
+        """Remedies name tables of pyproject.toml. This one names those where the settings are."""
+        return remedy if self.is_in_pyproject else _TABLE_IN_A_REMEDY.sub(rf"[\1] in {POLICY_FILE}", remedy)
 
 
 def load_policy(read: Reader) -> Policy:
@@ -36,13 +44,16 @@ def load_policy(read: Reader) -> Policy:
     settings = _settings(pyproject or b"", policy_file)
     if settings.ledger:
         contents.append(read(settings.ledger.file))
-    digest = hashlib.sha256(b"".join(hashlib.sha256(content or b"").digest() for content in contents))
+    # A checkout on Windows may have other line ends, and is the same policy.
+    alike = ((content or b"").replace(b"\r\n", b"\n") for content in contents)
+    digest = hashlib.sha256(b"".join(hashlib.sha256(content).digest() for content in alike))
     return Policy(
         settings,
         load_exceptions(exceptions_file or b"", settings),
         None if listed is None else file_list.parse(listed),
         f"sha256:{digest.hexdigest()}",
         ledger.parse(contents[-1], settings.ledger.file, settings) if settings.ledger else [],
+        is_in_pyproject=pyproject is not None and policy_file is None,
     )
 
 

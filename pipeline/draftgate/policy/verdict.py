@@ -76,6 +76,7 @@ class Judge(NamedTuple):
         return records
 
     def _finding(self, found: Finding) -> Finding:
+        found = replace(found, remedy=self.policy.placed(found.remedy))
         if found.level == "warning" and found.code in self.policy.settings.levels:
             found = replace(found, level="error")
         if entry := self.policy.exceptions.covering(found, self.today):

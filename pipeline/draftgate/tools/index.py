@@ -126,7 +126,7 @@ def _uv_settings() -> tuple[dict[str, str], bool]:
     settings: dict[str, Any] = {}
     for path in _uv_files():
         # uv itself explains a broken file better than we could.
-        with contextlib.suppress(OSError, tomllib.TOMLDecodeError):
+        with contextlib.suppress(OSError, ValueError, RecursionError):
             table = tomllib.loads(text.decode(path.read_bytes()))
             settings |= table | table.get("pip", {})
     env = {}

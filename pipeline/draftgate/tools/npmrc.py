@@ -10,6 +10,7 @@ from typing import NamedTuple
 from draftgate import text
 from draftgate.tools.workspace import inherited
 
+MAX_BYTES = 4 << 20
 _PREFIX = "npm_config_"
 _CREDENTIAL = re.compile(r"(?:^|:)_(?:auth|authtoken|password)$", re.IGNORECASE)
 # How to reach a registry. Any other setting could make this user's build differ from the next one's.
@@ -64,8 +65,8 @@ def read_npm_settings() -> NpmSettings:
     }
     given = {key if key.startswith("//") else key.lower(): value for key, value in given.items()}
     values: dict[str, str] = {}
-    with contextlib.suppress(OSError):
-        values = parse(text.decode(Path(given.get("userconfig") or Path.home() / ".npmrc").read_bytes()))
+    with contextlib.suppress(OSError, ValueError):
+        values = parse(text.read(Path(given.get("userconfig") or Path.home() / ".npmrc"), MAX_BYTES))
     values = {
         key: re.sub(r"\$\{(\w+)\??\}", lambda name: os.environ.get(name[1], ""), value)
         for key, value in values.items()

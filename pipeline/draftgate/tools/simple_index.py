@@ -1,7 +1,7 @@
 """Reading a package index's list of files, and downloading one, with the installer's settings."""
 
 import contextlib
-import html.parser
+import html
 import re
 import shutil
 import time
@@ -23,6 +23,7 @@ SILENCE_SECONDS = 15
 DOWNLOAD_SECONDS = 600
 MAX_PAGE_BYTES = 128 << 20
 MAX_FILE_BYTES = 4 << 30
+_HREF = re.compile(r"""(?i)\shref\s*=\s*(?:"([^"<]*)"|'([^'<]*)'|([^\s"'<>]+))""")
 _REMEDY = "Try again later, or give --previous a folder with the previous release's archives, or `none`."
 
 
@@ -32,14 +33,9 @@ class Link(NamedTuple):
     sha256: str
 
 
-class _Anchors(html.parser.HTMLParser):
-    def __init__(self) -> None:
-        super().__init__()
-        self.targets: list[str] = []
-
-    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
-        if tag == "a" and (target := dict(attrs).get("href")):
-            self.targets.append(target)
+def _targets(page: str) -> list[str]:
+    """Not by an HTML parser, which odd markup can stall. What is no archive's name is left out later."""
+    return [html.unescape("".join(found)) for found in _HREF.findall(page)]
 
 
 class IndexClient:
@@ -148,10 +144,8 @@ def _pieces(reply: requests.Response, most: int) -> Iterator[bytes]:
 
 
 def _links(page: bytes, base: str) -> list[Link]:
-    anchors = _Anchors()
-    anchors.feed(page.decode("utf-8", "replace"))
     links = []
-    for target in anchors.targets:
+    for target in _targets(page.decode("utf-8", "replace")):
         address, fragment = urldefrag(urljoin(base, target))
         name = unquote(urlsplit(address).path.rpartition("/")[2])
         digest = re.fullmatch(r"sha256=([0-9a-f]{64})", fragment)

@@ -211,11 +211,14 @@ class Npm:
         env = manager.environment(workplace.project, Workspace.of(workplace).root, passed=settings.env)
         # Without it, runners wait for changes or write the snapshots that they should compare with.
         done = launch(command, cwd=workplace.project, env={"CI": "true"} | env, timeout=settings.timeout)
+        script = " && ".join(
+            scripts.reached(package, "test").values() if settings.command is None else [shlex.join(command)]
+        )
         provenance: Outcome[None] = Outcome(limitations=[_ON_THE_SOURCE] if built.runtime else [])
         return TestRun(
             shlex.join(command),
             done,
-            test_output.read(done.output),
+            test_output.read(done.output, script),
             provenance,
             subject="the source, not the tarball",
             to_start="Start the runner directly, or a plain script with `node --test FILE`,",

@@ -37,12 +37,16 @@ _RUNNERS = {
 }
 # pnpm puts a script's name before each of its lines, where it runs several.
 _SCRIPT_PREFIX = re.compile(r"(?m)^\S+ [\w:.-]+: ")
+# A build tool prints ticks too, so they count only where one file of tests is all that ran.
+_PLAIN_SCRIPT = re.compile(r"node +(?:[\w./-]*/)?(?:tests?|spec)(?:[./][\w./-]+)?")
+_TICKED_CASE = re.compile(r"(?m)^ *(?:([✗✖✘])|[✓✔]) +(\S.*)$")
 _TAP_CASE = re.compile(r"(?m)^ *(not )?ok \d+(?: -)? (.*?)(?: # (SKIP|TODO|skip|todo)\b.*| # time=.*)?$")
 _SUITE = re.compile(r"(?m)^ *ok \d+ - (.*)\n +---\n +duration_ms: .*\n +type: 'suite'|^ *\u25b6 (.*)$")
 _SPEC_CASE = re.compile(r"(?m)^ *(?:(✖)|✔|(﹣)) (.*?) \([\d.]+ms\)(?: # (\w+))?.*$")
 
 
-def read(output: str) -> TestCounts | None:
+def read(output: str, script: str = "") -> TestCounts | None:
+    """`script` is the command line that printed it."""
     plain = _SCRIPT_PREFIX.sub("", text.without_styles(output))
     found = [
         [re.findall(pattern, plain, re.MULTILINE) for pattern in patterns] for patterns in _RUNNERS.values()
@@ -56,6 +60,10 @@ def read(output: str) -> TestCounts | None:
     elif cases and re.search(r"(?m)^1\.\.\d+", plain):
         endings = list(cases.values())
         passed, failures, skipped = endings.count("passed"), len(failed), endings.count("skipped")
+    elif _PLAIN_SCRIPT.fullmatch(script) and (ticked := _TICKED_CASE.findall(plain)):
+        failed = [name for is_bad, name in ticked if is_bad]
+        cases = {name: "failed" if name in failed else "passed" for _, name in ticked}
+        passed, failures, skipped = len(ticked) - len(failed), len(failed), 0
     else:
         return None
     # uvu gives no count of failures, and bare TAP none of what never ran.

@@ -4,7 +4,6 @@ import ast
 import configparser
 import contextlib
 import threading
-import tomllib
 import warnings
 from functools import cached_property
 from pathlib import Path
@@ -16,6 +15,7 @@ from packaging.utils import canonicalize_name
 from draftgate import text
 from draftgate.ecosystems.python import declared, poetry
 from draftgate.ecosystems.python.declared import Declared
+from draftgate.policy import parsing
 from draftgate.policy.loading import Reader
 
 # Some releases of Python 3.11 and 3.12 keep one depth counter for all threads, and fail if two parse at once.
@@ -35,8 +35,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 
 def _parse_toml(content: str) -> dict[str, Any]:
     try:
-        return tomllib.loads(content)
-    except tomllib.TOMLDecodeError:
+        return parsing.from_toml(content)
+    except ValueError:
         return {}
 
 

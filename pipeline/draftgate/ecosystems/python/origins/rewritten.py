@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-import tomllib
 from typing import Any
 
 from draftgate import text
 from draftgate.ecosystems.python.manifest import Manifest, read_ini
 from draftgate.ecosystems.python.origins.inert import is_inert
+from draftgate.policy import parsing
 
 _REWRITE_PYPROJECT = ("uv_build", "pdm", "poetry_dynamic_versioning", "maturin")
 # What such a back end changes when it fixes the version, or moves the file.
@@ -60,8 +60,8 @@ def _same_setup_cfg(content: bytes, original: bytes) -> bool:
 
 def _same_toml(content: bytes, original: bytes, may_change: tuple[tuple[str, ...], ...]) -> bool:
     try:
-        documents = [tomllib.loads(text.decode(each)) for each in (content, original)]
-    except tomllib.TOMLDecodeError:
+        documents = [parsing.from_toml(text.decode(each)) for each in (content, original)]
+    except ValueError:
         return False
     for document in documents:
         for keys in may_change:
