@@ -121,7 +121,7 @@ def main(folder: Path) -> None:
             if not project.exists():
                 fetch(requirement, previous, needs, project)
             commands = contenders(project, needs, folder / "work", f"http://127.0.0.1:{server.server_port}")
-            floor, glued, ours = in_turns(commands, folder / "work", rounds=3).values()
+            floor, glued, ours = in_turns(commands, folder / "work", rounds=5).values()
             over = f"{ours / floor:.2f} times, {ours - floor:+.1f} s"
             print(
                 f"| {requirement.replace('==', ' ')} | {floor:.1f} s | {glued:.1f} s | {ours:.1f} s | {over} "

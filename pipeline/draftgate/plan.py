@@ -78,7 +78,16 @@ class Plan:
             lambda job: build.run(job, ecosystem, settings, source.product, tag, artifacts, subject.given),
             needs=[source],
         )
-        after_build = functools.partial(Step, needs=[built])
+        tested: Step[Any] = Step(
+            "tests",
+            lambda job: tests.run(
+                job, ecosystem, settings, built.product, subject.repeat, tested.under_way.set
+            ),
+            needs=[built],
+            layer="deterministic",
+        )
+        # The tests are the longest path.
+        after_build = functools.partial(Step, needs=[built], behind=tested)
         second_build = Once(
             lambda job: build.run(
                 job, ecosystem, settings, source.product, tag, job.folder("again"), to_compare=True
@@ -104,11 +113,6 @@ class Plan:
             lambda job: commands.run(job, ecosystem, settings, source.product, usable.outcome.product),
             needs=[source],
             uses=[usable] if settings.commands else [],
-        )
-        tested = after_build(
-            "tests",
-            lambda job: tests.run(job, ecosystem, settings, built.product, subject.repeat),
-            layer="deterministic",
         )
         self.audit = Step(
             "audit",

@@ -19,6 +19,7 @@ from draftgate.tools.workspace import Workspace
 
 Product = TypeVar("Product", covariant=True)
 _WIND_UP_SECONDS = 3
+_RIGHT_OF_WAY_SECONDS = 1.5
 
 
 class Step(Generic[Product]):
@@ -26,7 +27,8 @@ class Step(Generic[Product]):
 
     It cannot start without the products of its `needs`. It brings its `uses` into a run and waits for
     them, but starts even if they fail. It waits for those that it comes `after` only if they run anyway.
-    A `head_start` is a part of its work that can begin as soon as one earlier step is done.
+    A `head_start` is a part of its work that can begin as soon as one earlier step is done. It lets
+    the step that it comes `behind` get under way first, if that takes only a moment.
     """
 
     def __init__(
@@ -40,6 +42,7 @@ class Step(Generic[Product]):
         layer: Layer = "static",
         required: bool = True,
         head_start: tuple["Step[Any]", Callable[[Job], object]] | None = None,
+        behind: "Step[Any] | None" = None,
     ) -> None:
         self.id = id
         self.work = work
@@ -47,11 +50,17 @@ class Step(Generic[Product]):
         self.uses = uses
         self.after = after
         self.head_start = head_start
+        self.behind = behind
         self.outcome: Outcome[Product] = Outcome()
         self.result = CheckResult(id, layer, required, status="NOT_RUN", reason="It was not selected.")
         self.log: list[str] = []
         self.is_held = False
+        self.under_way = threading.Event()
         self.finished = threading.Event()
+
+    def finish(self) -> None:
+        self.under_way.set()
+        self.finished.set()
 
     def hold(self, reason: str, steps: Sequence[ManualStep] = ()) -> None:
         """It is planned, but this run will not start it."""
@@ -137,10 +146,12 @@ class Runner:
                     step.head_start[1](job)
             for other in (*step.needs, *step.uses, *step.after):
                 other.finished.wait()
+            if step.behind:
+                step.behind.under_way.wait(_RIGHT_OF_WAY_SECONDS)
             step.result = self._result(step, job, started)
             self._on_finish(step)
         finally:
-            step.finished.set()
+            step.finish()
 
     def _start(self, step: Step[Any]) -> float:
         self._started.add(step.id)

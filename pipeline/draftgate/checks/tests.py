@@ -2,19 +2,21 @@
 
 import functools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems import evidence
 from draftgate.ecosystems.evidence import Ending, TestCounts
-from draftgate.ecosystems.protocol import Built, Ecosystem, TestRun
+from draftgate.ecosystems.protocol import Built, Ecosystem, Launch, TestRun
 from draftgate.model import Finding, Isolation, Outcome
 from draftgate.policy.settings import Settings, TestSettings
 from draftgate.tools import isolation
 from draftgate.tools.isolation import Boundary
 from draftgate.tools.job import Job
+from draftgate.tools.process import Completed
 
 _SETTINGS = "[tool.draftgate.tests]"
 
@@ -27,12 +29,17 @@ class _Tried(NamedTuple):
 
 
 def run(
-    job: Job, ecosystem: Ecosystem, settings: Settings, built: Built, repeat: int
+    job: Job,
+    ecosystem: Ecosystem,
+    settings: Settings,
+    built: Built,
+    repeat: int,
+    on_launch: Callable[[], None],
 ) -> Outcome[Mapping[str, Ending]]:
     """The product is how each test ended."""
     network = isolation.choose(settings.isolation) if settings.tests.isolated else None
     tries = [
-        _try(job.attempt(number, repeat), ecosystem, settings.tests, built, network)
+        _try(job.attempt(number, repeat), ecosystem, settings.tests, built, network, on_launch)
         for number in range(1, repeat + 1)
     ]
     _, counts, result, ran = min(tries, key=lambda each: (each.ran, each.counts.passed))
@@ -55,13 +62,23 @@ def run(
 
 
 def _try(
-    job: Job, ecosystem: Ecosystem, settings: TestSettings, built: Built, network: Isolation | None
+    job: Job,
+    ecosystem: Ecosystem,
+    settings: TestSettings,
+    built: Built,
+    network: Isolation | None,
+    on_launch: Callable[[], None],
 ) -> _Tried:
     workplace = built.source.copy(job.folder())
     junit = workplace.project / settings.junit if settings.junit else None
     if junit:
         evidence.clear_junit(junit, workplace.root)
-    launch = functools.partial(Boundary(network).run, job) if network else job.run
+    start: Launch = functools.partial(Boundary(network).run, job) if network else job.run
+
+    def launch(argv: Sequence[str], /, *, cwd: Path, env: Mapping[str, str], timeout: float) -> Completed:
+        on_launch()
+        return start(argv, cwd=cwd, env=env, timeout=timeout)
+
     result = ecosystem.run_tests(job, built, workplace, settings, launch)
     counts = result.with_junit(junit)
     findings = list(_result(result, counts))

@@ -59,7 +59,7 @@ def run_plan(command: str, request: Request, progress: Progress) -> tuple[Finish
     chosen = [step for step in steps if step.id in request.only] or steps
     selected = with_inputs(chosen)
     for step in set(plan.steps) - selected:
-        step.finished.set()
+        step.finish()
     with open_session(command, policy, folder, redactor, hidden=[repository.git.folder]) as session:
         session.run([step for step in steps if step in selected], progress)
         deciding = {step.id for step in with_inputs(chosen, needed_only=True)} if request.only else None
