@@ -17,9 +17,10 @@ from typing import IO, NamedTuple
 
 from draftgate.model import Asset
 from draftgate.tools.digests import describe_file
+from draftgate.tools.spool import Spool
 
 HEAD_BYTES = 1 << 20
-_MOST_KEPT_BYTES = 16 << 20
+_MOST_KEPT_OF_ONE, _MOST_KEPT_IN_ALL = 4 << 20, 256 << 20
 _VERSIONED_FOLDER = re.compile(r"^([^/-]+)-[^/]+(\.dist-info|\.data)(?=/)")
 _UNIX = 3
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
@@ -56,31 +57,31 @@ class Archive(NamedTuple):
     """The stored names of the entries that are folders."""
     not_drafted: str = ""
     """Why it is tested but left out of the draft, if it is."""
-    kept: tuple[bytes, ...] | None = None
-    """The members' contents, for a small tar: the file can only be read from its start, and slowly."""
+    kept: Spool | None = None
+    """The contents of a tar with no large member. Its headers are slow to read again."""
 
     @classmethod
     def open(cls, role: str, path: Path) -> "Archive":
-        members, folders, contents = [], [], []
-        room = -1 if _is_zip(path) else _MOST_KEPT_BYTES
+        members, folders, room = [], [], _MOST_KEPT_IN_ALL
+        kept = None if _is_zip(path) else Spool()
         try:
             for name, mode, content in _entries(path):
-                digest, size, pieces = hashlib.sha256(), 0, []
+                digest, size = hashlib.sha256(head := content.read(_MOST_KEPT_OF_ONE)), len(head)
                 while piece := content.read(HEAD_BYTES):
                     digest.update(piece)
-                    size, room = size + len(piece), room - len(piece)
-                    pieces += [piece] if room >= 0 else []
+                    size, kept = size + len(piece), None
                 if stat.S_ISDIR(mode):
                     folders.append(name)
-                else:
-                    members.append(Member(stable_name(role, name), name, size, digest.hexdigest(), mode))
-                    contents.append(b"".join(pieces))
+                    continue
+                members.append(Member(stable_name(role, name), name, size, digest.hexdigest(), mode))
+                kept = kept if (room := room - size) >= 0 else None
+                if kept:
+                    kept.add(head)
         except (*_DAMAGE, *_UNSUPPORTED, OSError) as error:
             # gzip and bz2 report damage as an OSError that has no number.
             if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
                 raise
             raise Unreadable(str(error).partition("\n")[0]) from error
-        kept = tuple(contents) if room >= 0 else None
         return cls(role, path, describe_file(path), tuple(members), tuple(folders), kept=kept)
 
     def __hash__(self) -> int:
@@ -102,15 +103,18 @@ class Archive(NamedTuple):
 
     def read(self, wanted: Callable[[str], object], most: int = HEAD_BYTES) -> dict[str, bytes]:
         """The first `most` bytes of each member whose name is `wanted`."""
+        return dict(self.heads(wanted, most))
+
+    def heads(self, wanted: Callable[[str], object], most: int = HEAD_BYTES) -> Iterator[tuple[str, bytes]]:
+        """As `read`, one at a time."""
         chosen = [member for member in self.members if wanted(member.name)]
         if self.is_zip and chosen:
             with zipfile.ZipFile(self.path) as zipped:
                 entries = {entry.orig_filename: entry for entry in zipped.infolist()}
-                return {each.name: zipped.open(entries[each.stored_name]).read(most) for each in chosen}
-        found = (
-            (member.name, content.read(most)) for member, content in self.streams() if wanted(member.name)
-        )
-        return dict(itertools.islice(found, len(chosen)))
+                yield from ((each.name, zipped.open(entries[each.stored_name]).read(most)) for each in chosen)
+        else:
+            found = ((each.name, content.read(most)) for each, content in self.streams() if wanted(each.name))
+            yield from itertools.islice(found, len(chosen))
 
 
 def stable_name(role: str, stored_name: str) -> str:

@@ -69,10 +69,10 @@ def _denied(archive: Archive) -> Iterator[Finding]:
 
 def _by_content(archive: Archive) -> Iterator[Finding]:
     small = {member.name for member in archive.members if member.size <= lfs.MAX_POINTER_BYTES}
-    contents = archive.read(
+    contents = archive.heads(
         lambda name: name in small or name.endswith((".map", ".pem")) or _KEY_NAME.search(name)
     )
-    for name, content in contents.items():
+    for name, content in contents:
         where = archive.where(name)
         if lfs.pointer_target(content):
             remedy = "Track the file with `git lfs track`, commit .gitattributes, and run `git lfs fetch`."

@@ -15,6 +15,7 @@ from draftgate.model import Finding
 
 _PYTHONS = ["2.7", *(f"3.{minor}" for minor in range(30))]
 _METADATA_FOLDER = re.compile(r"(?<![^/])[^/]+(?=\.(?:dist-info|egg-info|data)/)")
+_MAY_VARY = re.compile(r"\.(?:dist-info/|egg-info/|data/|libs/|so$|pyd$)")
 _EXTENSION_TAG = re.compile(r"\.[\w-]+\.(?:so|pyd)$|\.pyd$")
 _BUNDLED_HASH = re.compile(r"(\.libs/.+)-[0-9a-f]{8,}(?=\.)")
 
@@ -31,6 +32,8 @@ def nearest_wheel(name: str, others: Sequence[str]) -> str:
 
 
 def comparable_name(name: str) -> str:
+    if not _MAY_VARY.search(name):
+        return name
     name = _METADATA_FOLDER.sub(lambda folder: canonicalize_name(folder[0]).replace("-", "_"), name)
     return _BUNDLED_HASH.sub(r"\1", _EXTENSION_TAG.sub(".so", name))
 
