@@ -71,7 +71,7 @@ def peak_megabytes(command: Command, cwd: Path, *, own_only: bool = False) -> fl
                         if counts(each)
                     ),
                 )
-            time.sleep(0.02)
+            time.sleep(0.05)
 
     run(command, cwd, watch)
     return peak / 1e6

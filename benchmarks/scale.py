@@ -8,6 +8,7 @@ import random
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 from audit import record
@@ -60,9 +61,11 @@ def main(folder: Path) -> None:
             generate(folder / name, *size)
         shutil.rmtree(folder / "run", ignore_errors=True)
         options = ["--project", name, "--advisories", "records", "--previous", "none", "--out", "run"]
+        started = time.perf_counter()
         memory = peak_megabytes(
             lambda options=options: [PROGRAMS / "draftgate", "check", *options], folder, own_only=True
         )
+        seconds = time.perf_counter() - started
         report = json.loads((folder / "run/report.json").read_bytes())
         largest = max(each["size"] for each in report["artifacts"]) / 1e6
         cells = (
@@ -71,7 +74,7 @@ def main(folder: Path) -> None:
             f"{size[1]:,}",
             f"{largest:.0f} MB",
             report["verdict"],
-            f"{report['seconds']:.1f} s",
+            f"{seconds:.1f} s",
             f"{memory:.0f} MB",
         )
         print(f"| {' | '.join(cells)} |", flush=True)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.source.clone import TreeEntry
-from draftgate.tools.copying import copy_or_link, same
+from draftgate.tools.copying import copy_or_link, in_turn, same
 from draftgate.tools.git import Git
 
 
@@ -45,7 +45,8 @@ class Checkout(NamedTuple):
     def copy(self, folder: Path) -> "Checkout":
         """A copy in `folder`, always under one name, so that no build depends on the user's."""
         root = folder / "project"
-        shutil.copytree(self.root, root, symlinks=True, copy_function=copy_or_link)
+        with in_turn():
+            shutil.copytree(self.root, root, symlinks=True, copy_function=copy_or_link)
         copy = self._replace(root=root)
         # Git would otherwise take every copied file for a changed one.
         for path in ("", *self.submodules):
@@ -54,8 +55,9 @@ class Checkout(NamedTuple):
 
     def differences(self, original: "Checkout") -> list[str]:
         """Tracked files that are no longer as they are in `original`."""
-        return [
-            entry.path
-            for entry in self.files
-            if not same(f"{original.root}/{entry.path}", f"{self.root}/{entry.path}")
-        ]
+        with in_turn():
+            return [
+                entry.path
+                for entry in self.files
+                if not same(f"{original.root}/{entry.path}", f"{self.root}/{entry.path}")
+            ]

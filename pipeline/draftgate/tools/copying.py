@@ -5,9 +5,20 @@ import filecmp
 import os
 import shutil
 import stat
+import threading
 from pathlib import Path
 
 _SMALL_BYTES = 1 << 20
+_LARGE_ARCHIVE_BYTES = 32 << 20
+_TURN = threading.RLock()
+
+
+def in_turn(archive_bytes: int = 0) -> contextlib.AbstractContextManager[object]:
+    """For a pass over many files. Two at once hand the interpreter to and fro at every system call.
+
+    That takes longer than one after the other, except for a large archive, whose time goes to zlib.
+    """
+    return _TURN if archive_bytes < _LARGE_ARCHIVE_BYTES else contextlib.nullcontext()
 
 
 def write_file(path: str, content: bytes, mode: int, modified_ns: int) -> None:

@@ -15,6 +15,7 @@ from draftgate.policy.loading import Policy
 from draftgate.policy.settings import FileSettings
 from draftgate.scan.redaction import Redactor
 from draftgate.source.checkout import Checkout
+from draftgate.tools.copying import in_turn
 from draftgate.tools.job import Job
 
 
@@ -37,7 +38,9 @@ def run(
         reference = (
             (ecosystem.counterpart(archive, own.archives) if built.elsewhere else archive) if own else None
         )
-        traced, faults = tracer.trace(archive, reference, ecosystem.provenance(built, archive, reference))
+        provenance = ecosystem.provenance(built, archive, reference)
+        with in_turn(archive.asset.size):
+            traced, faults = tracer.trace(archive, reference, provenance)
         files += traced
         findings += [*faults, *denied.faults(archive), *structure.faults(archive), *hidden.faults(archive)]
         findings += _too_large(archive, settings)

@@ -25,6 +25,7 @@ from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
 from draftgate.policy.settings import Settings
 from draftgate.source.checkout import Checkout
+from draftgate.tools.copying import in_turn
 from draftgate.tools.index import IndexSettings
 from draftgate.tools.job import Job
 from draftgate.tools.uv import InstallFailed, Uv, toolchains
@@ -103,12 +104,13 @@ class Builder:
         raw = self._call_back_end(role, folder)
         target = into / raw.name
         try:
-            if role == "sdist":
-                normalize.sdist(raw, target, self._workplace.commit_time, self._submodule_stores())
-            else:
-                parse_wheel_filename(raw.name)
-                normalize.wheel(raw, target, self._workplace.commit_time)
-            archive = Archive.open(role, target)
+            with in_turn(raw.stat().st_size):
+                if role == "sdist":
+                    normalize.sdist(raw, target, self._workplace.commit_time, self._submodule_stores())
+                else:
+                    parse_wheel_filename(raw.name)
+                    normalize.wheel(raw, target, self._workplace.commit_time)
+                archive = Archive.open(role, target)
         except (
             tarfile.TarError,
             zipfile.BadZipFile,
@@ -196,7 +198,8 @@ class Builder:
     def _unpack(self, sdist: Archive) -> Path:
         folder = self._job.folder("unpacked")
         try:
-            unpacking.unpack(sdist, folder, self._workplace.commit_time)
+            with in_turn(sdist.asset.size):
+                unpacking.unpack(sdist, folder, self._workplace.commit_time)
         except tarfile.TarError as error:
             raise _Failed("The sdist cannot be unpacked safely.", str(error)) from error
         roots = list(folder.iterdir())
