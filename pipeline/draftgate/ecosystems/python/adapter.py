@@ -126,7 +126,10 @@ class Python:
         if tag and (rivals := [other for other in source.tags if other != tag and tags.parse(other)]):
             workplace.git("tag", "--delete", "--", *rivals)
         python = self._python(Manifest(source.project))
-        return Builder(job, self._settings, self._index, workplace, python).build(source, into)
+        builder = Builder(job, self._settings, self._index, workplace, python)
+        outcome = builder.build(source, into)
+        builder.tidy()
+        return outcome
 
     def is_archive(self, path: Path) -> bool:
         return path.name.endswith(tuple(adopting.SUFFIXES))

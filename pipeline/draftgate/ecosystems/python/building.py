@@ -29,6 +29,7 @@ from draftgate.tools.copying import in_turn
 from draftgate.tools.index import IndexSettings
 from draftgate.tools.job import Job
 from draftgate.tools.uv import InstallFailed, Uv, toolchains
+from draftgate.tools.workspace import remove_tree
 
 _LEGACY = {"requires": ["setuptools>=40.8.0"], "build-backend": "setuptools.build_meta:__legacy__"}
 _INDEX_PLATFORMS = re.compile(
@@ -99,6 +100,12 @@ class Builder:
             return Outcome([failure.finding("wheel")])
         findings = _lost_extension(wheel, Manifest(self._workplace.project))
         return Outcome(findings, product=wheel._replace(not_drafted=refused_platform(wheel)))
+
+    def tidy(self) -> None:
+        """Now, since files that have not yet reached the disk are removed several times as fast."""
+        with in_turn():
+            for folder in (self._workplace.root, self._job.folder("unpacked")):
+                remove_tree(folder)
 
     def _archive(self, role: str, folder: Path, into: Path) -> Archive:
         raw = self._call_back_end(role, folder)
