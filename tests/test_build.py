@@ -138,11 +138,13 @@ def test_a_version_from_git_with_a_tag_made_in_the_clone_only(project, check):
 
 def test_without_a_changelog_entry_the_notes_list_the_commits(project, check):
     repository = project({"CHANGES.rst": "1.1\n---\n\nOld.\n"}, tag="v1.1")
+    repository.commit(message="Wave", tag="v1.2.0rc1")
     repository.commit(message="Greet <b>everyone</b> \x1b[2J", tag="v1.2.0")
     run = check(repository)
     written = (run.folder / "draft/notes.md").read_text()
     assert run.codes == {"version.no-notes"}
     assert written.startswith("Commits since v1.1:\n\n- Greet \\<b\\>everyone")
+    assert "- Wave" in written
     assert "\x1b" not in written
     assert "Add the greeting" not in written
 

@@ -84,10 +84,12 @@ class TestTheIndex:
 
     @pytest.fixture
     def index(self, tmp_path):
-        """It has 1.0.0, 1.0.5 and 1.2.0, and wants a password."""
+        """It has 1.0.0, 1.0.5, 1.2.0rc1 and 1.2.0, and wants a password."""
         wheels = {
             path.name: path.read_bytes()
-            for path in (release(tmp_path / "index", each) for each in ("1.0.0", "1.0.5", "1.2.0"))
+            for path in (
+                release(tmp_path / "index", each) for each in ("1.0.0", "1.0.5", "1.2.0rc1", "1.2.0")
+            )
         }
         page = "".join(
             f'<a href="../../files/{name}#sha256={hashlib.sha256(content).hexdigest()}">x</a>'
@@ -118,6 +120,16 @@ class TestTheIndex:
             "1.0.0",
         )
         assert "open-sesame" not in run.everything()
+
+    @pytest.mark.parametrize(("version", "previous"), [("1.2.0", "1.0.0"), ("1.2.0rc2", "1.2.0rc1")])
+    def test_a_pre_release_hides_nothing_from_a_final_one(
+        self, project, index, check, env, version, previous
+    ):
+        repository = project(tag="v1.0.0")
+        repository.commit(tag="v1.2.0rc1")
+        repository.commit({"pyproject.toml": pyproject().replace("1.2.0", version)}, tag=f"v{version}")
+        run = check(repository, only="changes", env=with_index(env, index[0]))
+        assert run.report["comparison"]["previous"] == previous
 
     def test_a_download_with_another_digest_is_a_gap(self, tagged, index, check, env, tmp_path):
         index[2]["acme-1.0.0-py3-none-any.whl"] += b"0"

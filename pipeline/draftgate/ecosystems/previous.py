@@ -40,7 +40,7 @@ def find_previous(
     if given:
         opened = _open(ecosystem, built, archives_in(Path(given), ecosystem, "--previous"))
         versions = {_version(each.version) for each in opened}
-        chosen = max((each for each in versions if each < version), default=min(versions))
+        chosen = next(iter(tags.preceding(version, versions)), min(versions))
         limitations = (
             [f"The release that was compared with, {chosen}, is not an earlier one."]
             if chosen > version
@@ -51,7 +51,7 @@ def find_previous(
         )
 
     family = tags.of_project(checkout.git.lines("tag"), built.name, checkout.prefix)
-    lower = sorted({tag.version for tag in family if tag.version < version}, reverse=True)
+    lower = tags.preceding(version, (tag.version for tag in family))
     try:
         published = ecosystem.published(job, checkout, built)
     except Blocked as error:

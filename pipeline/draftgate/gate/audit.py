@@ -90,17 +90,14 @@ def of_lock(request: Request, lock: Path, since: Path | None, progress: Progress
 
 
 def last_release(project: Path) -> str:
-    """The ref of the project's highest version tag. A pre-release counts only if there is nothing else."""
+    """The ref of the project's highest version tag."""
     repository = Repository.open(project)
     every = repository.git.lines("tag")
     name = (
         detection.declared_name(functools.partial(repository.read, repository.resolve("HEAD")))
         or repository.label
     )
-    final = [tag.name for tag in map(tags.parse, every) if tag and not tag.version.is_prerelease]
-    tag = tags.choose(final, every, name, repository.prefix, None) or tags.choose(
-        every, every, name, repository.prefix, None
-    )
+    tag = tags.latest_final(every, every, name, repository.prefix)
     if tag is None:
         raise UsageError(
             "The project has no version tag here.", "Fetch the tags, or leave out --last-release."

@@ -150,7 +150,11 @@ def _from_commits(checkout: Checkout, name: str, version: Version, tag: str | No
         for parsed in map(tags.parse, reached)
         if parsed and parsed.version < version and parsed.name != tag and parsed.name not in checkout.tags
     ]
-    previous = tags.choose(earlier, reached, name, checkout.prefix, None)
+    previous = (
+        tags.choose(earlier, reached, name, checkout.prefix, None)
+        if version.is_prerelease
+        else tags.latest_final(earlier, reached, name, checkout.prefix)
+    )
     span = f"refs/tags/{previous}..{checkout.commit}" if previous else checkout.commit
     scope = [f":(literal){checkout.prefix}"] if checkout.prefix else []
     log = checkout.git.raw("log", "-z", "--no-merges", "--format=%s (%h)", span, "--", *scope)

@@ -1,7 +1,7 @@
 """Which of a commit's tags is this project's version tag."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
@@ -73,6 +73,21 @@ def choose(
         key=lambda tag: (tag.family in own, tag.version == version, tag.version, len(tag.version.release)),
     )
     return best.name
+
+
+def latest_final(among: Collection[str], everywhere: Collection[str], name: str, folder: str) -> str | None:
+    """The project's highest version tag. A pre-release counts only if there is nothing else."""
+    final = [tag.name for tag in map(parse, among) if tag and not tag.version.is_prerelease]
+    return choose(final, everywhere, name, folder, None) or choose(among, everywhere, name, folder, None)
+
+
+def preceding(version: Version, others: Iterable[Version]) -> list[Version]:
+    """The lower versions, the likeliest to upgrade from first: a final release's users skip pre-releases."""
+    return sorted(
+        {each for each in others if each < version},
+        key=lambda each: (version.is_prerelease or not each.is_prerelease, each),
+        reverse=True,
+    )
 
 
 def _normalize(name: str) -> str:
