@@ -7,6 +7,7 @@ import io
 import json
 import lzma
 import random
+import urllib.parse
 import zipfile
 import zlib
 
@@ -87,6 +88,10 @@ PLACES = {
     ),
     "gzip in base64 in JSON": (
         lambda: json.dumps([wrapped(gzip.compress(LINE * 9))]).replace("/", "\\/"),
+        "",
+    ),
+    "gzip in base64 in a URL": (
+        lambda: f"/?data={urllib.parse.quote(base64.b64encode(gzip.compress(NOISE + LINE)), safe='')}&next=1",
         "",
     ),
     "zlib in base64": (lambda: f"x = '{base64.b64encode(zlib.compress(LINE)).decode()}'", ""),

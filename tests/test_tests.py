@@ -161,6 +161,16 @@ def test_junit_is_evidence(project, check, inside, exit_code):
     )
 
 
+def test_benchmarks_and_samples_are_not_the_suite(project, check):
+    files = {
+        "benchmarking/conftest.py": "def pytest_benchmark_update_json(): ...\n",
+        "samples/test_usage.py": "import absent\n",
+        "tests/test_acme.py": "import acme\ndef test_it(): assert acme\n",
+    }
+    run = check(project(files), only="tests")
+    assert (run.exit_code, run.codes) == (0, set())
+
+
 def test_tests_that_alter_tracked_files(project, check):
     test = (
         "import os, acme\ndef test_it():\n    open('README.md', 'a').write('x')\n    os.remove('old.txt')\n"

@@ -90,7 +90,7 @@ def _try(
             "tests.altered-files",
             path,
             "The tests changed or deleted this tracked file.",
-            "Let them write to a temporary folder, or commit the file as they leave it.",
+            "Let them write to a temporary folder, stop tracking the file, or commit it as they leave it.",
         )
         for path in changed
     ]

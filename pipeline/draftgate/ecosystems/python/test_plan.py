@@ -15,17 +15,9 @@ from draftgate.ecosystems.python.manifest import Manifest, read_ini, read_toml, 
 
 _IMPORT = re.compile(r"""(?m)(?:^[ \t]*(?:from|import) +|importorskip\(\s*["'])([\w.]+(?:, *[\w.]+)*)""")
 _PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
-_NOT_THE_SUITE = (
-    "bench",
-    "benchmark",
-    "benchmarks",
-    "doc",
-    "docs",
-    "example",
-    "examples",
-    "scripts",
-    "third_party",
-    "vendor",
+_NOT_THE_SUITE = re.compile(
+    r"bench(?:es|marks?|marking)?|profil(?:er|ing)|docs?|(?:example|sample|demo)s?|scripts|third[_-]party|"
+    r"_?vendor(?:ed)?"
 )
 # Development lists hold these too. They are slow to install, and locked versions often no longer build.
 _NOT_FOR_TESTS = re.compile(
@@ -64,9 +56,10 @@ def default_command(manifest: Manifest, own_files: list[str], submodules: Iterab
     if "testpaths" in options:
         return command
     paths = [PurePosixPath(path) for path in own_files]
-    suites = [
-        path for path in paths if _PYTEST_FILE.fullmatch(path.name) and path.parts[0] not in _NOT_THE_SUITE
-    ]
+    aside = {
+        path.parts[0] for path in paths if len(path.parts) > 1 and _NOT_THE_SUITE.fullmatch(path.parts[0])
+    }
+    suites = [path for path in paths if _PYTEST_FILE.fullmatch(path.name) and path.parts[0] not in aside]
     if not suites and "python_files" not in options:
         # unittest's default pattern is wider than pytest's.
         return command + [
@@ -75,7 +68,6 @@ def default_command(manifest: Manifest, own_files: list[str], submodules: Iterab
             if path.match("test*.py")
             and (len(path.parts) == 1 or distribution.is_test(path.parts[-2]) or path.stem == "tests")
         ]
-    aside = {path.parts[0] for path in paths if len(path.parts) > 1} & set(_NOT_THE_SUITE)
     # With --doctest-modules pytest imports the noxfile, whose packages are not the tests'.
     aside |= {"noxfile.py"}.intersection(own_files)
     return command + [f"--ignore={folder}" for folder in sorted({*aside, *submodules})]

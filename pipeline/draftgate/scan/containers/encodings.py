@@ -32,6 +32,7 @@ _WRAP = re.compile(
     rb"""(?:\\r)?(?:\\n)?(?:["'][ ,+.]{0,3})?\\?(?:\r?\n[ \t]{0,40}(?:(?:\+ ?)?[bur]?["'])?)?"""
 )
 _URL_SAFE = bytes.maketrans(b"-_", b"+/")
+_IN_A_URL = {b"%2B": b"+", b"%2F": b"/"}
 _NARROW = rb"[\t\n\r -~]"
 
 
@@ -119,6 +120,9 @@ def _base64_from(blob: Blob, position: int, lead: bytes, end: list[int]) -> Iter
             step = min(2 * step, CHUNK_BYTES)
         elif blob.read(position, 2) == b"\\/":
             position += 1
+        elif escaped := _IN_A_URL.get(blob.read(position, 3).upper()):
+            held += escaped
+            position, line = position + 3, line + 1
         elif line >= _MIN_WRAPPED_LINE and (wrap := _wrap_length(blob.read(position, 64))):
             position, line, step = position + wrap, 0, 512
         else:
