@@ -241,6 +241,11 @@ def test_the_lock_gives_the_versions(project, check, env):
             "",
             ["a", "b"],
         ),
+        (
+            {"tox.ini": "[testenv:py27]\ndeps = old\n[testenv:py{311,312}]\nextras = links, testing\n"},
+            '[project.optional-dependencies]\ntesting = ["a"]\nlinks = ["b"]\nother = ["c"]',
+            ["a", "b"],
+        ),
         ({"tox.toml": '[env_run_base]\ndeps = ["a"]'}, "", ["a"]),
         (
             {"requirements/tests.txt": "-e .\na==1 \\\n  --hash=sha256:00\n", "requirements/docs.txt": "c"},

@@ -14,6 +14,7 @@ from draftgate.errors import Blocked
 
 _REQUIREMENT_FILES = ("*req*.txt", "req*/*.txt", "test*/*req*.txt", "*req*.in", "req*/*.in")
 _FILLER_WORDS = re.compile(r"requirements?|reqs?|\.txt$|\.in$")
+_TOX_VERSIONS = re.compile(r"testenv:(?=.*,)(?:py|[\d.{}, ])+")
 _LOCATION_WITH_EXTRAS = re.compile(r"(?:file:)?(.*?)(?:\[(.*)\])?")
 
 
@@ -104,13 +105,20 @@ def _listed(
 def _tox(manifest: Manifest) -> list[str]:
     in_pyproject = table(manifest.pyproject, "tool", "tox")
     sections = (
-        table(read_ini(manifest.text("tox.ini")), "testenv"),
+        _tox_environment(manifest.text("tox.ini")),
         table(read_toml(manifest.folder / "tox.toml"), "env_run_base"),
         table(in_pyproject, "env_run_base"),
-        table(read_ini(in_pyproject.get("legacy_tox_ini", "")), "testenv"),
+        _tox_environment(in_pyproject.get("legacy_tox_ini", "")),
         table(manifest.setup_cfg, "testenv"),
     )
     return _listed(manifest, next(filter(None, sections), {}), ("deps",), "extras", "dependency_groups")
+
+
+def _tox_environment(ini: str) -> dict[str, Any]:
+    """`[testenv]`, under the first section that is for several Python versions and nothing else."""
+    sections = read_ini(ini)
+    by_version = (table(sections, name) for name in sections if _TOX_VERSIONS.fullmatch(name))
+    return table(sections, "testenv") | next(by_version, {})
 
 
 def spell_out(lines: Iterable[str], manifest: Manifest, project: Declared) -> list[str]:

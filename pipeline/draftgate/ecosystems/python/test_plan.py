@@ -104,8 +104,19 @@ def requirements(
 
     # What the tests import may be declared elsewhere: in a feature's extra, or in another list.
     words = {word for module in imported for word in module.split(".")}
+    asked_for = {
+        canonicalize_name(extra.strip())
+        for needs in for_tests
+        for line in needs.lines
+        if line.startswith(".[")
+        for extra in line.strip(".[]").split(",")
+    }
     for extra in project.feature_extras():
-        if extra.replace("-", "_") in words or any(map(is_imported, project.extras[extra])):
+        if (
+            extra in asked_for
+            or extra.replace("-", "_") in words
+            or any(map(is_imported, project.extras[extra]))
+        ):
             found += project.with_extras([extra], production=True)
     for needs in (*for_tests, *general):
         have = {canonicalize_name(each.name) for each in found}
