@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 
 import pytest
 import uv
@@ -169,6 +170,16 @@ def test_benchmarks_and_samples_are_not_the_suite(project, check):
     }
     run = check(project(files), only="tests")
     assert (run.exit_code, run.codes) == (0, set())
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it sets a POSIX limit")
+def test_a_child_that_may_not_write_hears_nothing_from_the_guard(project, check):
+    test = """import subprocess, sys, acme
+def test_it():
+    child = "import resource as r; r.setrlimit(r.RLIMIT_FSIZE, (0, 0))"
+    assert subprocess.run([sys.executable, "-c", child], capture_output=True).stderr == b""
+"""
+    assert check(project({"tests/test_acme.py": test}), only="tests").exit_code == 0
 
 
 def test_tests_that_alter_tracked_files(project, check):

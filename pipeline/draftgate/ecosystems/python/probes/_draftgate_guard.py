@@ -197,7 +197,11 @@ def record_origins() -> None:
                 from_wheel.append(name)
         elif not file.startswith(sys.base_prefix) or name.partition(".")[0] in source_roots:
             from_checkout.append([name, os.path.realpath(file)])
-    record(event="origins", wheel=from_wheel, elsewhere=from_checkout)
+    try:
+        record(event="origins", wheel=from_wheel, elsewhere=from_checkout)
+    except OSError:
+        # A test may forbid its child to write, and watch what that child prints.
+        pass
 
 
 def start(checkout_root: str, evidence_folder: str, roots: dict[str, str]) -> None:
