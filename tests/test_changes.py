@@ -74,6 +74,14 @@ def test_the_surprising_comes_first(project, check, tmp_path):
     assert "1.1.0 has no sdist to compare this one with." in run.report["limitations"]
 
 
+@pytest.mark.parametrize(("rest", "is_gone"), [("globals().update(wave=print)", False), ("", True)])
+def test_a_name_that_is_exported_but_not_spelt_out(project, check, tmp_path, rest, is_gone):
+    release(tmp_path / "old", "1.1.0", {"acme/__init__.py": OLD_CODE})
+    repository = project({"src/acme/__init__.py": f"__all__ = ['greet', 'wave']\ngreet = str\n{rest}\n"})
+    run = check(repository, "--previous", tmp_path / "old", only="changes")
+    assert ("changes.public-name" in run.codes) == is_gone
+
+
 class TestTheIndex:
     @pytest.fixture
     def tagged(self, project):

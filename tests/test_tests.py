@@ -162,6 +162,27 @@ def test_junit_is_evidence(project, check, inside, exit_code):
     )
 
 
+def test_a_project_whose_tox_runs_unittest(project, check):
+    test = """import unittest, acme
+def test_helper(case): ...
+def load_tests(*_):
+    return unittest.TestSuite([unittest.FunctionTestCase(acme.greet)])
+"""
+    tox = "[testenv]\ncommands =\n  coverage run -m unittest discover {toxinidir}/tests {posargs}\n  flake8\n"
+    run = check(project({"tests/test_acme.py": test, "tox.ini": tox}), only="tests")
+    assert (run.exit_code, "1 passed" in run.stdout) == (0, True)
+
+
+def test_unittest_is_not_sent_into_the_package_itself(project, check):
+    files = {
+        "src/acme/tools/__init__.py": "",
+        "src/acme/test_it.py": "import acme\ndef test_it(): assert acme.greet()\n",
+        "tox.ini": "[testenv]\ncommands = python -m unittest discover src/acme\n",
+    }
+    run = check(project(files), only="tests")
+    assert (run.exit_code, run.codes) == (0, set())
+
+
 def test_benchmarks_and_samples_are_not_the_suite(project, check):
     files = {
         "benchmarking/conftest.py": "def pytest_benchmark_update_json(): ...\n",

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from draftgate.ecosystems.python import declared, poetry, requirements_file
+from draftgate.ecosystems.python import declared, poetry, requirements_file, tox
 from draftgate.ecosystems.python.declared import Declared
-from draftgate.ecosystems.python.manifest import Manifest, read_ini, read_toml, table
+from draftgate.ecosystems.python.manifest import Manifest, read_toml, table
 from draftgate.errors import Blocked
 
 _REQUIREMENT_FILES = ("*req*.txt", "req*/*.txt", "test*/*req*.txt", "*req*.in", "req*/*.in")
 _FILLER_WORDS = re.compile(r"requirements?|reqs?|\.txt$|\.in$")
-_TOX_VERSIONS = re.compile(r"testenv:(?=.*,)(?:py|[\d.{}, ])+")
 _LOCATION_WITH_EXTRAS = re.compile(r"(?:file:)?(.*?)(?:\[(.*)\])?")
 
 
@@ -50,7 +49,8 @@ def declared_lists(manifest: Manifest, project: Declared) -> Iterator[Needs]:
         yield Needs(
             f"the Hatch environment `{name}`", {"hatch-test": "test", "default": "dev"}.get(name, name), lines
         )
-    yield Needs("tox's test environment", "test", _tox(manifest))
+    lines = _listed(manifest, tox.test_environment(manifest), ("deps",), "extras", "dependency_groups")
+    yield Needs("tox's test environment", "test", lines)
     for path in (path for pattern in _REQUIREMENT_FILES for path in sorted(manifest.folder.glob(pattern))):
         relative = path.relative_to(manifest.folder).as_posix()
         name = re.sub(r"[\W_]+", "-", _FILLER_WORDS.sub("", relative.lower())).strip("-")
@@ -88,8 +88,7 @@ def _listed(
             if not factors or any(
                 declared.is_for_tests(each) or each[0] == "!" for each in factors[1].replace(",", " ").split()
             ):
-                line = line[factors.end() if factors else 0 :]
-                lines.append(re.sub(r"\{(?:toxinidir|tox_root|root:uri)\}", ".", line).replace("{/}", "/"))
+                lines.append(tox.with_root(line[factors.end() if factors else 0 :]))
         return [line for line in lines if "{" not in line]
 
     lines = [re.sub(r"^-r\s*", "-r ", line) for key in keys for line in unconditional(key)]
@@ -100,25 +99,6 @@ def _listed(
         for name in names.split(",")
         for line in manifest.group(name.strip())
     ]
-
-
-def _tox(manifest: Manifest) -> list[str]:
-    in_pyproject = table(manifest.pyproject, "tool", "tox")
-    sections = (
-        _tox_environment(manifest.text("tox.ini")),
-        table(read_toml(manifest.folder / "tox.toml"), "env_run_base"),
-        table(in_pyproject, "env_run_base"),
-        _tox_environment(in_pyproject.get("legacy_tox_ini", "")),
-        table(manifest.setup_cfg, "testenv"),
-    )
-    return _listed(manifest, next(filter(None, sections), {}), ("deps",), "extras", "dependency_groups")
-
-
-def _tox_environment(ini: str) -> dict[str, Any]:
-    """`[testenv]`, under the first section that is for several Python versions and nothing else."""
-    sections = read_ini(ini)
-    by_version = (table(sections, name) for name in sections if _TOX_VERSIONS.fullmatch(name))
-    return table(sections, "testenv") | next(by_version, {})
 
 
 def spell_out(lines: Iterable[str], manifest: Manifest, project: Declared) -> list[str]:

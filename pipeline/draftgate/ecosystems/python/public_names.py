@@ -36,6 +36,8 @@ def gone(before: Archive, after: Archive) -> dict[str, str]:
     for module, (old_path, new_path) in pairs.items():
         if (was := old_trees.get(old_path)) and (now := new_trees.get(new_path)):
             bound = {name for name, _ in _bindings(now)}
+            if any(isinstance(node, ast.Name) and node.id == "globals" for node in ast.walk(now)):
+                bound.update(_exported(now))
             # Either can give names that the source does not spell out.
             if not bound & {"*", "__getattr__"}:
                 offered = _offered(
@@ -76,19 +78,24 @@ def _bindings(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
             yield from _bindings(child)
 
 
+def _exported(module: ast.Module) -> list[str]:
+    lists = [getattr(node, "value", None) for name, node in _bindings(module) if name == "__all__"]
+    return [
+        each.value
+        for value in lists
+        if isinstance(value, ast.List | ast.Tuple)
+        for each in value.elts
+        if isinstance(each, ast.Constant) and isinstance(each.value, str)
+    ]
+
+
 def _offered(module: ast.Module, *, is_package: bool, top: str) -> list[str]:
     """`__all__` if it is spelt out. Else definitions, constants, and what a package brings up from below."""
-    bindings = list(_bindings(module))
-    lists = [getattr(node, "value", None) for name, node in bindings if name == "__all__"]
-    if spelt_out := [
-        each for value in lists if isinstance(value, ast.List | ast.Tuple) for each in value.elts
-    ]:
-        return [
-            each.value for each in spelt_out if isinstance(each, ast.Constant) and isinstance(each.value, str)
-        ]
+    if exported := _exported(module):
+        return exported
     return [
         name
-        for name, node in bindings
+        for name, node in _bindings(module)
         if name[0] not in "_*"
         and (
             isinstance(node, _DEFINITIONS)

@@ -8,7 +8,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from draftgate import text
-from draftgate.ecosystems.python import declared, development, distribution
+from draftgate.ecosystems.python import declared, development, distribution, tox
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.import_names import may_provide
 from draftgate.ecosystems.python.manifest import Manifest, read_ini, read_toml, table
@@ -50,6 +50,9 @@ def default_command(manifest: Manifest, own_files: list[str], submodules: Iterab
     """pytest, which runs unittest's tests too. Without `testpaths` it is kept out of samples and docs."""
     command = ["python", "-m", "pytest"]
     options = pytest_options(manifest)
+    # pytest passes over `load_tests`, and takes some helpers for tests.
+    if not options and (unittest := tox.unittest_command(manifest)):
+        return unittest
     if re.search(_PLUGIN_OPTIONS["pytest-cov"], str(options)):
         # A threshold is measured on the checkout's source, which these tests do not run.
         command.append("--cov-fail-under=0")

@@ -66,7 +66,7 @@ def run(
         provenance,
         subject="the installed wheel",
         to_start="Start pytest or unittest directly",
-        needs="`dependencies` or `env`",
+        needs="`dependencies`, `env` or another `command`",
         found_no_tests=found_none,
     )
 
