@@ -278,6 +278,12 @@ def test_the_lock_gives_the_versions(project, check, env):
             '[project.optional-dependencies]\ntesting = ["a"]\nlinks = ["b"]\nother = ["c"]',
             ["a", "b"],
         ),
+        (
+            {"tests/speed/plot.py": "import c", "tests/test_x.py": "import b"},
+            '[dependency-groups]\ntest = ["a"]\ndev = ["b", "c"]\n'
+            '[tool.pytest.ini_options]\naddopts = ["--ignore", "./tests/speed/"]',
+            ["a", "b"],
+        ),
         ({"tox.toml": '[env_run_base]\ndeps = ["a"]'}, "", ["a"]),
         (
             {"requirements/tests.txt": "-e .\na==1 \\\n  --hash=sha256:00\n", "requirements/docs.txt": "c"},
@@ -297,7 +303,7 @@ def test_the_lock_gives_the_versions(project, check, env):
 )
 def test_where_test_dependencies_are_found(tmp_path, files, tables, expected):
     for name, content in (files | {"pyproject.toml": pyproject(tables=tables)}).items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
     manifest = Manifest(tmp_path)
     assert planning.requirements(manifest, manifest.declared, list(files))[0] == expected

@@ -14,6 +14,7 @@ from draftgate.ecosystems.python.import_names import may_provide
 from draftgate.ecosystems.python.manifest import Manifest, read_ini, read_toml, table
 
 _IMPORT = re.compile(r"""(?m)(?:^[ \t]*(?:from|import) +|importorskip\(\s*["'])([\w.]+(?:, *[\w.]+)*)""")
+_IGNORED = re.compile(r"""--ignore[=\s]+["']?([^\s"']+)""")
 _PYTEST_FILE = re.compile(r"test_.*\.py|.*_test\.py")
 _NOT_THE_SUITE = re.compile(
     r"bench(?:es|marks?|marking)?|profil(?:er|ing)|docs?|(?:example|sample|demo)s?|scripts|third[_-]party|"
@@ -81,11 +82,13 @@ def requirements(
 ) -> tuple[list[str], str]:
     """The test dependencies, and where they were found."""
     lists = [needs for needs in development.declared_lists(manifest, project) if needs.lines]
+    left_out = _left_out(manifest, command)
     source = "\n".join(
         text.decode((manifest.folder / path).read_bytes())
         for path in own_files
         if path.endswith(".py")
         and (distribution.is_test(path[:-3].replace("/", ".")) or path.startswith("testing/"))
+        and not f"{path}/".startswith(left_out)
         and (manifest.folder / path).is_file()
     )
     imported = {name.strip() for names in _IMPORT.findall(source) for name in names.split(",")}
@@ -130,6 +133,13 @@ def requirements(
     options = f"{pytest_options(manifest)} {' '.join(command) if 'pytest' in command else ''}"
     plugins = [plugin for plugin, option in _PLUGIN_OPTIONS.items() if re.search(option, options)]
     return [*dict.fromkeys([*map(str, found), *plugins])], chosen.place if chosen else "nowhere"
+
+
+def _left_out(manifest: Manifest, command: Sequence[str]) -> tuple[str, ...]:
+    """The paths that pytest is told to ignore, each with a closing slash."""
+    added = pytest_options(manifest).get("addopts", "")
+    arguments = " ".join(map(str, [*(added if isinstance(added, list) else [added]), *command]))
+    return tuple(f"{PurePosixPath(path)}/" for path in _IGNORED.findall(arguments))
 
 
 def tool_requirements(manifest: Manifest, project: Declared) -> list[str]:
