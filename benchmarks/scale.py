@@ -4,6 +4,7 @@ The projects are generated, and stay in FOLDER for the next run.
 """
 
 import json
+import os
 import random
 import shutil
 import subprocess
@@ -49,19 +50,24 @@ def generate(project: Path, files: int, commits: int, megabytes: int) -> None:
             add(f"large/data/{number}.bin", numbers.randbytes(50_000_000))
 
 
+def processor_seconds() -> float:
+    """Of the children that have ended. Unlike the clock, it leaves out the waits for the disk."""
+    return os.times().children_user + os.times().children_system
+
+
 def main(folder: Path) -> None:
     (folder / "records").mkdir(parents=True, exist_ok=True)
     (folder / "records/one.json").write_text(record(1))
     print(
-        "| Project | Files | Commits | Largest archive | Verdict | Time | Peak memory |\n"
-        "|---|---|---|---|---|---|---|"
+        "| Project | Files | Commits | Largest archive | Verdict | Time | Processor time | Peak memory |\n"
+        "|---|---|---|---|---|---|---|---|"
     )
     for name, size in SIZES.items():
         if not (folder / name).exists():
             generate(folder / name, *size)
         shutil.rmtree(folder / "run", ignore_errors=True)
         options = ["--project", name, "--advisories", "records", "--previous", "none", "--out", "run"]
-        started = time.perf_counter()
+        started, spent = time.perf_counter(), processor_seconds()
         memory = peak_megabytes(
             lambda options=options: [PROGRAMS / "draftgate", "check", *options], folder, own_only=True
         )
@@ -75,6 +81,7 @@ def main(folder: Path) -> None:
             f"{largest:.0f} MB",
             report["verdict"],
             f"{seconds:.1f} s",
+            f"{processor_seconds() - spent:.1f} s",
             f"{memory:.0f} MB",
         )
         print(f"| {' | '.join(cells)} |", flush=True)
