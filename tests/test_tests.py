@@ -183,6 +183,12 @@ def test_unittest_is_not_sent_into_the_package_itself(project, check):
     assert (run.exit_code, run.codes) == (0, set())
 
 
+def test_a_package_may_have_the_name_of_a_sample_folder(tmp_path):
+    (tmp_path / "pyproject.toml").write_text('[project]\nname = "profiler"\n')
+    files = ["profiler/test_inside.py", "samples/test_usage.py", "tests/test_outside.py"]
+    assert planning.default_command(Manifest(tmp_path), files, [])[3:] == ["--ignore=samples"]
+
+
 def test_benchmarks_and_samples_are_not_the_suite(project, check):
     files = {
         "benchmarking/conftest.py": "def pytest_benchmark_update_json(): ...\n",

@@ -61,7 +61,9 @@ def default_command(manifest: Manifest, own_files: list[str], submodules: Iterab
         return command
     paths = [PurePosixPath(path) for path in own_files]
     aside = {
-        path.parts[0] for path in paths if len(path.parts) > 1 and _NOT_THE_SUITE.fullmatch(path.parts[0])
+        folder
+        for folder in {path.parts[0] for path in paths if len(path.parts) > 1}
+        if _NOT_THE_SUITE.fullmatch(folder) and not may_provide(manifest.name or "", folder)
     }
     suites = [path for path in paths if _PYTEST_FILE.fullmatch(path.name) and path.parts[0] not in aside]
     if not suites and "python_files" not in options:
