@@ -14,7 +14,7 @@ permissions: {}
 
 env:
   # `draftgate init --update` moves this.
-  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@315cc3f2280af38d9fed2df47d3812e5c1ff1c99"
+  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@8f6c890e35dfa4db7cf40d978df10963c2a48bf5"
 
 defaults:
   run:
