@@ -195,6 +195,12 @@ class TestWhatIsAlreadyThere:
         assert upload().exit_code == 0
         assert_one_whole_draft(github, run)
 
+    def test_a_second_copy_of_an_asset_goes(self, github, run, upload):
+        upload()
+        github.add_asset(github.releases[0], "notes.md", (run / "draft/notes.md").read_bytes())
+        assert "a second copy of" in upload().out
+        assert_one_whole_draft(github, run)
+
     def test_an_approval_is_attached_kept_and_withdrawn(self, github, run, upload, command):
         upload()
         approve(command, run)

@@ -12,7 +12,7 @@ import pytest
 from draftgate.drafts.approval import Decision, Decisions
 from draftgate.errors import Refused
 from draftgate.gate.review import Review
-from draftgate.gate.stored import StoredRun
+from draftgate.gate.stored import MAX_BYTES, StoredRun
 from support.projects import command_line
 from support.secrets import github_token
 from support.terminals import converse
@@ -150,6 +150,12 @@ class TestReview:
         (run / "report.json").write_text(json.dumps(report | changes))
         said = command("review", run, "--template", tmp_path / "decisions.json")
         assert (said.exit_code, why in said.err) == (exit_code, True)
+
+    def test_a_report_past_the_limit_is_not_read(self, run, command):
+        with (run / "report.json").open("ab") as report:
+            report.truncate(MAX_BYTES + 1)
+        said = command("show", run)
+        assert (said.exit_code, "larger than" in said.err) == (2, True)
 
     def test_decisions_that_are_no_file(self, run, command, tmp_path):
         said = command("review", run, "--decisions", tmp_path / "absent.json")
