@@ -73,3 +73,16 @@ def test_the_order_of_semver():
 def test_ticks_count_only_from_a_plain_script_of_tests(script, counts):
     found = test_output.read("\x1b[32m✓ a\x1b[39m\n  ✔ b\n✗ c\n", script)
     assert (found and (found.passed, found.failed)) == counts
+
+
+@pytest.mark.parametrize(
+    ("output", "names"),
+    [
+        (" FAIL  a.spec.ts > adds\n Tests  2 failed | 3 passed (5)", ("a.spec.ts > adds", "failure 2")),
+        ("    1) adds\n\n  3 passing\n  1 failing\n\n  1) sums\n       adds:", ("adds",)),
+        ("  ✘ [fail]: adds\n  1 test failed", ("adds",)),
+        ("  1) a list in a log\n  3 passing", ()),
+    ],
+)
+def test_failures_have_the_names_that_the_runner_prints(output, names):
+    assert test_output.read(output).failed == names

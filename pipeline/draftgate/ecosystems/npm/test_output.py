@@ -41,6 +41,8 @@ _SCRIPT_PREFIX = re.compile(r"(?m)^\S+ [\w:.-]+: ")
 _PLAIN_SCRIPT = re.compile(r"node +(?:[\w./-]*/)?(?:tests?|spec)(?:[./][\w./-]+)?")
 _TICKED_CASE = re.compile(r"(?m)^ *(?:([✗✖✘])|[✓✔]) +(\S.*)$")
 _TAP_CASE = re.compile(r"(?m)^ *(not )?ok \d+(?: -)? (.*?)(?: # (SKIP|TODO|skip|todo)\b.*| # time=.*)?$")
+# Jest and Vitest, AVA, and Mocha.
+_FAILURE = re.compile(r"(?m)^ *(?:FAIL|✘ \[fail\]:|\d{1,9}\)) +(\S.{0,200})")
 _SUITE = re.compile(r"(?m)^ *ok \d+ - (.*)\n +---\n +duration_ms: .*\n +type: 'suite'|^ *\u25b6 (.*)$")
 _SPEC_CASE = re.compile(r"(?m)^ *(?:(✖)|✔|(﹣)) (.*?) \([\d.]+ms\)(?: # (\w+))?.*$")
 
@@ -77,6 +79,7 @@ def read(output: str, script: str = "") -> TestCounts | None:
         if planned > max(passed + failures + skipped, len(_TAP_CASE.findall(plain)))
         else ""
     )
+    failed = failed or list(dict.fromkeys(name.strip() for name in _FAILURE.findall(plain)))
     failed = [*failed, *(f"failure {number}" for number in range(len(failed) + 1, min(failures, 1000) + 1))][
         :failures
     ]
