@@ -1,7 +1,6 @@
 """checkout: a fresh clone of the commit, with its tags, history, submodules and LFS content."""
 
 import os
-import unicodedata
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -110,7 +109,7 @@ def _merged_names(folder: Path, files: list[TreeEntry], prefix: str) -> Iterator
     """A disk that ignores letter case keeps only one of two such files."""
     first: dict[str, TreeEntry] = {}
     for entry in files:
-        other = first.setdefault(unicodedata.normalize("NFC", entry.path).casefold(), entry)
+        other = first.setdefault(text.composed(entry.path).casefold(), entry)
         if other.object_id != entry.object_id and os.path.samestat(
             (folder / other.path).lstat(), (folder / entry.path).lstat()
         ):

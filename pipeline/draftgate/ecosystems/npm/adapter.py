@@ -6,8 +6,6 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-import nodesemver
-
 from draftgate import text
 from draftgate.advisories.matching import NPM
 from draftgate.codes import finding
@@ -23,7 +21,7 @@ from draftgate.ecosystems.npm import (
     test_output,
 )
 from draftgate.ecosystems.npm.building import Builder, Failed
-from draftgate.ecosystems.npm.manager import Manager, Pin, find_node
+from draftgate.ecosystems.npm.manager import Manager, Pin, admits_node, find_node
 from draftgate.ecosystems.npm.manifest import FILE, PRODUCTION, Package, Workspace
 from draftgate.ecosystems.protocol import (
     Automation,
@@ -44,7 +42,7 @@ from draftgate.source.checkout import Checkout
 from draftgate.tools.index import IndexSettings
 from draftgate.tools.job import Job
 
-_HOSTED_NODES = ("24", "22", "20", "18")
+_HOSTED_NODES = (24, 22, 20, 18)
 _ON_THE_SOURCE = "The project's tests ran on its source. The tarball itself was only installed and loaded."
 _find_node = functools.cache(find_node)
 
@@ -72,12 +70,9 @@ class Npm:
         return f"Node {version} and {pin.name} {pin.version}".strip()
 
     def automation(self, project: Path) -> Automation:
-        allowed = Package.in_folder(project).node_range or "*"
-        node = next(
-            (each for each in _HOSTED_NODES if nodesemver.satisfies(f"{each}.99.0", allowed, True)),
-            _HOSTED_NODES[0],
-        )
-        return Automation(None, "npm", "npm", node=node)
+        allowed = Package.in_folder(project).node_range
+        node = next((each for each in _HOSTED_NODES if admits_node(allowed, each)), _HOSTED_NODES[0])
+        return Automation(None, "npm", "npm", node=str(node))
 
     def tool_environment(
         self, job: Job, checkout: Checkout, built: Built | None, *, named_only: bool = False
@@ -304,8 +299,7 @@ class Npm:
         """Tarballs of the workspace's other packages that this one needs."""
 
         def folders(checkout: Checkout) -> list[Path]:
-            tracked = (checkout.root / entry.path for entry in checkout.files)
-            needed = Workspace.of(checkout).local_dependencies(tracked, *PRODUCTION, "peerDependencies")
+            needed = Workspace.of(checkout).local_dependencies(checkout, *PRODUCTION, "peerDependencies")
             return [folder for folder in needed if Package.in_folder(folder).publishes]
 
         if not folders(built.source):

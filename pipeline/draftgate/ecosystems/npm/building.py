@@ -99,9 +99,10 @@ class Builder:
 
     def build(self, *, before_packing: bool) -> None:
         """The workspace's packages that it needs come first."""
-        tracked = (self._workplace.root / entry.path for entry in self._workplace.files)
         for folder in (
-            *self._workspace.local_dependencies(tracked, *PRODUCTION, "devDependencies", "peerDependencies"),
+            *self._workspace.local_dependencies(
+                self._workplace, *PRODUCTION, "devDependencies", "peerDependencies"
+            ),
             self._workplace.project,
         ):
             package = Package.in_folder(folder)

@@ -11,7 +11,7 @@ from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.archive import Archive
 from draftgate.ecosystems.npm import scripts, targets
-from draftgate.ecosystems.npm.manager import Manager
+from draftgate.ecosystems.npm.manager import Manager, admits_node
 from draftgate.ecosystems.npm.manifest import FILE, PRODUCTION, Package
 from draftgate.errors import Blocked
 from draftgate.model import Finding
@@ -56,8 +56,8 @@ class OnRegistry:
 
 def compare(before: Archive, after: Archive) -> Iterator[Finding]:
     old, new = Package.in_archive(before), Package.in_archive(after)
-    earlier = _on_install(before, old)
-    for name, script in _on_install(after, new).items():
+    earlier = scripts.on_install(before, old)
+    for name, script in scripts.on_install(after, new).items():
         if earlier.get(name) != script:
             message = (
                 f"The script `{name}` is {'changed' if name in earlier else 'new'}, and runs on every "
@@ -95,7 +95,11 @@ def compare(before: Archive, after: Archive) -> Iterator[Finding]:
             "If that is meant, say so in the notes, and choose a version that warns of it.",
         )
     if old.node_range != new.node_range and (
-        dropped := [major for major in range(4, 40) if _admits(old, major) and not _admits(new, major)]
+        dropped := [
+            major
+            for major in range(4, 40)
+            if admits_node(old.node_range, major) and not admits_node(new.node_range, major)
+        ]
     ):
         message = (
             f"No longer for Node {text.some(map(str, dropped), 4)}: `engines.node` was "
@@ -104,17 +108,6 @@ def compare(before: Archive, after: Archive) -> Iterator[Finding]:
         yield finding("changes.node-range", _WHERE, message, "If that is meant, say so in the notes.")
 
 
-def _on_install(tarball: Archive, package: Package) -> dict[str, str]:
-    implied = (
-        {"install": "node-gyp rebuild"} if any(each.name == "binding.gyp" for each in tarball.members) else {}
-    )
-    return implied | scripts.reached(package, "install")
-
-
 def _ways_in(tarball: Archive, package: Package) -> set[str]:
     loads = targets.loads(package, {member.name for member in tarball.members})
     return {f"`{load.how}` of {load.specifier}" for load in loads if not load.is_from_a_pattern}
-
-
-def _admits(package: Package, major: int) -> bool:
-    return bool(nodesemver.satisfies(f"{major}.99.0", package.node_range or "*", True))

@@ -71,9 +71,7 @@ def install(
     done = npm.fetch("install", "--omit=dev", "--install-strategy=nested", "--no-package-lock", cwd=folder)
     if done.exit_code is None or (not done.ok and UNREACHABLE.search(done.output)):
         raise Blocked(f"The tarball's dependencies could not be installed.\n{done.tail(6)}", REGISTRY_REMEDY)
-    has_scripts = package.table("scripts").keys() & set(scripts.ON_INSTALL) or any(
-        each.name == "binding.gyp" for each in tarball.members
-    )
+    has_scripts = bool(scripts.on_install(tarball, package))
     if why := scripts.that_may_publish(package, "install"):
         raise Blocked(why, "Move the publishing to a script that installing does not start.")
     if done.ok and (names := [*settings.npm.scripts, *([package.name] if has_scripts else [])]):

@@ -59,6 +59,11 @@ class Pin(NamedTuple):
         return cls("pnpm" if is_pnpm else "npm")
 
 
+def admits_node(wanted: str, major: int) -> bool:
+    """Whether a late release of that Node is in the range."""
+    return bool(nodesemver.satisfies(f"{major}.99.0", wanted or "*", True))
+
+
 def find_node(wanted: str) -> tuple[Path, str]:
     """The Node on PATH, and its version."""
     found = process.find("node", Path(Path.cwd().anchor), os.environ)

@@ -3,7 +3,7 @@
 import fnmatch
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -97,15 +97,13 @@ class Workspace:
         """The project's folder from the root, as a lock names it."""
         return self.project.relative_to(self.root).as_posix()
 
-    def local_dependencies(self, manifests: Iterable[Path], *kinds: str) -> list[Path]:
+    def local_dependencies(self, checkout: Checkout, *kinds: str) -> list[Path]:
         """The folders of the workspace's packages that the project needs, each after those that it needs."""
-        folders = (
-            path.parent for path in manifests if path.name == FILE and path.parent.is_relative_to(self.root)
-        )
         by_name = {
             Package.in_folder(folder).name: folder
-            for folder in folders
-            if _lists(self.root, folder.relative_to(self.root).as_posix())
+            for folder in package_folders(checkout)
+            if folder.is_relative_to(self.root)
+            and _lists(self.root, folder.relative_to(self.root).as_posix())
         }
         seen = {self.project}
 
@@ -118,6 +116,12 @@ class Workspace:
                     yield from (*below(other), other)
 
         return list(below(self.project))
+
+
+def package_folders(checkout: Checkout) -> Iterator[Path]:
+    """Each folder with a tracked package.json."""
+    manifests = (entry.path for entry in checkout.files if posixpath.basename(entry.path) == FILE)
+    return ((checkout.root / path).parent for path in manifests)
 
 
 def _lists(root: Path, member: str) -> bool:

@@ -18,9 +18,13 @@ RESOLVE = "resolve"
 _NAMES_A_PACKAGE = re.compile(r"""node_modules/((?:@[^/"]+/)?[^/"]+)": \{|^  '?/?(@?[^@\s']+)@""")
 
 
-def of_lock(path: Path, shown: str, members: list[str] | None = None) -> Closure:
+def of_lock(path: Path, shown: str) -> Closure:
+    return _closure(locks.read(path), path, shown, None)
+
+
+def _closure(lock: graph.Lock, path: Path, shown: str, members: list[str] | None) -> Closure:
     """Without `members`, of every package of the workspace."""
-    lock, lines = locks.read(path), {}
+    lines = {}
     for number, line in reversed(list(enumerate(text.decode(path.read_bytes()).split("\n"), 1))):
         if found := _NAMES_A_PACKAGE.search(line[:500]):
             lines[found[1] or found[2]] = number
@@ -46,8 +50,9 @@ def of_project(
         return Closure(checkout.prefix + FILE, dependencies, is_published=package.publishes)
     # An application's workspace is released as a whole.
     members = [workspace.member] if package.publishes or workspace.member != "." else None
-    closure = of_lock(path, path.resolve().relative_to(checkout.root).as_posix(), members)
-    stale = locks.differences(locks.read(path), workspace.member, package, production_only=True)
+    lock = locks.read(path)
+    closure = _closure(lock, path, path.resolve().relative_to(checkout.root).as_posix(), members)
+    stale = locks.differences(lock, workspace.member, package, production_only=True)
     added = (packed or package).needs(*PRODUCTION).keys() - package.needs(*PRODUCTION).keys()
     stale += [f"it lacks {name}, which packing added" for name in sorted(added)]
     return closure._replace(is_published=package.publishes, staleness=text.some(stale))
@@ -57,8 +62,7 @@ def _resolved(
     workspace: Workspace, checkout: Checkout, package: Package, npm: Callable[[], Manager], scratch: Path
 ) -> tuple[Dependency, ...]:
     """The workspace's own packages may be unpublished, so what they need is asked for in their place."""
-    tracked = (checkout.root / entry.path for entry in checkout.files)
-    siblings = [Package.in_folder(folder) for folder in workspace.local_dependencies(tracked, *PRODUCTION)]
+    siblings = [Package.in_folder(folder) for folder in workspace.local_dependencies(checkout, *PRODUCTION)]
     own = {each.name for each in siblings}
     found: dict[tuple[str, str], Dependency] = {}
     for each in (package, *siblings):

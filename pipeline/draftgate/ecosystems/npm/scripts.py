@@ -4,11 +4,11 @@ import fnmatch
 import re
 from collections.abc import Iterable, Iterator
 
-from draftgate.ecosystems.npm.manifest import FILE, Package
+from draftgate.ecosystems.archive import Archive
+from draftgate.ecosystems.npm.manifest import Package, package_folders
 from draftgate.errors import Blocked
 from draftgate.source.checkout import Checkout
 
-ON_INSTALL = ("preinstall", "install", "postinstall")
 ON_PACK = ("prepack", "prepare", "postpack")
 _RUNNER = re.compile(r"\b(?:npm|pnpm|yarn|bun|run-[sp]|npm-run-all2?|concurrently|node --run)\b([^&|;]*)")
 _IN_MEMBERS = re.compile(
@@ -38,6 +38,12 @@ def reached(package: Package, *names: str) -> dict[str, str]:
     return found
 
 
+def on_install(tarball: Archive, package: Package) -> dict[str, str]:
+    """What installing the tarball runs, with the script that npm implies for a native addon."""
+    is_addon = any(each.name == "binding.gyp" for each in tarball.members)
+    return ({"install": "node-gyp rebuild"} if is_addon else {}) | reached(package, "install")
+
+
 def that_may_publish(package: Package, *names: str, members: Iterable[Package] = ()) -> str | None:
     """The first such script, as a sentence. A script may start those of the workspace's `members`."""
     own = reached(package, *names)
@@ -53,8 +59,7 @@ def that_may_publish(package: Package, *names: str, members: Iterable[Package] =
 
 
 def members(checkout: Checkout) -> Iterator[Package]:
-    tracked = (checkout.root / entry.path for entry in checkout.files)
-    return (Package.in_folder(path.parent) for path in tracked if path.name == FILE)
+    return map(Package.in_folder, package_folders(checkout))
 
 
 def refuse_publishing(checkout: Checkout, commands: Iterable[list[str]]) -> None:
