@@ -44,6 +44,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     severity: Severity | None = None
     fixed_in: tuple[str, ...] | None = None
     via: tuple[str, ...] | None = None
+    witness: str = ""
+    """A command for a POSIX shell that shows the fault outside the gate."""
 
     @property
     def stops_draft(self) -> bool:

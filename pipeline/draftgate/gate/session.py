@@ -32,6 +32,7 @@ from draftgate.report.progress import Progress
 from draftgate.scan.redaction import mask, masked
 
 INTERRUPTED = 130
+_RUN = "<run>"
 _PLATFORMS = {"darwin": "macos", "win32": "windows"}
 
 
@@ -69,7 +70,7 @@ class Session:
         # On Windows, programs also write a path with slashes, or with its backslashes doubled.
         self._short_names = {
             spelling: short
-            for path, short in ((workspace.root, "<work>"), (folder.path, "<run>"))
+            for path, short in ((workspace.root, "<work>"), (folder.path, _RUN))
             for spelling in (str(path), path.as_posix(), str(path).replace("\\", "\\\\"))
         }
         self._started = time.monotonic()
@@ -139,6 +140,7 @@ class Session:
             **{"artifacts": [], **published},
         )
         report = masked(report, self._clean)
+        report = replace(report, checks=[*map(self._with_runnable_witnesses, report.checks)])
         # Only now: a log may quote a value that the scan found after that check had ended.
         summaries = {check.log: _summary(check) for check in report.checks}
         for name, log in logs.items():
@@ -150,6 +152,12 @@ class Session:
         """Returns it with its findings as the report will show them, which is what exceptions match."""
         findings = masked(observed.outcome.findings, self._clean)
         return replace(observed, outcome=replace(observed.outcome, findings=findings))
+
+    def _with_runnable_witnesses(self, check: CheckResult) -> CheckResult:
+        """Returns it with the run's folder spelt out again, where a command needs the archives there."""
+        folder = str(self._folder.path)
+        findings = [replace(found, witness=found.witness.replace(_RUN, folder)) for found in check.findings]
+        return replace(check, findings=findings)
 
     def _clean(self, words: str) -> str:
         """Returns the text without secrets, control characters, or the names of folders that will be gone."""

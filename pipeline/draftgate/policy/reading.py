@@ -132,7 +132,9 @@ def _checked(value: Any, expected: msgspec.inspect.Type, place: Place) -> Any:
     if isinstance(expected, msgspec.inspect.DictType) and isinstance(value, dict):
         return {key: _checked(item, expected.value_type, (*place, key)) for key, item in value.items()}
     if isinstance(expected, msgspec.inspect.UnionType):
-        return functools.reduce(lambda so_far, option: _checked(so_far, option, place), expected.types, value)
+        lists = [option for option in expected.types if isinstance(option, msgspec.inspect.ListType)]
+        options = lists if lists and isinstance(value, list) else expected.types
+        return functools.reduce(lambda so_far, option: _checked(so_far, option, place), options, value)
     if isinstance(expected, msgspec.inspect.LiteralType):
         if (choice := str(value).strip().lower()) not in expected.values:
             raise Mistake(

@@ -109,6 +109,17 @@ class FileSettings(Struct, frozen=True):
     max_mb: Annotated[float, Meta(gt=0)] = 100
 
 
+class RuntimeSettings(Struct, frozen=True):
+    versions: Literal["ends", "all"] | list[str | int] = "ends"
+    lowest: bool = True
+    tests: bool = True
+    strict: bool = False
+
+
+class CompatibilitySettings(Struct, frozen=True):
+    breaks_in: Literal["major", "minor", "patch"] = "minor"
+
+
 class Settings(Struct, frozen=True):
     kind: Literal["package", "source"] | None = None
     ecosystem: Literal["python", "npm"] | None = None
@@ -124,6 +135,8 @@ class Settings(Struct, frozen=True):
     isolation: Literal["best", "namespace", "guard"] = "best"
     levels: dict[str, str] = {}
     tests: TestSettings = TestSettings()
+    runtimes: RuntimeSettings = RuntimeSettings()
+    compatibility: CompatibilitySettings = CompatibilitySettings()
     audit: AuditSettings = AuditSettings()
     scan: ScanSettings = ScanSettings()
     files: FileSettings = FileSettings()

@@ -37,6 +37,11 @@ def choose(setting: str) -> Isolation:
     return "guard" if why else "namespace"
 
 
+def offline(setting: str) -> "Boundary":
+    """Returns the best boundary that there is for draftgate's own probes, which need no network."""
+    return Boundary("guard" if setting == "guard" or why_no_namespace() else "namespace")
+
+
 class Boundary(NamedTuple):
     network: Isolation | None
     """None leaves the network open."""

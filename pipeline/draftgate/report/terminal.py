@@ -115,6 +115,8 @@ def _finding(group: list[Finding]) -> Iterator[StyledLine]:
     yield from _places((other for other in group if other.place != first.place), "also ")
     yield from quoted(_excerpt(first))
     yield line((remedies.short_advice(first), "cyan"), indent=2)
+    if first.witness and first.stops_draft:
+        yield line(("To see it: ", "dim"), text.one_line(first.witness))
 
 
 def _excerpt(found: Finding) -> list[str]:

@@ -1,16 +1,14 @@
 """Loads all that the installed tarball promises, and starts its commands."""
 
-import json
 import posixpath
 import re
-import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
 from draftgate import layout, text
 from draftgate.archives.archive import Archive
 from draftgate.codes import finding
-from draftgate.ecosystems.npm import targets
+from draftgate.ecosystems.npm import loading, targets
 from draftgate.ecosystems.npm.environments import NpmEnvironments
 from draftgate.ecosystems.npm.manifest import PRODUCTION, Package
 from draftgate.ecosystems.npm.targets import Load
@@ -22,7 +20,6 @@ from draftgate.products import BUILD, PLAIN_INSTALL, RUNTIME
 from draftgate.products.subject import Subject
 from draftgate.programs.job import Job
 
-LOAD_SECONDS = 120
 START_SECONDS = 20
 _NOT_FOUND = re.compile(r"Cannot find (?:module|package) '((?:@[\w.-]+/)?[\w-][\w.-]*(?=[/']))?")
 _NEEDS_A_BROWSER = re.compile(
@@ -118,22 +115,12 @@ def _broken_links(
 def _load(
     job: Job, folder: Path, package: Package, loads: list[Load], env: dict[str, str]
 ) -> Iterator[Finding | None]:
-    """Yields the judgement of each failed load. If a module ends the process, the rest get a new one."""
-    probe = shutil.copy(Path(__file__).with_name("load_all.cjs"), folder)
-    request, answers = job.folder() / "request.json", job.folder() / "answers.jsonl"
+    """Yields the judgement of each failed load."""
     commands = set(map(posixpath.normpath, package.commands.values()))
-    while loads:
-        request.write_text(json.dumps([[load.specifier, load.how] for load in loads]), encoding="utf-8")
-        answers.write_bytes(b"")
-        done = job.run(["node", probe, request, answers], cwd=folder, env=env, timeout=LOAD_SECONDS)
-        errors = [json.loads(line) for line in answers.read_bytes().split(b"\n")[:-1]]
-        ending = f"Node {done.describe()} while it loaded."
-        for position, (load, error) in enumerate(zip(loads, [*errors, ending], strict=False)):
-            if error:
-                # A command may well end the process as it loads.
-                is_doubtful = load.is_doubtful or (position == len(errors) and load.file in commands)
-                yield _judge(package, load.file, f"`{load.how}` of {load.specifier}", error, is_doubtful)
-        loads = loads[len(errors) + 1 :]
+    for load, error, _, ended_node in loading.load(job, folder, loads, env):
+        # A command may well end the process as it loads.
+        is_doubtful = load.is_doubtful or (ended_node and load.file in commands)
+        yield _judge(package, load.file, f"`{load.how}` of {load.specifier}", error, is_doubtful)
 
 
 def _judge(package: Package, file: str, action: str, error: str, is_doubtful: bool) -> Finding | None:

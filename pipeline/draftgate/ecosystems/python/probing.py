@@ -1,10 +1,12 @@
 """Runs a script of `probes/` in the project's interpreter."""
 
+import functools
 import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from draftgate.programs.isolation import Boundary
 from draftgate.programs.job import TOOL_TIMEOUT_SECONDS, Job
 from draftgate.programs.process import Completed
 
@@ -18,6 +20,7 @@ def run(
     request: object,
     env: Mapping[str, str],
     timeout: float = TOOL_TIMEOUT_SECONDS,
+    boundary: Boundary | None = None,
 ) -> tuple[Completed, list[dict[str, Any]]]:
     """Runs a probe, and returns how it ended and what it answered.
 
@@ -26,8 +29,11 @@ def run(
     asked, answered = job.folder("probe") / "request.json", job.folder("probe") / "answers.jsonl"
     asked.write_text(json.dumps(request), encoding="utf-8")
     answered.write_bytes(b"")
-    command: list[str | Path] = [python, "-I", PROBES / f"{probe}.py", asked, answered]
-    done = job.run(command, cwd=job.folder("empty"), env=env, timeout=timeout)
+    # The guard that stands in for a namespace comes through PYTHONPATH, which -I would ignore.
+    isolating = "-s" if boundary and boundary.network == "guard" else "-I"
+    command = [str(word) for word in (python, isolating, PROBES / f"{probe}.py", asked, answered)]
+    start = functools.partial(boundary.run, job) if boundary else job.run
+    done = start(command, cwd=job.folder("empty"), env=env, timeout=timeout)
     return done, read_answers(answered)
 
 

@@ -31,4 +31,6 @@ def audit(event: str, arguments: tuple[object, ...]) -> None:
         raise OSError(errno.ENETUNREACH, "draftgate allows only loopback here, not %r" % (host,))
 
 
-sys.addaudithook(audit)
+# Python 3.7 has no such hook.
+if hasattr(sys, "addaudithook"):
+    sys.addaudithook(audit)

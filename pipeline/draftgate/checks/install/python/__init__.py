@@ -1,16 +1,12 @@
 """Imports everything in the installed wheel."""
 
-import re
-from collections.abc import Iterator
-
-from draftgate import layout, text
-from draftgate.archives.archive import Archive
+from draftgate import text
 from draftgate.checks.install.python.import_faults import ImportJudge
-from draftgate.checks.install.python.loading import Loadable, load
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution
 from draftgate.ecosystems.python.installer import install_as_a_user, uv_for
+from draftgate.ecosystems.python.loading import Loadable, entry_points_of, load, modules_of
 from draftgate.engine import Step
 from draftgate.model import Outcome
 from draftgate.products import BUILD, PLAIN_INSTALL, RUNTIME
@@ -27,7 +23,7 @@ def check(step: Step[Subject]) -> Outcome[Built]:
         return Outcome([finding("install.failed", "wheel", message, remedy, detail=installed.refusal)])
     wheel, venv = built.archive("wheel"), VirtualEnv(installed.folder)
     project = distribution.declared_by(wheel)
-    modules, entry_points = list(_modules(wheel)), list(_entry_points(wheel))
+    modules, entry_points = list(modules_of(wheel)), list(entry_points_of(wheel))
     env = job.environment(programs=venv.programs, passed=passed)
     judge = ImportJudge(built, project, venv.site_packages)
     failures = load(job, venv, [*entry_points, *modules], env)
@@ -65,22 +61,3 @@ def _with_extras(step: Step[Subject], extras: list[str]) -> VirtualEnv:
                 f"The extra `{extra}` cannot be installed here, so its packages are known by name only."
             )
     return venv
-
-
-def _modules(wheel: Archive) -> Iterator[Loadable]:
-    found = distribution.modules(distribution.installed_paths(wheel))
-    for module, path in found.items():
-        parents = distribution.parents(module)
-        # A shared library beside the code is loaded by it, not imported.
-        is_library = bool(re.search(r"(?:^|/)lib[^/.]*\.so$", path))
-        is_named_so = module.rpartition(".")[2] in ("test", "tests", "conftest")
-        is_suite = is_named_so or any(map(layout.is_test, parents))
-        if not is_suite and not module.endswith("__main__") and not is_library:
-            in_data = bool(parents) and parents[0] not in found and any(parent in found for parent in parents)
-            yield Loadable(module, path, is_doubtful=in_data or layout.is_test(module))
-
-
-def _entry_points(wheel: Archive) -> Iterator[Loadable]:
-    member = f"{distribution.dist_info(wheel)}/entry_points.txt"
-    for (group, name), target in distribution.entry_points(wheel).items():
-        yield Loadable(target, member, group, name)

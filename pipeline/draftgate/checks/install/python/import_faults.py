@@ -6,14 +6,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from draftgate import layout, text
-from draftgate.checks.install.python import written_imports
-from draftgate.checks.install.python.loading import Failure
-from draftgate.checks.install.python.written_imports import Import
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
-from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python import distribution, written_imports
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.import_names import likely_provider, may_provide
+from draftgate.ecosystems.python.loading import Failure
+from draftgate.ecosystems.python.written_imports import Import
 from draftgate.layout import Role
 from draftgate.model import Finding
 

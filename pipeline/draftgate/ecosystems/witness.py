@@ -1,0 +1,36 @@
+"""Witnesses: commands for a POSIX shell that show a fault outside the gate, with the run's own archive."""
+
+import json
+import shlex
+from collections.abc import Sequence
+from pathlib import Path
+
+
+def in_python(
+    python: Path, archive: Path, *arguments: str, extras: Sequence[str] = (), beside: Sequence[str] = ()
+) -> str:
+    """Returns a command that installs the archive and the `beside` requirements, and runs Python there."""
+    own = f"{archive}[{','.join(extras)}]" if extras else str(archive)
+    packages = (word for requirement in (own, *beside) for word in ("--with", requirement))
+    # A virtual environment of draftgate's own may be gone by the time that someone runs this.
+    options = ("--no-project", "--isolated", "--python", str(python.resolve()))
+    return shlex.join(["uv", "run", *options, *packages, "python", *arguments])
+
+
+def in_node(node: Path, tarball: Path, *command: str, beside: Sequence[str] = ()) -> str:
+    """Returns a command that installs the tarball into an empty project, and runs `command` there."""
+    install = ["npm", "install", "--prefix", ".", "--install-strategy=nested", str(tarball), *beside]
+    steps = ['cd "$(mktemp -d)"', with_node(node), shlex.join(install), shlex.join(command)]
+    return f"({' && '.join(steps)})"
+
+
+def with_node(node: Path) -> str:
+    return f'PATH={shlex.quote(str(node.parent))}:"$PATH"'
+
+
+def loading_in_node(specifier: str, how: str) -> tuple[str, ...]:
+    """Returns the command that loads a specifier by `import` or by `require`."""
+    quoted = json.dumps(specifier)
+    if how == "import":
+        return "node", "--input-type=module", "-e", f"import {quoted}"
+    return "node", "-e", f"require({quoted})"
