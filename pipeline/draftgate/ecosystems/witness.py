@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import sys
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -15,6 +16,15 @@ def in_python(
     # A virtual environment of draftgate's own may be gone by the time that someone runs this.
     options = ("--no-project", "--isolated", "--python", str(python.resolve()))
     return shlex.join(["uv", "run", *options, *packages, "python", *arguments])
+
+
+def holding(archive: Path, *names: str) -> str:
+    """Returns a command that fails unless a wheel has one of these files. It serves on every platform."""
+    code = (
+        "import sys, zipfile; wanted = sys.argv[2:]; "
+        "assert set(wanted) & set(zipfile.ZipFile(sys.argv[1]).namelist()), 'no ' + ' or '.join(wanted)"
+    )
+    return shlex.join([str(Path(sys.executable).resolve()), "-I", "-c", code, str(archive), *names])
 
 
 def in_node(node: Path, tarball: Path, *command: str, beside: Sequence[str] = ()) -> str:

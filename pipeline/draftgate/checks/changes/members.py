@@ -9,7 +9,9 @@ from draftgate import text
 from draftgate.archives import differences, native
 from draftgate.archives.archive import Archive, Member
 from draftgate.codes import finding
+from draftgate.ecosystems import witness
 from draftgate.ecosystems.protocol import Ecosystem
+from draftgate.ecosystems.python import type_files
 from draftgate.model import FileChange, Finding
 from draftgate.source.checkout import Checkout
 from draftgate.source.paths import PathsByEnding
@@ -59,7 +61,10 @@ class Comparer:
         findings = [*self._sizes(before, after, pairs), *self._native(after, removed, added)]
         # Documents and tests come and go in an sdist.
         if after.role not in ("sdist", "snapshot"):
-            findings += self._removed(after, [was.name for was in removed if not _METADATA.search(was.name)])
+            names = [was.name for was in removed if not _METADATA.search(was.name)]
+            types = type_files.lost(before, after) if after.role == "wheel" else []
+            findings += self._lost_types(after, types)
+            findings += self._removed(after, [name for name in names if name not in types])
         return Difference(files, len(new) - len(pairs), findings)
 
     def _diffs(self, before: Archive, after: Archive, pairs: list[_Pair]) -> dict[str, str]:
@@ -82,6 +87,19 @@ class Comparer:
 
     def _is_tracked(self, name: str) -> bool:
         return bool(self._tracked.find(name))
+
+    def _lost_types(self, after: Archive, names: list[str]) -> Iterator[Finding]:
+        # `files` tells of those that are still tracked.
+        tracked = type_files.left_out(after, self._paths) if names else {}
+        if lost := sorted(set(names) - set(tracked), key=lambda name: (name.endswith(".pyi"), name)):
+            yield finding(
+                "changes.lost",
+                after.where(lost[0]),
+                f"Users' type checkers lose what {self._previous} gave them: {text.some(lost, 3)}.",
+                "Commit that again, and let the back end include it. If it is generated, use `prepare`.",
+                detail="\n".join(lost) if lost[3:] else "",
+                witness=witness.holding(after.path, lost[0]),
+            )
 
     def _removed(self, after: Archive, names: list[str]) -> Iterator[Finding]:
         lost = {

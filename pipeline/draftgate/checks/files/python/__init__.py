@@ -4,11 +4,12 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
 from packaging.utils import canonicalize_name
 
 from draftgate import layout, text
 from draftgate.archives.archive import Archive
-from draftgate.checks.files.python import missing_data, wheel_format
+from draftgate.checks.files.python import abi_tag, missing_data, wheel_format
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution
@@ -18,6 +19,7 @@ from draftgate.model import Finding
 
 # Any other package that makes the same mistake would overwrite these.
 _COMMON_NAME = re.compile(r"tests?|testing|docs?|examples?|benchmarks|build|conftest|setup|noxfile")
+_TEST_FILE = re.compile(r"test_.*\.py|.*_test\.py|tests\.py")
 _IMPORTS_A_RUNNER = re.compile(rb"(?m)^(?:import|from) (?:pytest|unittest)\b")
 
 
@@ -26,10 +28,12 @@ def faults(built: Built, allowed_dependencies: list[str] | None) -> Iterator[Fin
         yield from wheel_format.licence_files(archive, ProjectManifest(built.source.project))
         if built.elsewhere and archive.role == "sdist":
             yield from _lacking_sources(built, archive)
+        if archive.role == "sdist":
+            yield from _lacking_conftests(built, archive)
     for wheel in (archive for archive in built.archives if archive.role == "wheel"):
         yield from (*_empty(built, wheel), *_top_level(built, wheel), *_startup_code(wheel))
         yield from (*_missing(built, wheel), *missing_data.faults(built, wheel))
-        yield from (*wheel_format.record(wheel), *wheel_format.pure_tag(wheel))
+        yield from (*wheel_format.record(wheel), *_wrong_tags(wheel))
         yield from wheel_format.installed_twice(wheel)
         if allowed_dependencies is not None:
             yield from _dependencies(wheel, allowed_dependencies)
@@ -56,6 +60,29 @@ def _lacking_sources(built: Built, sdist: Archive) -> Iterator[Finding]:
     for path in sorted({*needed, "pyproject.toml"}.intersection(tracked) - names):
         message = "The sdist lacks this file, so it cannot give the wheel that was tested."
         yield finding("files.missing", sdist.where(path), message, "Build the sdist again from the commit.")
+
+
+def _lacking_conftests(built: Built, sdist: Archive) -> Iterator[Finding]:
+    names, tracked = {member.name for member in sdist.members}, built.source.project_files()
+    tests = [name for name in names.intersection(tracked) if _TEST_FILE.fullmatch(posixpath.basename(name))]
+    for path in (path for path in tracked if posixpath.basename(path) == "conftest.py" and path not in names):
+        if served := sum(test.startswith(path.removesuffix("conftest.py")) for test in tests):
+            yield finding(
+                "files.test-support",
+                built.source.prefix + path,
+                f"The sdist has {text.count(served, 'test file')}, but not {path}, which pytest loads first.",
+                "Include it in the sdist (with setuptools, in MANIFEST.in), or leave the tests out.",
+            )
+
+
+def _wrong_tags(wheel: Archive) -> Iterator[Finding]:
+    """Yields one finding for a file. A pure tag is the wider fault, and takes the other's witness."""
+    by_place = {found.where: found for found in abi_tag.faults(wheel)}
+    for found in wheel_format.pure_tag(wheel):
+        other = by_place.get(found.where, found)
+        is_wider = found.level == "error" or other.level == "warning"
+        by_place[found.where] = replace(found, witness=other.witness) if is_wider else other
+    yield from by_place.values()
 
 
 def _dependencies(wheel: Archive, allowed: list[str]) -> Iterator[Finding]:

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from draftgate import layout, text
 from draftgate.archives.archive import Archive
 from draftgate.codes import finding
+from draftgate.ecosystems import witness
 from draftgate.ecosystems.protocol import Built
-from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python import distribution, type_files
 from draftgate.ecosystems.python.syntax import parse_python
 from draftgate.layout import Role
 from draftgate.model import Finding
@@ -26,7 +27,9 @@ _INCLUDE = "Include it through the back end's settings for package data."
 
 
 def faults(built: Built, wheel: Archive) -> Iterator[Finding]:
-    lacking = _lacking(built, wheel)
+    types = type_files.left_out(wheel, built.source.project_files())
+    yield from _types({name: built.source.prefix + path for name, path in types.items()}, wheel)
+    lacking = {name: path for name, path in _lacking(built, wheel).items() if name not in types}
     docs = {name for name in lacking if layout.is_under(name.partition("/")[2], Role.DOCS)}
     sources = [path for name, path in lacking.items() if name.endswith(".po") and name not in docs]
     yield from _translations(sources, wheel)
@@ -67,6 +70,21 @@ def _lacking(built: Built, wheel: Archive) -> dict[str, str]:
             if owner in packages and not any(part.startswith(".") or layout.is_test(part) for part in below):
                 found[name] = built.source.prefix + path
     return found
+
+
+def _types(lacking: dict[str, str], wheel: Archive) -> Iterator[Finding]:
+    if lacking:
+        # A marker comes first, since without it no stub counts.
+        names = sorted(lacking, key=lambda name: name.endswith(".pyi"))
+        yield finding(
+            "files.missing-data",
+            lacking[names[0]],
+            f"Users' type checkers need what is tracked, but not in the wheel: {text.some(names, 3)}.",
+            "Include `py.typed` and `*.pyi` through the back end's settings for package data.",
+            level="error",
+            detail="\n".join(map(lacking.__getitem__, names)) if names[1:] else "",
+            witness=witness.holding(wheel.path, names[0]),
+        )
 
 
 def _translations(sources: list[str], wheel: Archive) -> Iterator[Finding]:
