@@ -2,11 +2,13 @@
 
 import shutil
 import sys
+import tempfile
 from pathlib import Path
 
 import nox
 
 import draftgate
+from draftgate.programs import attw
 
 nox.options.default_venv_backend = "none"
 draftgate.register()
@@ -46,19 +48,20 @@ def fetch_programs(session: nox.Session) -> None:
             external=True,
             success_codes=range(256),
         )
-    if shutil.which("npm") and not (folder / "node_modules/pnpm").exists():
-        session.run(
-            "npm",
-            "install",
-            "--silent",
-            "--no-save",
-            "--ignore-scripts",
-            "--prefix",
-            str(folder),
-            PNPM,
-            external=True,
-            success_codes=range(256),
-        )
+    if not shutil.which("npm"):
+        return
+    if not (folder / "node_modules/pnpm").exists():
+        npm(session, folder, "install", "--no-save", PNPM, may_fail=True)
+    kept = folder / "attw"
+    if not (kept / "node_modules").exists() or (kept / attw.LOCK).read_bytes() != attw.PIN.read_bytes():
+        attw.write_project(kept)
+        # The tests serve the tarballs in this cache from a registry of their own.
+        npm(session, kept, "ci", "--cache", str(kept / "cache"), may_fail=True)
+
+
+def npm(session: nox.Session, folder: Path, *arguments: str, may_fail: bool = False) -> None:
+    options = ("--silent", "--no-audit", "--ignore-scripts", "--prefix", str(folder))
+    session.run("npm", *arguments, *options, external=True, success_codes=range(256 if may_fail else 1))
 
 
 @nox.session
@@ -108,3 +111,12 @@ def lock(session: nox.Session) -> None:
     alike = (*compile, "--no-annotate", "--constraints", "requirements/dev.txt")
     python(session, *alike, "pyproject.toml", "--group", "gate", "-o", "requirements/gate.txt")
     python(session, *alike, "--group", "zizmor", "-o", "pipeline/draftgate/programs/zizmor.txt")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "attw")
+        attw.write_project(folder)
+        options = ("--package-lock-only", "--omit-lockfile-registry-resolved", "--save-exact")
+        if "--upgrade" in session.posargs:
+            (folder / attw.LOCK).unlink()
+            options += (f"{attw.NAME}@latest",)
+        npm(session, folder, "install", *options)
+        shutil.copyfile(folder / attw.LOCK, attw.PIN)

@@ -9,7 +9,7 @@ from draftgate import Finding, Release
 def no_addresses(release: Release) -> Iterator[Finding]:
     """A lock with a download address would tie every user to the index of whoever wrote it."""
     for name in release.files:
-        if name.startswith("requirements/") or name.endswith("zizmor.txt"):
+        if name.startswith("requirements/") or name.endswith(("zizmor.txt", "attw-lock.json")):
             lines = (release.checkout / name).read_text(encoding="utf-8").splitlines()
             for number, line in enumerate(lines, 1):
                 if re.search(r"\w://|^--(?!hash)", line):

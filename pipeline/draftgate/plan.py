@@ -16,6 +16,7 @@ PLAN = [
     "checks.metadata",  # The index would take the archives.
     "checks.commands",  # The project's own checks pass.
     "checks.install",  # Everything loads with the production dependencies alone.
+    "checks.types",  # TypeScript users get an npm package's types.
     "checks.tests",  # The project's tests pass against what is released.
     "checks.audit",  # No dependency has a known vulnerability.
     "checks.secrets",  # No secret is in the commit or in the draft.

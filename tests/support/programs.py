@@ -22,7 +22,16 @@ def require(program_name, remedy):
     ]
     if path := shutil.which(program_name, path=os.pathsep.join(map(str, folders))):
         return path
-    reason = f"{program_name} {MISSING}. {remedy}"
+    return _skip(f"{program_name} {MISSING}. {remedy}")
+
+
+def require_fetched(name):
+    """The same for a file or folder that `make test` fetches."""
+    path = _FETCHED / name
+    return path if path.exists() else _skip(f"{name} {MISSING}. `make test` fetches it.")
+
+
+def _skip(reason):
     if os.environ.get("DRAFTGATE_ALL_TESTS") == "1":
         pytest.fail(reason, pytrace=False)
     pytest.skip(reason)

@@ -29,8 +29,13 @@ def holding(archive: Path, *names: str) -> str:
 
 def in_node(node: Path, tarball: Path, *command: str, beside: Sequence[str] = ()) -> str:
     """Returns a command that installs the tarball into an empty project, and runs `command` there."""
+    return after_installing(node, tarball, shlex.join(command), beside=beside)
+
+
+def after_installing(node: Path, tarball: Path, *lines: str, beside: Sequence[str] = ()) -> str:
+    """Returns the same for any number of `lines`, which are quoted for the shell already."""
     install = ["npm", "install", "--prefix", ".", "--install-strategy=nested", str(tarball), *beside]
-    steps = ['cd "$(mktemp -d)"', with_node(node), shlex.join(install), shlex.join(command)]
+    steps = ['cd "$(mktemp -d)"', with_node(node), shlex.join(install), *lines]
     return f"({' && '.join(steps)})"
 
 
