@@ -1,5 +1,7 @@
 """install: the wheel alone, as a user gets it."""
 
+from support.witnesses import what_it_shows
+
 EXTRAS = '[project.optional-dependencies]\nfancy = ["optional"]\ndev = ["helper"]\n'
 
 
@@ -42,35 +44,26 @@ def test_modules_for_an_extra_or_another_system_are_no_failure(project, check):
     assert run.check("install")["examined"] == {"modules": 6, "entry_points": 2, "needing_extras": 2}
 
 
-def test_broken_modules_are_each_named(project, check):
+def test_broken_modules_are_each_named(project, check, env):
     files = {
         "src/acme/a_crash.py": "import os\nos._exit(0)\n",
         "src/acme/data.py": "import pathlib\npathlib.Path(__file__).with_name('absent.json').read_text()\n",
         "src/acme/development.py": "import helper\n",
+        "src/acme/lazy.py": "def run():\n    from . import development\n",
+        "src/acme/m_spoils.py": "import csv\ndel csv.reader\n",
+        "src/acme/n_spoilt.py": "import csv\ncsv.reader\n",
         "src/acme/sibling.py": "from acme.gone import thing\n",
         "src/acme/syntax.py": "def (\n",
     }
-    assert places(check(project(files, tables=EXTRAS), only="install")) == {
+    run = check(project(files, tables=EXTRAS), only="install")
+    shown = [what_it_shows(found, env) for found in run.findings()[:3]]
+    assert shown[1].startswith("FileNotFoundError") and shown[2].endswith("No module named 'helper'")
+    assert places(run) == {
         ("install.import-failed", "wheel!acme/a_crash.py", "error"),
         ("install.import-failed", "wheel!acme/data.py", "error"),
         ("install.undeclared-import", "wheel!acme/development.py", "error"),
         ("install.import-failed", "wheel!acme/sibling.py", "error"),
         ("install.import-failed", "wheel!acme/syntax.py", "error"),
-    }
-
-
-def test_code_that_is_plainly_optional_is_a_warning(project, check):
-    files = {
-        "src/acme/contrib/web.py": "import framework\n",
-        "src/acme/speed.py": "try:\n    from . import fast\nexcept ImportError:\n    fast = None\n",
-        "src/acme/fast.py": "import accelerator\n",
-        "src/acme/lazy.py": "def table():\n    import dataframes\n    import json\n",
-        "src/acme/dicts.py": "try:\n    dict.fromkeys\nexcept AttributeError:\n    from . import fallback\n",
-        "src/acme/fallback.py": "import UserDict\n",
-    }
-    assert places(check(project(files), only="install")) == {
-        ("install.optional-import", f"wheel!acme/{name}.py", "warning")
-        for name in ("contrib/web", "fast", "lazy", "fallback")
     }
 
 
@@ -83,9 +76,10 @@ def test_entry_points_that_are_not_in_the_wheel(project, check):
     assert (run.exit_code, run.codes, len(run.findings())) == (1, {"install.entry-point"}, 3)
 
 
-def test_dependencies_that_cannot_be_met(project, check):
+def test_dependencies_that_cannot_be_met(project, check, env):
     run = check(project(dependencies=["branch", "leaf>=2"]), only="install")
     assert (run.exit_code, run.codes) == (1, {"install.failed"})
+    assert "unsatisfiable" in what_it_shows(run.findings()[0], env)
 
 
 def test_no_extra_or_marker_excuses_a_package_that_cannot_be_imported(project, check):

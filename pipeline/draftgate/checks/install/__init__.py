@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from draftgate.checks.install import npm, python
 from draftgate.engine import Check, Node, Scope
-from draftgate.products import BUILD, INSTALLABLE, PLAIN_INSTALL, RUNTIME
+from draftgate.products import BUILD, INSTALLABLE, PLAIN_INSTALL, PREVIOUS, RUNTIME
 from draftgate.products.subject import Subject
 
 _BY_ECOSYSTEM = {"python": python.check, "npm": npm.check}
@@ -13,4 +13,6 @@ _BY_ECOSYSTEM = {"python": python.check, "npm": npm.check}
 def declare(subject: Subject) -> Iterator[Node]:
     if check := _BY_ECOSYSTEM.get(subject.ecosystem.name):
         needs = (BUILD, RUNTIME, PLAIN_INSTALL)
-        yield Check(INSTALLABLE.id, Scope.ENVIRONMENT, check, needs=needs, layer="deterministic")
+        yield Check(
+            INSTALLABLE.id, Scope.ENVIRONMENT, check, needs=needs, uses=[PREVIOUS], layer="deterministic"
+        )

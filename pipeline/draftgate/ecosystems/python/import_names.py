@@ -20,9 +20,16 @@ _PROVIDERS = {
 }
 
 
+def known_provider(module: str) -> str | None:
+    return "pywin32" if _top(module).startswith("win32") else _PROVIDERS.get(_top(module))
+
+
 def likely_provider(module: str) -> str:
-    top = canonicalize_name(module.partition(".")[0].strip("_"))
-    return "pywin32" if top.startswith("win32") else _PROVIDERS.get(top, top)
+    return known_provider(module) or _top(module)
+
+
+def _top(module: str) -> str:
+    return canonicalize_name(module.partition(".")[0].strip("_"))
 
 
 def may_provide(distribution: str, module: str) -> bool:

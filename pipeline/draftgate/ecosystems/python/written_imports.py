@@ -21,31 +21,40 @@ class Import(NamedTuple):
     line: int
     is_attribute: bool
     """It follows `from ... import`."""
+    conditions: tuple[str, ...] = ()
+    """The tests of the `if` statements around it, and `except` for a handler."""
 
 
-def read(wheel: Archive) -> list[Import]:
-    """Returns the imports in the wheel's modules and scripts, but not those in its tests."""
+def read(wheel: Archive, *, with_tests: bool = False) -> list[Import]:
+    """Returns the imports in the wheel's modules and scripts."""
     found = []
     for member, source in wheel.read(lambda name: name.endswith(".py") or ".data/scripts/" in name).items():
         path = distribution.installed_path(member)
         module = next(iter(distribution.modules([path])), None) if path else None
-        if (module and not layout.is_test(module)) or (not path and source.startswith(b"#!python")):
+        is_script = not path and source.startswith(b"#!python")
+        if is_script or (module and (with_tests or not layout.is_test(module))):
             tree = parse_python(source)
             package = (path or "").rpartition("/")[0].replace("/", ".")
-            for statement, when in _statements(tree, "always") if tree else ():
+            for statement, when, conditions in _statements(tree, "always", ()) if tree else ():
                 is_from = isinstance(statement, ast.ImportFrom)
                 for position, name in enumerate(_names(statement, package)):
                     is_attribute = is_from and position > 0
-                    found.append(Import(name, when, path or member, statement.lineno, is_attribute))
+                    found.append(
+                        Import(name, when, path or member, statement.lineno, is_attribute, conditions)
+                    )
     return found
 
 
-def _statements(node: ast.AST, when: When) -> Iterator[tuple[ast.Import | ast.ImportFrom, When]]:
+def _statements(
+    node: ast.AST, when: When, conditions: tuple[str, ...]
+) -> Iterator[tuple[ast.Import | ast.ImportFrom, When, tuple[str, ...]]]:
+    if isinstance(node, ast.If | ast.ExceptHandler):
+        conditions = (*conditions, ast.unparse(node.test) if isinstance(node, ast.If) else "except")
     if isinstance(node, ast.Import | ast.ImportFrom):
-        yield node, when
+        yield node, when, conditions
     elif _tolerates_absence(node):
         when = "if present"
-    elif isinstance(node, ast.If) and ast.unparse(node.test) == "__name__ == '__main__'":
+    elif isinstance(node, ast.If) and conditions[-1] == "__name__ == '__main__'":
         when = "on a call" if when == "always" else when
     elif isinstance(node, ast.If | ast.Match | ast.ExceptHandler) and when != "if present":
         when = "under a condition"
@@ -53,7 +62,7 @@ def _statements(node: ast.AST, when: When) -> Iterator[tuple[ast.Import | ast.Im
         when = "on a call"
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.expr):
-            yield from _statements(child, when)
+            yield from _statements(child, when, conditions)
 
 
 def _tolerates_absence(node: ast.AST) -> bool:

@@ -2,34 +2,26 @@
 
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from draftgate import layout, text
+from draftgate.checks.install.python import systems
+from draftgate.checks.install.python.importers import Importers
+from draftgate.checks.install.python.known_needs import KnownNeeds
+from draftgate.checks.install.python.packages import installed_in, owner_of
+from draftgate.checks.install.python.witnesses import Witnesses
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution, written_imports
-from draftgate.ecosystems.python.declared import Declared
-from draftgate.ecosystems.python.import_names import likely_provider, may_provide
-from draftgate.ecosystems.python.loading import Failure
+from draftgate.ecosystems.python.import_names import known_provider, may_provide
+from draftgate.ecosystems.python.loading import Failure, Loadable
 from draftgate.ecosystems.python.written_imports import Import
-from draftgate.layout import Role
 from draftgate.model import Finding
 
-_SYSTEM_WORDS = {
-    "win32": r"win(?:32\w*|64|dows|api|console|reg|types|dll|error|term)?\d*|nt|msvcrt|wmi|pywintypes",
-    "darwin": r"darwin|mac(?:os|osx)?|osx|cocoa|appkit|foundation|objc|kqueue",
-    "linux": r"linux|inotify|epoll",
-    "other": r"android|ios|(?:free|open|net)?bsd|sunos|solaris|aix|cygwin|emscripten|pyodide|wasi|"
-    r"jython|java|pypy",
-}
-_OTHER_SYSTEMS = "|".join(words for system, words in _SYSTEM_WORDS.items() if system != sys.platform)
-_NAMES_ANOTHER_SYSTEM = re.compile(
-    rf"(?i)(?<![a-z])(?:ps)?(?:{_OTHER_SYSTEMS}{'|unix|posix' * (sys.platform == 'win32')})(?![a-z])"
-)
-_OPTIONAL = (Role.OPTIONAL, Role.VENDORED, Role.EXAMPLES, Role.TEST_HELPER)
 _PLAIN_FAULTS = ("SyntaxError", "IndentationError", "TabError", "FileNotFoundError")
-_SYSTEM_TEST = re.compile(r"sys\.platform|os\.name|platform\.system")
 
 
 def _top(module: str) -> str:
@@ -37,8 +29,11 @@ def _top(module: str) -> str:
 
 
 class ImportJudge:
-    def __init__(self, built: Built, project: Declared, site_packages: Path) -> None:
+    def __init__(self, built: Built, site_packages: Path, known: KnownNeeds, shown: Witnesses) -> None:
         self._wheel = built.archive("wheel")
+        self._known = known
+        self._shown = shown
+        self._installed = installed_in(site_packages)
         self._site_packages = site_packages
         self._paths = set(distribution.installed_paths(self._wheel))
         self._modules = distribution.modules(self._paths)
@@ -47,6 +42,7 @@ class ImportJudge:
         self._written = written_imports.read(self._wheel)
         tried = {written.name for written in self._written if written.when == "if present"}
         self._tolerated = tried | (set(map(_top, tried)) - self._own)
+        project = distribution.declared_by(self._wheel)
         # What is declared, yet may be absent here: an extra's, or another system's.
         extras = (needed for extra in project.feature_extras() for needed in project.extras[extra])
         self._declared = [
@@ -55,18 +51,22 @@ class ImportJudge:
             if needed.marker or needed not in project.dependencies
         ]
 
-    def findings(self, failures: list[Failure]) -> list[Finding]:
+    def findings(self, failures: list[Failure], fails_alone: Callable[[Loadable], bool]) -> list[Finding]:
         """Returns one finding for each cause, at its strictest, however many modules it breaks."""
         by_cause: dict[tuple[str, int | None, str], Finding] = {}
         is_unusable = self.leaves_nothing(failures)
+        importers = Importers(self._written, self._modules, failures)
         # A module that an entry point names is judged as that entry point.
         named = {failure.target.module for failure in failures if failure.target.group}
         for failure in failures:
             is_judged = failure.target.group or failure.target.module not in named
-            if is_judged and (found := self._finding(failure, is_unusable)):
+            if is_judged and (found := self._finding(failure, importers, is_unusable)):
                 cause = (found.where, found.line, failure.missing or failure.error)
-                if cause not in by_cause or (by_cause[cause].level, found.level) == ("warning", "error"):
-                    by_cause[cause] = found
+                if found.level == "warning":
+                    by_cause.setdefault(cause, found)
+                # One module may spoil the next in the same process, which a user of the next would not see.
+                elif (cause not in by_cause or not by_cause[cause].witness) and fails_alone(failure.target):
+                    by_cause[cause] = replace(found, witness=self._shown.loading(failure))
         return list(by_cause.values())
 
     def leaves_nothing(self, failures: list[Failure]) -> bool:
@@ -92,13 +92,16 @@ class ImportJudge:
     def unreached_findings(self, absent: list[Import]) -> Iterator[Finding]:
         optional = []
         for written in absent:
-            where = self._wheel.where(written.path)
+            where, witness = self._wheel.where(written.path), self._shown.running(f"import {written.name}")
             if _top(written.name) in self._own or written.name in self._left_out:
                 message = f"`{written.name}` is imported here, but is not in the wheel."
                 remedy = "Add it to the wheel, or mend the import."
-                yield finding("install.import-failed", where, message, remedy, line=written.line)
+                yield finding(
+                    "install.import-failed", where, message, remedy, line=written.line, witness=witness
+                )
             elif written.when == "always":
-                yield _undeclared(_top(written.name), where, written.line, is_optional=False)
+                found = _undeclared(_top(written.name), where, written.line, is_optional=False)
+                yield replace(found, witness=witness)
             else:
                 optional.append(written)
         # A warning only: importing inside a function is also how optional features are written.
@@ -115,7 +118,7 @@ class ImportJudge:
 
     def _is_accounted_for(self, name: str) -> bool:
         known = (self._modules, self._tolerated, sys.stdlib_module_names, ("", "__main__", "js"))
-        if any(name in names for names in known) or _NAMES_ANOTHER_SYSTEM.search(name):
+        if any(name in names for names in known) or systems.NAMES_ANOTHER.search(name):
             return True
         return _top(name) not in self._own and self._is_declared(name)
 
@@ -125,7 +128,7 @@ class ImportJudge:
     def _is_top_level(self, module: str) -> bool:
         return not any(parent in self._modules for parent in distribution.parents(module))
 
-    def _finding(self, failure: Failure, is_unusable: bool) -> Finding | None:
+    def _finding(self, failure: Failure, importers: Importers, is_unusable: bool) -> Finding | None:
         target, missing, module = failure.target, failure.missing, failure.target.module
         path, line = self._place(failure)
         where = self._wheel.where(path)
@@ -137,8 +140,7 @@ class ImportJudge:
         if is_foreign and not (target.group and failure.is_absent):
             if (self._is_declared(missing) and not is_unusable) or _is_host(failure, path):
                 return None
-            is_optional = not is_essential and self._is_optional(failure)
-            return _undeclared(missing, where, line, is_optional=is_optional)
+            return self._needs_a_package(failure, importers, is_essential=is_essential)
         if target.group and not line:
             return finding(
                 "install.entry-point",
@@ -170,40 +172,65 @@ class ImportJudge:
         return next(own, (failure.target.member, None))
 
     def _is_for_another_system(self, failure: Failure, path: str) -> bool:
-        is_named = bool(_NAMES_ANOTHER_SYSTEM.search(f"{failure.target.module} {path}"))
-        if failure.missing_is_standard or (failure.places and _SYSTEM_TEST.search(failure.places[-1][2])):
+        is_named = bool(systems.NAMES_ANOTHER.search(f"{failure.target.module} {path}"))
+        if failure.missing_is_standard or (
+            failure.places and systems.IS_ASKED_FOR.search(failure.places[-1][2])
+        ):
             return True
         if failure.missing:
             # The package's own module for another system is absent only if it is a compiled one.
             is_own = _top(failure.missing) in self._own
-            return bool(_NAMES_ANOTHER_SYSTEM.search(failure.missing)) and (is_named or not is_own)
+            return bool(systems.NAMES_ANOTHER.search(failure.missing)) and (is_named or not is_own)
         is_plain_fault = failure.error.startswith(_PLAIN_FAULTS)
         said = failure.error.partition(" (/")[0]
-        return not is_plain_fault and (is_named or bool(_NAMES_ANOTHER_SYSTEM.search(said)))
+        return not is_plain_fault and (is_named or bool(systems.NAMES_ANOTHER.search(said)))
 
-    def _is_optional(self, failure: Failure) -> bool:
-        """Returns whether the module's place, or how it is imported, marks it as optional."""
-        module, needed = failure.target.module, _top(failure.missing)
-        importers = {written.when for written in self._written if written.name == module}
-        return bool(
-            failure.target.is_doubtful
-            or failure.rephrased
-            or {module, needed} & self._tolerated
-            or importers == {"under a condition"}
-            or needed.lower() in [part.strip("_").lower() for part in module.split(".")[1:]]
-            or any(layout.is_named(part, *_OPTIONAL) for part in module.split("."))
-            or _NAMES_ANOTHER_SYSTEM.search(module)
-        )
+    def _needs_a_package(self, failure: Failure, importers: Importers, *, is_essential: bool) -> Finding:
+        module, missing = failure.target.module, failure.missing
+        path, line = self._place(failure)
+        where = self._wheel.where(path)
+        is_guarded = failure.rephrased or {module, _top(missing)} & self._tolerated or importers.guard(module)
+        is_optional = not is_essential and bool(is_guarded or systems.NAMES_ANOTHER.search(module))
+        if owner := owner_of(missing, self._installed):
+            message = f"`{missing}` is imported, but users get {owner.name} {owner.version}, which lacks it."
+            remedy = f"Mend the import, or bound `{owner.name}` to the versions that have it."
+            return finding(_code(is_optional=is_optional), where, message, remedy, line=line)
+        if is_optional or is_essential:
+            return _undeclared(missing, where, line, is_optional=is_optional)
+        if importer := importers.first(module, _top(missing)):
+            why = f"{importer.path}:{importer.line} imports {module}."
+            return _undeclared(missing, where, line, is_optional=False, why=why)
+        statement = [written for written in self._written if (written.path, written.line) == (path, line)]
+        if self._known.is_as_before(missing, path, statement):
+            why = "Nothing in the package imports this module, and the previous release had the same need."
+            return _undeclared(missing, where, line, is_optional=True, why=why)
+        listed = self._known.listed_as(missing)
+        why = f"Nothing in the package imports this module, and the project lists {listed}." if listed else ""
+        return _undeclared(missing, where, line, is_optional=bool(listed), why=why, provider=listed)
 
 
-def _undeclared(missing: str, where: str, line: int | None, *, is_optional: bool) -> Finding:
+def _code(*, is_optional: bool) -> str:
+    return "install.optional-import" if is_optional else "install.undeclared-import"
+
+
+def _undeclared(
+    missing: str,
+    where: str,
+    line: int | None,
+    *,
+    is_optional: bool,
+    why: str = "",
+    provider: str | None = None,
+) -> Finding:
+    provider = provider or known_provider(missing)
     return finding(
-        "install.optional-import" if is_optional else "install.undeclared-import",
+        _code(is_optional=is_optional),
         where,
         f"`{missing}` is imported, but a plain install of the wheel does not bring it.",
-        f"Declare the package that gives it (`{likely_provider(missing)}`?) as a dependency, or in an "
+        f"Declare {f'`{provider}`' if provider else 'the package that gives it'} as a dependency, or in an "
         "extra if the package works without it.",
         line=line,
+        detail=why,
     )
 
 
