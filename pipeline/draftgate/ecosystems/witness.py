@@ -1,10 +1,13 @@
 """Witnesses: commands for a POSIX shell that show a fault outside the gate, with the run's own archive."""
 
 import json
+import re
 import shlex
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+
+from draftgate.archives.archive import Archive
 
 
 def in_python(
@@ -35,8 +38,28 @@ def in_node(node: Path, tarball: Path, *command: str, beside: Sequence[str] = ()
 def after_installing(node: Path, tarball: Path, *lines: str, beside: Sequence[str] = ()) -> str:
     """Returns the same for any number of `lines`, which are quoted for the shell already."""
     install = ["npm", "install", "--prefix", ".", "--install-strategy=nested", str(tarball), *beside]
-    steps = ['cd "$(mktemp -d)"', with_node(node), shlex.join(install), *lines]
+    steps = ['cd "$(mktemp -d)"', with_node(node), shlex.join(install), *filter(None, lines)]
     return f"({' && '.join(steps)})"
+
+
+def listing(tarball: Archive, *names: str) -> str:
+    """Returns a command that fails unless the tarball has one of these files or folders. `*` is anything."""
+    stored = list(dict.fromkeys(_stored(tarball, name) for name in names))
+    command = ["tar", "-tzf", str(tarball.path)]
+    if len(stored) == 1 and "*" not in stored[0]:
+        return shlex.join([*command, *stored])
+    patterns = (re.sub(r"[][.^$+?(){}|\\]", r"\\\g<0>", name).replace("*", ".*") for name in stored)
+    return f"{shlex.join(command)} | {shlex.join(['grep', '-cxE', '|'.join(patterns)])}"
+
+
+def reading(tarball: Archive, name: str) -> str:
+    """Returns a command that prints one file of the tarball."""
+    return shlex.join(["tar", "-xzOf", str(tarball.path), _stored(tarball, name)])
+
+
+def _stored(tarball: Archive, name: str) -> str:
+    first = tarball.members[0]
+    return first.stored_name.removesuffix(first.name) + name
 
 
 def with_node(node: Path) -> str:

@@ -32,7 +32,7 @@ class PromisedFile(NamedTuple):
         """Returns the paths that Node and TypeScript try. `exports` and `bin` allow only the exact one."""
         path = posixpath.normpath(self.path)
         if self.field.startswith(("exports", "bin")):
-            return [f"{path}/*" if self.path.endswith("/") else path]
+            return [posixpath.normpath(f"{path}/*") if self.path.endswith("/") else path]
         endings = (
             (".d.ts", "/index.d.ts")
             if self.field in ("types", "typings")
@@ -44,7 +44,7 @@ class PromisedFile(NamedTuple):
         return [
             name
             for spelling in self.spellings()
-            for name in (_matching(spelling, names) if "*" in spelling else [spelling])
+            for name in (matching(spelling, names) if "*" in spelling else [spelling])
             if name in names
         ]
 
@@ -90,11 +90,11 @@ def loads(package: Package, names: Collection[str]) -> Iterator[Load]:
         is_explicit = '"require"' in repr(value).replace("'", '"')
         for how in _ways(package, imported, required, is_explicit=is_explicit):
             path = posixpath.normpath(str(imported if how == "import" else required))
-            files = _matching(path, names) if "*" in subpath else {path: ""}
+            files = matching(path, names) if "*" in subpath else {path: ""}
             for file, star in list(files.items())[:MOST_OF_A_PATTERN]:
                 asked = subpath.replace("*", star)
                 is_own = "*" not in subpath or (
-                    asked not in exported and not any(_matching(blocked, [asked]) for blocked in hidden)
+                    asked not in exported and not any(matching(blocked, [asked]) for blocked in hidden)
                 )
                 if file in names and _SCRIPT.fullmatch(file) and is_own:
                     yield Load(package.name + asked[1:], how, file, "*" in subpath, path.startswith("*"))
@@ -126,7 +126,7 @@ def _leaves(field: str, value: Any, *, is_standard: bool) -> Iterator[PromisedFi
             yield from _leaves(f"{field}.{condition}", inner, is_standard=is_standard and is_known)
 
 
-def _matching(pattern: str, names: Collection[str]) -> dict[str, str]:
+def matching(pattern: str, names: Collection[str]) -> dict[str, str]:
     """Returns each name that matches, with what `*` stands for in it."""
     first, *rest = map(re.escape, pattern.split("*"))
     expression = re.compile(first + ("(.+)" + r"(?:\1)".join(rest) if rest else "()"))
