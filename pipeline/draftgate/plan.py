@@ -24,6 +24,7 @@ PLAN = [
     "checks.files",  # Every published file is explained, and none is missing.
     "checks.sbom",  # The dependencies are described in CycloneDX.
     "checks.changes",  # What is new since the previous release.
+    "checks.compatibility",  # Users of the previous release lose nothing that they were offered.
     "checks.reproducible",  # A second build gives the same bytes.
     "checks.workflows",  # The repository's workflows have no known weakness.
     # The rest are planned only where the settings ask for them.

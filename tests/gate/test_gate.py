@@ -16,7 +16,7 @@ from support.servers import closed_address
 
 CHECKS = (
     *("checkout", "build", "version", "metadata", "commands", "install", "tests", "audit"),
-    *("secrets", "history", "files", "sbom", "changes", "reproducible", "workflows"),
+    *("secrets", "history", "files", "sbom", "changes", "compatibility", "reproducible", "workflows"),
 )
 CHANGELOG = "# Changes\n\n## v1.2 (today)\n\n- Greets.\n\n## 1.1.0\n\n- Older.\n"
 

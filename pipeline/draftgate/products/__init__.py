@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from draftgate.ecosystems.evidence import Ending
     from draftgate.ecosystems.protocol import Built, PlainInstall, Production
     from draftgate.model import AuditRecord, Comparison, PublishedFile
+    from draftgate.products.losses import Losses
     from draftgate.products.previous import Previous
     from draftgate.scan.pool import Scanned
     from draftgate.source.checkout import Checkout
@@ -28,5 +29,6 @@ AUDIT: "Key[AuditRecord]" = Key("audit")
 SCANNED: "Key[Scanned]" = Key("secrets")
 PUBLISHED_FILES: "Key[list[PublishedFile]]" = Key("files")
 COMPARISON: "Key[Comparison]" = Key("changes")
+LOSSES: "Key[Losses]" = Key("compatibility")
 NOTES: Key[str] = Key("version")
 SBOM: Key[str] = Key("sbom")

@@ -28,7 +28,7 @@ class Item(NamedTuple):
 def items(report: Report, notes: str) -> list[Item]:
     open_warnings = (found for found in report.findings if found.level == "warning" and not found.excepted)
     warnings = grouped(open_warnings, lambda found: found.code)
-    surprises = [code for code in warnings if code.startswith("changes.")]
+    surprises = [code for code in warnings if code.startswith(("changes.", "compatibility."))]
     return [
         *(_warning(code, warnings[code]) for code in surprises),
         *_changes(report),

@@ -122,7 +122,7 @@ def _finding(group: list[Finding]) -> Iterator[StyledLine]:
 def _excerpt(found: Finding) -> list[str]:
     """Returns the start of a difference or a list, or the end of a command's output."""
     lines = found.detail.split("\n") if found.detail else []
-    if not found.code.startswith(("files.", "changes.", "reproducible.")):
+    if not found.code.startswith(("files.", "changes.", "compatibility.", "reproducible.")):
         return lines[-MOST_DETAIL_LINES:] if found.stops_draft else []
     return shortened(lines, MOST_DIFF_LINES if found.detail.startswith("--- ") else MOST_LISTED)
 

@@ -11,11 +11,12 @@ from draftgate.ecosystems.npm import scripts, targets
 from draftgate.ecosystems.npm.manager import admits_node
 from draftgate.ecosystems.npm.manifest import FILE, PRODUCTION, Package
 from draftgate.model import Finding
+from draftgate.products.losses import Losses
 
 _WHERE = f"tarball!{FILE}"
 
 
-def compare(before: Archive, after: Archive) -> Iterator[Finding]:
+def compare(before: Archive, after: Archive, losses: Losses) -> Iterator[Finding]:
     old, new = Package.in_archive(before), Package.in_archive(after)
     earlier = scripts.on_install(before, old)
     for name, script in scripts.on_install(after, new).items():
@@ -34,13 +35,14 @@ def compare(before: Archive, after: Archive) -> Iterator[Finding]:
             message = f"There is a new dependency: {name} {wanted}."
             yield finding("changes.dependency", _WHERE, message, remedy)
     lines = [f"new: the command {name}" for name in new.commands if name not in old.commands]
-    lines += [f"gone: the command {name}" for name in old.commands if name not in new.commands]
+    dropped = [f"the command {name}" for name in old.commands if name not in new.commands]
+    lines += [f"gone: {command}" for command in dropped if command not in losses.told]
     if (old.string("type") == "module") != (new.string("type") == "module"):
         lines.append(f"changed: `type` is {new.string('type') or 'commonjs'}")
     if lines:
         message = f"What the package offers to run or import has changed ({text.some(lines)})."
         yield finding("changes.entry-point", _WHERE, message, "Check that each of these is meant.")
-    if gone := sorted(_ways_in(before, old) - _ways_in(after, new)):
+    if gone := losses.over(dict.fromkeys(_ways_in(before, old) - _ways_in(after, new), FILE)):
         message = f"These worked with the previous release, and are gone: {text.some(gone)}."
         remedy = "If that is meant, say so in the notes, and choose a version that warns of it."
         yield finding("changes.public-name", _WHERE, message, remedy)

@@ -12,17 +12,18 @@ from draftgate.codes import finding
 from draftgate.ecosystems.python import distribution
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.model import Finding
+from draftgate.products.losses import Losses
 
 _PYTHONS = ["2.7", *(f"3.{minor}" for minor in range(30))]
 
 
-def compare(before: Archive, after: Archive) -> Iterator[Finding]:
+def compare(before: Archive, after: Archive, losses: Losses) -> Iterator[Finding]:
     old, new = distribution.declared_by(before), distribution.declared_by(after)
     where = after.where(f"{distribution.dist_info(after)}/METADATA")
     yield from _dependencies(old, new, where)
-    yield from _entry_points(before, after)
+    yield from _entry_points(before, after, losses)
     yield from _python_range(old, new, where)
-    if gone := public_names.gone(before, after):
+    if gone := losses.over(public_names.gone(before, after)):
         yield finding(
             "changes.public-name",
             after.where(next(iter(gone.values()))),
@@ -56,13 +57,14 @@ def _dependencies(old: Declared, new: Declared, where: str) -> Iterator[Finding]
         yield finding("changes.dependency", where, f"There is a new dependency: {line}.", remedy)
 
 
-def _entry_points(before: Archive, after: Archive) -> Iterator[Finding]:
+def _entry_points(before: Archive, after: Archive, losses: Losses) -> Iterator[Finding]:
     old, new = _ways_in(before), _ways_in(after)
     lines = [f"new: {what}{new[what]}" for what in new if what not in old]
     lines += [
         f"changed: {what}{new[what]}, was{old[what]}" for what in new if old.get(what, new[what]) != new[what]
     ]
-    lines += [f"gone: {what}" for what in old if what not in new]
+    told = {*losses.told, *(f"the top-level name {name}" for name in losses.told)}
+    lines += [f"gone: {what}" for what in old if what not in new and what not in told]
     if lines:
         yield finding(
             "changes.entry-point",

@@ -39,7 +39,7 @@ class Findings(NamedTuple):
     by_kind: list[tuple[str, list[Group]]]
     """With their titles, the gravest first."""
     surprises: list[Group]
-    """The warnings of `changes`, which are shown beside the comparison."""
+    """The warnings of `changes` and `compatibility`, which are shown beside the comparison."""
 
     def of_kind(self, kind: str) -> list[Group]:
         return [group for _, groups in self.by_kind for group in groups if group.kind == kind]
@@ -50,7 +50,8 @@ def gather(report: Report) -> Findings:
     for check in report.checks:
         for found in check.findings:
             kind = _kind(found)
-            listed["surprise" if (check.id, kind) == ("changes", "warning") else kind].append(found)
+            is_a_change = check.id in ("changes", "compatibility") and kind == "warning"
+            listed["surprise" if is_a_change else kind].append(found)
     by_kind = [
         (title, _groups(kind, grouped(listed[kind], lambda found: found.code).values()))
         for kind, title in _TITLES.items()
