@@ -25,7 +25,7 @@ def holding(archive: Path, *names: str) -> str:
     """Returns a command that fails unless a wheel has one of these files. It serves on every platform."""
     code = (
         "import sys, zipfile; wanted = sys.argv[2:]; "
-        "assert set(wanted) & set(zipfile.ZipFile(sys.argv[1]).namelist()), 'no ' + ' or '.join(wanted)"
+        'assert set(wanted) & set(zipfile.ZipFile(sys.argv[1]).namelist()), "no " + " or ".join(wanted)'
     )
     return shlex.join([str(Path(sys.executable).resolve()), "-I", "-c", code, str(archive), *names])
 

@@ -4,6 +4,8 @@ import collections
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import get_args
 
+from msgspec.structs import replace
+
 from draftgate import text
 from draftgate.archives.archive import Archive
 from draftgate.checks.files import approved, denied, hidden, npm, origins, python, structure
@@ -58,14 +60,22 @@ def run(step: Step[Subject]) -> Outcome[list[PublishedFile]]:
     summary = f"{text.count(len(files), 'published file')}: {', '.join(parts)}"
     summary += "" if policy.file_list is None else f", as in {file_list.FILE}"
     by_role = collections.Counter(file.where.partition("!")[0] for file in files)
-    # Several wheels of one release share most of their faults.
+    examined = {"files": len(files), **by_role, **by_origin}
+    return Outcome(_told_once(findings), examined, summary, product=files)
+
+
+def _told_once(findings: list[Finding]) -> list[Finding]:
+    """Several wheels of one release share most of their faults, and two rules may find the same one."""
     errors = {(found.code, found.where) for found in findings if found.level == "error"}
-    unique = [
-        found
-        for found in dict.fromkeys(findings)
-        if found.level == "error" or (found.code, found.where) not in errors
-    ]
-    return Outcome(unique, {"files": len(files), **by_role, **by_origin}, summary, product=files)
+    unique: dict[Finding, Finding] = {}
+    witnesses: set[str] = set()
+    for found in findings:
+        if found.witness not in witnesses and (
+            found.level == "error" or (found.code, found.where) not in errors
+        ):
+            unique.setdefault(replace(found, witness=""), found)
+        witnesses |= {found.witness} - {""}
+    return list(unique.values())
 
 
 def _own_archives(step: Step[Subject]) -> tuple[Sequence[Archive], list[Finding]]:

@@ -19,6 +19,7 @@ from draftgate.archives.archive import Archive, Member
 from draftgate.archives.differences import MAX_COMPARED_BYTES
 from draftgate.checks.files.provenance import Explanation, Provenance
 from draftgate.codes import finding
+from draftgate.ecosystems import witness
 from draftgate.engine import Step
 from draftgate.filesystem.digests import link_target
 from draftgate.model import Finding, PublishedFile
@@ -69,7 +70,9 @@ class Tracer:
             if name not in have and provenance.is_essential(lacking.name):
                 message = "The commit builds this file, but the given archive lacks it."
                 remedy = "Build it again from the commit."
-                findings.append(finding("files.missing", archive.where(lacking.name), message, remedy))
+                shown = witness.holding(archive.path, lacking.name) if archive.role == "wheel" else ""
+                where = archive.where(lacking.name)
+                findings.append(finding("files.missing", where, message, remedy, witness=shown))
         return files, findings
 
     def _trace(

@@ -22,7 +22,7 @@ class Import(NamedTuple):
     is_attribute: bool
     """It follows `from ... import`."""
     conditions: tuple[str, ...] = ()
-    """The tests of the `if` statements around it, and `except` for a handler."""
+    """The tests of the `if` statements around it, `except` for a handler, and `def NAME` for a function."""
 
 
 def read(wheel: Archive, *, with_tests: bool = False) -> list[Import]:
@@ -50,6 +50,8 @@ def _statements(
 ) -> Iterator[tuple[ast.Import | ast.ImportFrom, When, tuple[str, ...]]]:
     if isinstance(node, ast.If | ast.ExceptHandler):
         conditions = (*conditions, ast.unparse(node.test) if isinstance(node, ast.If) else "except")
+    elif isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        conditions = (*conditions, f"def {node.name}")
     if isinstance(node, ast.Import | ast.ImportFrom):
         yield node, when, conditions
     elif _tolerates_absence(node):

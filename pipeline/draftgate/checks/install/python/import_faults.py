@@ -189,7 +189,11 @@ class ImportJudge:
         module, missing = failure.target.module, failure.missing
         path, line = self._place(failure)
         where = self._wheel.where(path)
-        is_guarded = failure.rephrased or {module, _top(missing)} & self._tolerated or importers.guard(module)
+        is_guarded = (
+            failure.rephrased
+            or {module, _top(missing)} & self._tolerated
+            or importers.guard(module, _top(missing))
+        )
         is_optional = not is_essential and bool(is_guarded or systems.NAMES_ANOTHER.search(module))
         if owner := owner_of(missing, self._installed):
             message = f"`{missing}` is imported, but users get {owner.name} {owner.version}, which lacks it."

@@ -20,13 +20,13 @@ class Importers:
                 for name in (statement.name, *distribution.parents(statement.name)):
                     self._by_name.setdefault(name, []).append(statement)
 
-    def guard(self, module: str) -> bool:
+    def guard(self, module: str, needed: str) -> bool:
         """Returns whether each way to it from code that loads has a `try`, or asks about the system first."""
         waiting, is_guarded = [module], False
         for name in waiting:
             further = [parent for parent in distribution.parents(name) if parent in self._failed]
             for statement in self._of(name):
-                if _is_guarded(statement):
+                if _is_guarded(statement, needed):
                     is_guarded = True
                 elif (importer := self._module_at.get(statement.path, "")) in self._failed:
                     further.append(importer)
@@ -55,8 +55,11 @@ class Importers:
         return [each for each in statements if not each.path.startswith((f"{inside}/", f"{inside}.py"))]
 
 
-def _is_guarded(statement: Import) -> bool:
-    questions = (_ASKS_WHAT_IS_THERE, systems.IS_ASKED_FOR, systems.NAMES_ANOTHER)
+def _is_guarded(statement: Import, needed: str) -> bool:
+    # A plugin's host is there when it calls a hook, such as `load_ipython_extension` or `pytest_configure`.
+    host = re.escape(needed.strip("_"))
+    hook = re.compile(rf"(?i)^def (?:\w*{host}_(?:plugin|ext)|(?={host}_)pytest_)")
+    questions = (hook, _ASKS_WHAT_IS_THERE, systems.IS_ASKED_FOR, systems.NAMES_ANOTHER)
     return statement.when == "if present" or any(
         question.search(condition) for condition in statement.conditions for question in questions
     )
