@@ -41,7 +41,8 @@ def faults(built: Built, wheel: Archive) -> Iterator[Finding]:
         package, modules = name.partition("/")[0], readers.get(posixpath.basename(name), ())
         if reader := next((module for module in modules if module.startswith(f"{package}/")), None):
             message = f"{reader} names this tracked file, but it is not in the wheel."
-            yield finding("files.missing-data", path, message, _INCLUDE, level="error")
+            shown_by = witness.holding(wheel.path, name)
+            yield finding("files.missing-data", path, message, _INCLUDE, level="error", witness=shown_by)
         elif name not in docs:
             others.append(path)
     if others:

@@ -1,4 +1,4 @@
-"""What a tarball must not hold, and where its files came from."""
+"""What a tarball must not hold or lack, and where its files came from."""
 
 import posixpath
 import re
@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from draftgate import text
 from draftgate.archives.archive import Archive, Member
+from draftgate.checks.files.npm import missing_data
 from draftgate.checks.files.provenance import Explanation
 from draftgate.codes import finding
 from draftgate.ecosystems.npm import targets
@@ -25,6 +26,7 @@ def faults(built: Built, allowed_dependencies: list[str] | None) -> Iterator[Fin
             message = f"The tarball requires {name}, which `files.allowed_dependencies` does not allow."
             remedy = "Remove the dependency, or add its name to that setting."
             yield finding("files.dependency", _WHERE, message, remedy)
+    yield from missing_data.faults(built)
     terms = package.string("license")
     if (named := terms.partition("SEE LICENSE IN ")[2]) and posixpath.normpath(named) not in names:
         message = "`license` names this file, which the tarball lacks."
