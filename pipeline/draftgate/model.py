@@ -1,5 +1,6 @@
 """The records that every part shares. `Report` is report.json."""
 
+import sys
 from typing import Any, Generic, Literal, TypeVar
 
 from msgspec import Struct, field, json
@@ -18,6 +19,7 @@ Release = tuple[str, str]
 Product = TypeVar("Product", covariant=True)
 
 REPORT_FORMAT = 1
+PLATFORM = {"darwin": "macos", "win32": "windows"}.get(sys.platform, sys.platform)
 
 
 def encode(record: Struct) -> bytes:
@@ -80,6 +82,21 @@ class Attempt(Struct, frozen=True):
     seconds: float
 
 
+class Environment(Struct, frozen=True):
+    """One place in which the release was tried."""
+
+    runtime: Literal["python", "node"]
+    version: str
+    dependencies: Literal["locked", "lowest", "newest"]
+    evidence: Literal["tests", "load"]
+    platform: str
+
+    def __str__(self) -> str:
+        done = "tested" if self.evidence == "tests" else "only loaded"
+        runtime = f"{self.runtime.capitalize()} {self.version}"
+        return f"{runtime} on {self.platform}, with the {self.dependencies} dependencies: {done}"
+
+
 class Outcome(Struct, Generic[Product], frozen=True):
     """What a check returns. `product` is what later checks work from, or None if there is none."""
 
@@ -92,6 +109,7 @@ class Outcome(Struct, Generic[Product], frozen=True):
     refs: list[str] = []
     attempts: list[Attempt] = []
     isolation: Isolation | None = None
+    environments: list[Environment] = []
 
 
 class CommandRecord(Struct, frozen=True):
@@ -294,6 +312,8 @@ class Report(Struct, frozen=True, kw_only=True):
     comparison: Comparison | None = None
     exceptions: list[ExceptionRecord] = []
     """Every entry of the exceptions file, and every waiver."""
+    environments: list[Environment] = []
+    """Every place in which the release was tried, that of `tests` first."""
     runs: list[PlatformRun] = []
     """After `merge`. `checks` then has the worst result of each check, with the findings of all."""
 

@@ -71,11 +71,13 @@ def _account(manifest: Manifest) -> str:
     limitations = [f"- {text.markdown(message):.500}" for message in manifest.limitations[:_MOST_LIMITATIONS]]
     if len(manifest.limitations) > _MOST_LIMITATIONS:
         limitations.append("- The others are in release.json.")
+    tried = [f"- {text.markdown(str(place))}" for place in manifest.environments]
     return "\n".join(
         [
             "---",
             "",
             f"draftgate's verdict on commit {manifest.commit} is `{manifest.verdict}`.",
+            *(["", "It was tried in:", "", *tried] if tried else []),
             *(["", "Limitations:", "", *limitations] if limitations else []),
             "",
             f"| Asset | SHA-256, as in {CHECKSUMS} |",

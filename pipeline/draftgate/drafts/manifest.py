@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import msgspec
 from packaging.version import InvalidVersion, Version
 
-from draftgate.model import Asset, ProjectRecord, Report, Status, Verdict
+from draftgate.model import Asset, Environment, ProjectRecord, Report, Status, Verdict
 
 MANIFEST = "release.json"
 CHECKSUMS = "SHA256SUMS"
@@ -36,6 +36,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     """The checks that were required when the draft was made. The first manifests record none."""
     excused: dict[str, str] = {}
     """The checks that did not have to pass, each with the limitation that says why."""
+    environments: list[Environment] = []
 
     @classmethod
     def of(cls, report: Report, report_sha256: str, assets: list[Asset]) -> "Manifest":
@@ -52,6 +53,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             require_approval=report.require_approval,
             manual_lanes=[check.id for check in report.checks if check.steps],
             required=[check.id for check in report.checks if check.required],
+            environments=report.environments,
             excused={
                 record.subject: record.message
                 for record in report.limitation_records

@@ -1,6 +1,6 @@
 """What the checks need from an ecosystem, and the records that pass between them."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
@@ -14,6 +14,7 @@ from draftgate.policy.loading import Reader
 from draftgate.policy.settings import TestSettings
 from draftgate.programs.job import Job
 from draftgate.programs.process import Completed
+from draftgate.programs.runtimes import Kind
 from draftgate.source.checkout import Checkout
 
 
@@ -81,6 +82,13 @@ class ImportOrigins(NamedTuple):
     """Other files of the checkout that ran, and that may be the product's."""
 
 
+class Raised(NamedTuple):
+    error: str
+    places: Sequence[tuple[str, int]]
+    """The files and lines that ran outside the standard library, the innermost last."""
+    is_warning: bool = False
+
+
 class TestRun(NamedTuple):
     command: str
     done: Completed
@@ -97,6 +105,10 @@ class TestRun(NamedTuple):
     origins: ImportOrigins | None = None
     """For a runner that is watched as it imports."""
     limitations: Sequence[str] = ()
+    is_locked: bool = False
+    """Whether a lock chose the dependencies' versions."""
+    raised: Mapping[str, Raised] = {}
+    """What failed tests raised, by their names, for a runner that is watched."""
 
 
 Launch = Callable[[list[str], dict[str, str]], Completed]
@@ -181,6 +193,8 @@ class Automation(NamedTuple):
     protection: str = ""
     """Lines that pyproject.toml needs, lest the backend take the folder `release` for a package."""
     node: str | None = None
+    has_siblings: bool = False
+    """Whether it is in a workspace, whose other packages may have to be uploaded first."""
 
 
 class Project(Protocol):
@@ -193,6 +207,9 @@ class Project(Protocol):
 
     def runtime(self, project: Path) -> Path:
         """Returns the interpreter that builds and tests it. Raises Blocked if there is none."""
+
+    def admitted_runtimes(self, project: Path) -> str:
+        """Returns the range of runtimes that the manifest declares, or an empty string."""
 
     def toolchain(self, project: Path) -> str:
         """Returns, in words, what would build the project here. It creates nothing."""
@@ -269,3 +286,7 @@ class Ecosystem(NamedTuple):
     @property
     def is_source(self) -> bool:
         return self.name == "source"
+
+    @property
+    def runs_on(self) -> Kind:
+        return "node" if self.language == "npm" else "python"

@@ -50,6 +50,9 @@ class _Application:
     def runtime(self, project: Path) -> Path:
         return self._inner.runtime(project)
 
+    def admitted_runtimes(self, project: Path) -> str:
+        return self._inner.admitted_runtimes(project)
+
     def toolchain(self, project: Path) -> str:
         return self._inner.toolchain(project)
 

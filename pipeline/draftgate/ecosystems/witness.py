@@ -15,10 +15,21 @@ def in_python(
 ) -> str:
     """Returns a command that installs the archive and the `beside` requirements, and runs Python there."""
     own = f"{archive}[{','.join(extras)}]" if extras else str(archive)
-    packages = (word for requirement in (own, *beside) for word in ("--with", requirement))
+    return with_uv(python, [own, *beside], ["python", *arguments])
+
+
+def with_uv(python: Path, requirements: Sequence[str], command: Sequence[str]) -> str:
+    packages = (word for requirement in requirements for word in ("--with", requirement))
     # A virtual environment of draftgate's own may be gone by the time that someone runs this.
     options = ("--no-project", "--isolated", "--python", str(python.resolve()))
-    return shlex.join(["uv", "run", *options, *packages, "python", *arguments])
+    return shlex.join(["uv", "run", *options, *packages, *command])
+
+
+def in_a_clone(repository: Path, commit: str, folder: str, *steps: str) -> str:
+    """Returns a command that takes the steps in the project's folder, in a clone that is made for them."""
+    cloning = shlex.join(["git", "clone", "-qn", str(repository), "."]), f"git checkout -q {commit:.12}"
+    inside = [f"cd {shlex.quote(f'./{folder}')}"] if folder else []
+    return "(" + " && ".join(['cd "$(mktemp -d)"', *cloning, *inside, *steps]) + ")"
 
 
 def holding(archive: Path, *names: str) -> str:

@@ -126,6 +126,7 @@ def _report(runs: dict[str, StoredRun]) -> Report:
         limitations=[limitation.message for limitation in limitations],
         limitation_records=limitations,
         notices=list(dict.fromkeys(notice for joined in reports for notice in joined.notices)),
+        environments=list(dict.fromkeys(place for joined in reports for place in joined.environments)),
         runs=apart,
     )
     checks += [_missing(report.missing_platforms)] if report.missing_platforms else []

@@ -3,7 +3,6 @@
 import contextlib
 import datetime
 import hashlib
-import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -16,8 +15,10 @@ from draftgate.engine import Check, Execution, Key, Task, with_inputs
 from draftgate.engine.declaration import Product
 from draftgate.gate.folder import RunFolder
 from draftgate.model import (
+    PLATFORM,
     REPORT_FORMAT,
     CheckResult,
+    Environment,
     Limitation,
     Observation,
     ProjectRecord,
@@ -33,7 +34,6 @@ from draftgate.scan.redaction import mask, masked
 
 INTERRUPTED = 130
 _RUN = "<run>"
-_PLATFORMS = {"darwin": "macos", "win32": "windows"}
 
 
 class Finished(NamedTuple):
@@ -124,7 +124,7 @@ class Session:
             command=self._command,
             draftgate=__version__,
             created=datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds"),
-            platform=_PLATFORMS.get(sys.platform, sys.platform),
+            platform=PLATFORM,
             seconds=round(time.monotonic() - self._started, 2),
             project=project,
             source=source,
@@ -135,6 +135,7 @@ class Session:
             policy=self.policy.digest,
             platforms=list(self.policy.settings.platforms),
             require_approval=self.policy.settings.require_approval,
+            environments=_environments(observed),
             exceptions=self._judge.entries(checks),
             audit=audit and audit_views.complete(audit, checks, earlier),
             **{"artifacts": [], **published},
@@ -164,6 +165,13 @@ class Session:
         for spelling, short in self._short_names.items():
             words = words.replace(spelling, short)
         return text.printable(mask(text.without_styles(words)))
+
+
+def _environments(observed: list[Observation]) -> list[Environment]:
+    """Returns where the release was tried. The plain install counts where the tests gave no evidence."""
+    found = {seen.id: seen.outcome.environments for seen in observed}
+    main, plain = found.pop("tests", []), found.pop("install", [])
+    return [*(main or plain), *(place for others in found.values() for place in others)]
 
 
 def _summary(check: CheckResult) -> list[str]:

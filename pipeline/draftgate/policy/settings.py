@@ -110,7 +110,7 @@ class FileSettings(Struct, frozen=True):
 
 
 class RuntimeSettings(Struct, frozen=True):
-    versions: Literal["ends", "all"] | list[str | int] = "ends"
+    versions: Literal["ends", "all"] | list[str | int | float] = "ends"
     lowest: bool = True
     tests: bool = True
     strict: bool = False

@@ -37,6 +37,7 @@ def load_settings(table: Any) -> Settings:
                 f"`env` holds names of variables, but `{name.partition('=')[0]}=...` has a value.",
                 "List the name alone, and set the variable where you run draftgate.",
             )
+    _check_runtimes(settings.runtimes.versions if isinstance(settings.runtimes.versions, list) else [])
     _check_lanes(settings.lanes)
     _check_own_checks(settings.checks)
     if settings.tests.isolated:
@@ -94,6 +95,16 @@ def _items(settings: Settings, at_the_top: str, in_a_lane: str) -> Iterator[tupl
         **{("lanes", name, in_a_lane): getattr(lane, in_a_lane) for name, lane in settings.lanes.items()},
     }
     return ((place, item) for place, listed in given.items() for item in listed or ())
+
+
+def _check_runtimes(versions: list[str | int | float]) -> None:
+    for version in versions:
+        if isinstance(version, float):
+            message = f"`runtimes.versions` has {version} as a number, and TOML reads 3.10 as 3.1."
+            raise Mistake(("runtimes", "versions"), message, 'Put each version in quotes: ["3.9", "3.10"].')
+        if not re.fullmatch(r"[0-9]{1,4}(?:\.[0-9]{1,4}){0,2}", str(version)):
+            message = f"`{version}` in `runtimes.versions` is no version."
+            raise Mistake(("runtimes", "versions"), message, 'Write numbers alone, as in "3.9" or "18".')
 
 
 def _check_lanes(lanes: dict[str, LaneSettings]) -> None:

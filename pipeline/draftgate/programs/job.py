@@ -25,12 +25,15 @@ class Job:
         """Not yet redacted: only the run folder writes it."""
 
     def attempt(self, number: int, of: int) -> "Job":
-        """A job with a folder and a home of its own, and with this one's log."""
         if of == 1:
             return self
         self.note(f"Attempt {number} of {of}")
-        part = Job(f"{self.name}/{number}", self.workspace)
-        part.commands, part.log = self.commands, self.log
+        return self.part(str(number))
+
+    def part(self, name: str) -> "Job":
+        """Returns a job with a folder and a home of its own, and with this one's log."""
+        part = Job(f"{self.name}/{name}", self.workspace)
+        part.commands, part.log, part.log_name = self.commands, self.log, self.log_name
         return part
 
     def folder(self, *parts: str) -> Path:

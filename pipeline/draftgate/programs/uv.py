@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -31,6 +32,7 @@ class InstallFailed(Blocked):
             remedy = f"If the index cannot be reached, mend your uv or pip settings. Otherwise: {remedy}"
         super().__init__(f"{what} could not be {verb}.\n{said}", remedy)
         self.said = said
+        self.output = done.output
 
 
 class VirtualEnv(NamedTuple):
@@ -55,6 +57,11 @@ class Locations(NamedTuple):
     """Folders and pages that list files of any project."""
     names: dict[str, str]
     """The keys are addresses. uv takes an index's credentials from variables that carry its name."""
+
+
+class Choice(NamedTuple):
+    version: str
+    wheels: list[str]
 
 
 class Uv:
@@ -129,6 +136,35 @@ class Uv:
             remedy = "Mend the requirements, commit a lock, or name the extras to audit in `audit.extras`."
             raise InstallFailed("The production dependencies", done, remedy, "resolved")
         return pins
+
+    def choose(
+        self,
+        requirements: Sequence[str],
+        python: Path,
+        *,
+        constraints: Iterable[str] = (),
+        overrides: Iterable[str] = (),
+        options: Sequence[str] = (),
+    ) -> dict[str, Choice]:
+        """Returns what an install for that Python would take, by name. It installs nothing."""
+        if not requirements:
+            return {}
+        project = self._write_project(requirements, constraints, overrides)
+        chosen = self._job.folder("request") / "pylock.toml"
+        chosen.unlink(missing_ok=True)
+        done = self._pip("compile", "--quiet", "--python", python, "--output-file", chosen, *options, project)
+        if not done.ok:
+            raise InstallFailed("The dependencies", done, "Mend them.", "resolved")
+        return {
+            package["name"]: Choice(
+                package.get("version", ""),
+                [
+                    wheel.get("name") or wheel.get("url") or wheel["path"]
+                    for wheel in package.get("wheels", ())
+                ],
+            )
+            for package in tomllib.loads(chosen.read_text("utf-8")).get("packages", ())
+        }
 
     def locations(self) -> Locations:
         """Returns where uv would look for a package."""

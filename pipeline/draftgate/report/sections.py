@@ -17,6 +17,7 @@ def sections(report: Report) -> list[tuple[str, list[str]]]:
     every = [
         ("Accepted by an exception", accepted),
         *_changes(report),
+        ("Tried in", [*map(str, report.environments)]),
         ("Not checked", unfinished),
         ("Limitations", report.limitations),
         ("Notices", report.notices),

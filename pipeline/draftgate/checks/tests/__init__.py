@@ -11,12 +11,12 @@ from draftgate.ecosystems.evidence import Ending
 from draftgate.ecosystems.junit import clear_junit, with_junit
 from draftgate.ecosystems.protocol import ImportOrigins, TestRun
 from draftgate.engine import Check, Node, Scope, Step
-from draftgate.model import Finding, Isolation, Limitation, Outcome
+from draftgate.model import PLATFORM, Environment, Finding, Isolation, Limitation, Outcome
 from draftgate.policy import shell_syntax
 from draftgate.products import BUILD, CASES, RUNTIME, attempts
 from draftgate.products.attempts import Tried
 from draftgate.products.subject import Subject
-from draftgate.programs import isolation
+from draftgate.programs import isolation, runtimes
 from draftgate.programs.isolation import Boundary
 from draftgate.programs.job import Job
 
@@ -52,7 +52,14 @@ def run(step: Step[Subject]) -> Outcome[Mapping[str, Ending]]:
     summary = f"{counts.passed:,} passed, {counts.skipped:,} skipped, against {subject}"
     summary += attempts.circumstances(counts.deselected, repeat, network)
     limitations = [] if _failure(result) else [*map(Limitation, _limitations(result))]
-    return replace(outcome, examined=examined, summary=summary, limitations=limitations, isolation=network)
+    outcome = replace(outcome, examined=examined, summary=summary, limitations=limitations, isolation=network)
+    if not counts.passed and not counts.failed:
+        return outcome
+    runtime = runtimes.identify(step.subject.ecosystem.runs_on, step[RUNTIME])
+    place = Environment(
+        runtime.kind, runtime.version, "locked" if result.is_locked else "newest", "tests", PLATFORM
+    )
+    return replace(outcome, environments=[place])
 
 
 def _try(step: Step[Subject], job: Job, network: Isolation | None) -> Tried:

@@ -77,6 +77,7 @@ class NpmEnvironments(NamedTuple):
             to_start="Start the runner directly, or a plain script with `node --test FILE`,",
             needs="`env`",
             limitations=[] if built.is_snapshot else [_ON_THE_SOURCE],
+            is_locked=manager.lock is not None,
         )
 
     def manager(self, job: Job, checkout: Checkout, node: Path | None = None) -> Manager:

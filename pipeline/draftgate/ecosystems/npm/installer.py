@@ -13,19 +13,26 @@ from draftgate.policy.settings import Settings
 
 
 def install(
-    npm: Manager, folder: Path, tarball: Archive, siblings: Mapping[str, Path], settings: Settings
+    npm: Manager,
+    folder: Path,
+    tarball: Archive,
+    siblings: Mapping[str, Path],
+    settings: Settings,
+    beside: Mapping[str, str] | None = None,
+    overrides: Mapping[str, str] | None = None,
 ) -> str | None:
     """Installs the tarball. Returns what npm said, if the tarball is at fault.
 
     `siblings` are tarballs of the workspace's other packages, which the registry may not have yet.
+    `beside` and `overrides` are versions that the user asks for.
     """
     package = Package.in_archive(tarball)
     local = {name: f"file:{path}" for name, path in siblings.items()}
     user = {
         "name": "user",
         "private": True,
-        "dependencies": {package.name: f"file:{tarball.path}", **local},
-        "overrides": {name: f"${name}" for name in local},
+        "dependencies": {package.name: f"file:{tarball.path}", **(beside or {}), **local},
+        "overrides": {**(overrides or {}), **{name: f"${name}" for name in local}},
     }
     (folder / "package.json").write_text(json.dumps(user), encoding="utf-8")
     # Nested, so that a dependency's dependency cannot stand in for one that is not declared.

@@ -105,6 +105,11 @@ class Workspace:
         """Returns the project's folder from the root, as a lock file names it."""
         return self.project.relative_to(self.root).as_posix()
 
+    @property
+    def has_members(self) -> bool:
+        is_listing = "workspaces" in Package.in_folder(self.root).fields
+        return is_listing or (self.root / "pnpm-workspace.yaml").is_file()
+
     def local_dependencies(self, checkout: Checkout, *kinds: str) -> list[Path]:
         """Returns the folders of the workspace's packages that the project needs, in the order to build."""
         by_name = {

@@ -27,6 +27,9 @@ class NpmProject(NamedTuple):
     def runtime(self, project: Path) -> Path:
         return _find_node(Package.in_folder(project).node_range)[0]
 
+    def admitted_runtimes(self, project: Path) -> str:
+        return Package.in_folder(project).node_range
+
     def toolchain(self, project: Path) -> str:
         workspace = Workspace(project.resolve(), Path(project.resolve().anchor))
         pin = ManagerPin.of(workspace, self.lock(workspace))
@@ -36,7 +39,8 @@ class NpmProject(NamedTuple):
     def automation(self, project: Path) -> Automation:
         allowed = Package.in_folder(project).node_range
         node = next((major for major in _HOSTED_NODES if admits_node(allowed, major)), _HOSTED_NODES[0])
-        return Automation(None, "npm", "npm", node=str(node))
+        workspace = Workspace(project.resolve(), Path(project.resolve().anchor))
+        return Automation(None, "npm", "npm", node=str(node), has_siblings=workspace.has_members)
 
     def lock(self, workspace: Workspace) -> Path | None:
         return locks.of_workspace(workspace, self.settings.audit.sources)

@@ -31,7 +31,10 @@ class OnRegistry:
         if not done.ok and code != "E404":
             raise Blocked(f"The registry cannot be reached ({code or done.describe()}).", _REMEDY)
         listed = [answer] if isinstance(answer, str) else answer if isinstance(answer, list) else []
-        self.versions = {version: written for written in listed if (version := tags.version_of(str(written)))}
+        self.written = list(map(str, listed))
+        self.versions = {
+            version: written for written in self.written if (version := tags.version_of(written))
+        }
 
     def download(self, version: Version, into: Path) -> list[Path]:
         done = self._npm.fetch(

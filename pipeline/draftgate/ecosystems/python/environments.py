@@ -56,6 +56,16 @@ class PythonEnvironments(NamedTuple):
         settings: TestSettings,
         launch: Launch,
     ) -> TestRun:
+        command, needed = self.plan_tests(job, built, workplace, settings)
+        remedy = "List them in `dependencies` under [tool.draftgate.tests], or choose another `python`."
+        venv = self._filled(job, runtime, workplace, built, needed, "The test dependencies", remedy)
+        result = testing.run(job, built, workplace, venv, command, settings, launch)
+        return result._replace(is_locked=bool(locks.find(workplace.project, workplace.root)))
+
+    def plan_tests(
+        self, job: Job, built: Built, workplace: Checkout, settings: TestSettings
+    ) -> tuple[list[str], list[str]]:
+        """Returns the test command, and all that it needs beside the wheel."""
         manifest = ProjectManifest(workplace.project)
         project = declared_anywhere(manifest, built)
         own_files = workplace.project_files()
@@ -76,11 +86,7 @@ class PythonEnvironments(NamedTuple):
             needed = development.spell_out(settings.dependencies, manifest, project)
             needed += ["pytest"] if "pytest" in command else []
         wanted = declared.requirements([*needed, *project.with_extras(())])
-        needed = [str(requirement) for requirement in wanted if not project.is_self(requirement)]
-
-        remedy = "List them in `dependencies` under [tool.draftgate.tests], or choose another `python`."
-        venv = self._filled(job, runtime, workplace, built, needed, "The test dependencies", remedy)
-        return testing.run(job, built, workplace, venv, command, settings, launch)
+        return command, [str(requirement) for requirement in wanted if not project.is_self(requirement)]
 
     def _filled(
         self,
@@ -94,14 +100,14 @@ class PythonEnvironments(NamedTuple):
     ) -> VirtualEnv:
         """Returns a new environment with the wheel, if there is one, and the `needed` packages."""
         uv = uv_for(job, self.indexes, checkout.project)
-        venv, pins = uv.create("own-venv", runtime), self._pins(job, checkout, needed)
+        venv, pins = uv.create("own-venv", runtime), self.pins(job, checkout, needed)
         if built and not built.is_snapshot:
             install_wheel(uv, venv, built, needed, what=what, remedy=remedy, constraints=pins)
         else:
             uv.install(venv, needed, what=what, remedy=remedy, constraints=pins)
         return venv
 
-    def _pins(self, job: Job, checkout: Checkout, wanted: list[str]) -> list[str]:
+    def pins(self, job: Job, checkout: Checkout, wanted: list[str]) -> list[str]:
         """Returns the lock's versions, but for packages that are asked for in another version."""
         found = locks.find(checkout.project, checkout.root)
         if not found:

@@ -1,14 +1,19 @@
-"""Choosing the Python that builds and tests the project."""
+"""Choosing the Python that builds and tests the project, and the wheel that fits a Python."""
 
 import functools
 import platform
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
+from packaging import tags
 from packaging.specifiers import SpecifierSet
+from packaging.utils import parse_wheel_filename
 
+from draftgate.archives.archive import Archive
 from draftgate.errors import Blocked
+from draftgate.programs import runtimes
 from draftgate.programs.uv import find_python
 
 
@@ -38,3 +43,20 @@ def choose(setting: str | None, requires_python: str) -> Path:
         f"Install one, for example with `uv python install '{request}'`, or name another in the `python` "
         "setting.",
     )
+
+
+def best_wheel(wheels: Sequence[Archive], python: Path) -> Archive | None:
+    """Returns the wheel that an installer would choose for that Python."""
+    offered = [(wheel, parse_wheel_filename(wheel.path.name)[3]) for wheel in wheels]
+    return next((wheel for tag in _supported_tags(python) for wheel, own in offered if tag in own), None)
+
+
+def _supported_tags(python: Path) -> list[tags.Tag]:
+    if python == Path(sys.executable):
+        return list(tags.sys_tags())
+    major, minor = runtimes.identify("python", python).series
+    own = f"cp{major}{minor}"
+    return [
+        *tags.cpython_tags((major, minor), [f"{own}m" if minor < 8 else own]),
+        *tags.compatible_tags((major, minor), own),
+    ]

@@ -30,6 +30,9 @@ class PythonProject(NamedTuple):
     def runtime(self, project: Path) -> Path:
         return interpreter.choose(self.settings.python, ProjectManifest(project).requires_python)
 
+    def admitted_runtimes(self, project: Path) -> str:
+        return ProjectManifest(project).requires_python
+
     def toolchain(self, project: Path) -> str:
         return str(self.runtime(project))
 

@@ -17,18 +17,23 @@ from draftgate.ecosystems.python.archive_format import nearest_wheel
 from draftgate.ecosystems.python.simple_index import IndexClient, Link
 
 
+def on_index(client: IndexClient, name: str) -> dict[Version, dict[str, Link]]:
+    """Returns the files of each release of a project, by their names."""
+    found: dict[Version, dict[str, Link]] = {}
+    for link in client.links(canonicalize_name(name)):
+        with contextlib.suppress(InvalidSdistFilename, InvalidWheelFilename):
+            parse = parse_wheel_filename if link.name.endswith(".whl") else parse_sdist_filename
+            project, version, *_ = parse(link.name)
+            if project == canonicalize_name(name):
+                found.setdefault(version, {}).setdefault(link.name, link)
+    return found
+
+
 class OnIndex:
     def __init__(self, client: IndexClient, built: Built) -> None:
         self._client = client
         self._built = built
-        self.versions: dict[Version, dict[str, Link]] = {}
-        name = canonicalize_name(built.name)
-        for link in client.links(name):
-            with contextlib.suppress(InvalidSdistFilename, InvalidWheelFilename):
-                parse = parse_wheel_filename if link.name.endswith(".whl") else parse_sdist_filename
-                project, version, *_ = parse(link.name)
-                if project == name:
-                    self.versions.setdefault(version, {}).setdefault(link.name, link)
+        self.versions = on_index(client, built.name)
 
     def download(self, version: Version, into: Path) -> list[Path]:
         files = self.versions[version]

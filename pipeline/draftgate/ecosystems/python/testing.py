@@ -13,7 +13,7 @@ from packaging.utils import canonicalize_name
 from draftgate import layout
 from draftgate.archives.archive import Archive
 from draftgate.ecosystems.evidence import TestCounts
-from draftgate.ecosystems.protocol import Built, ImportOrigins, Launch, TestRun
+from draftgate.ecosystems.protocol import Built, ImportOrigins, Launch, Raised, TestRun
 from draftgate.ecosystems.python import distribution, probing
 from draftgate.policy.settings import TestSettings
 from draftgate.programs import bytecode
@@ -63,6 +63,11 @@ def run(
         needs="`dependencies`, `env` or another `command`",
         found_no_tests=found_none,
         origins=None if built.is_snapshot else _origins(records, roots, workplace, venv, built.name),
+        raised={
+            record["case"]: Raised(record["error"], [*map(tuple, record["places"])], record["is_warning"])
+            for record in reversed(records)
+            if record["event"] == "raised"
+        },
     )
 
 

@@ -36,6 +36,30 @@ def record(**fields: object) -> None:
     CLOSE(file)
 
 
+def record_exception(case: str, error: BaseException) -> None:
+    import traceback
+
+    # A runner wraps what it caught, and so does a group of tasks.
+    while type(error).__name__ == "CollectError" and error.__cause__:
+        error = error.__cause__
+    while type(error).__name__.endswith("ExceptionGroup") and getattr(error, "exceptions", None):
+        error = error.exceptions[0]  # type: ignore[attr-defined]
+    places = [(frame.f_code.co_filename, line) for frame, line in traceback.walk_tb(error.__traceback__)]
+    if isinstance(error, SyntaxError) and error.filename:
+        places.append((error.filename, error.lineno or 1))
+    # What the standard library raises belongs to whoever called it.
+    standard = (os.path.dirname(traceback.__file__) + os.sep, "<")
+    places = [place for place in places if not place[0].startswith(standard)]
+    said = traceback.format_exception_only(type(error), error)
+    record(
+        event="raised",
+        case=case,
+        error=next(line for line in said if not line.startswith(" "))[:1000].strip(),
+        places=[(file, line or 1) for file, line in places[-60:]],
+        is_warning=isinstance(error, Warning),
+    )
+
+
 def in_checkout(path: str) -> bool:
     return os.path.normcase(os.path.realpath(path) + os.sep).startswith(os.path.normcase(checkout + os.sep))
 
@@ -136,6 +160,16 @@ class Failures(list):  # type: ignore[type-arg]
         record(event="failed", failed=[failure[0].id()])
 
 
+def watch_exceptions(result: Any) -> None:
+    describe = result._exc_info_to_string
+
+    def record_and_describe(raised: Any, test: Any) -> object:
+        record_exception(getattr(test, "test_case", test).id(), raised[1])
+        return describe(raised, test)
+
+    result._exc_info_to_string = record_and_describe
+
+
 def watch_unittest(runner: Any) -> None:
     original = runner.run
 
@@ -153,6 +187,8 @@ def watch_unittest(runner: Any) -> None:
             made = make_result()
             for kind in {"failures", "errors"}.intersection(vars(made)):
                 setattr(made, kind, Failures(getattr(made, kind)))
+            if hasattr(made, "_exc_info_to_string"):
+                watch_exceptions(made)
             return made
 
         self._makeResult = make_watched_result

@@ -14,12 +14,18 @@ guard: Any = sys.modules.get("_draftgate_guard")
 INTERRUPTED, INTERNAL_ERROR, USAGE_ERROR = 2, 3, 4
 
 
-class Selection:
+class Witnessing:
+    """Records what only the process that collects and runs the tests can see."""
+
+    def pytest_exception_interact(self, node: Any, call: Any) -> None:
+        if call.excinfo:
+            guard.record_exception(node.nodeid or "collection", call.excinfo.value)
+
     def pytest_deselected(self, items: Any) -> None:
         guard.record(event="deselected", deselected=[item.nodeid for item in items])
 
 
-class Recorder(Selection):
+class Recorder(Witnessing):
     def __init__(self) -> None:
         self.outcomes: dict[str, str] = {}
         self.finished = 0
@@ -89,7 +95,7 @@ def pytest_configure(config: Any) -> None:
         config.pluginmanager.register(Recorder())
         config.add_cleanup(leave)
     elif hasattr(config, "workerinput"):
-        config.pluginmanager.register(Selection())
+        config.pluginmanager.register(Witnessing())
 
 
 def leave() -> None:
