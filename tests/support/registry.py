@@ -76,23 +76,24 @@ PACKAGES = [
 
 
 @contextlib.contextmanager
-def running(token):
-    """It answers only those who have the token."""
-    tarballs = [tarball(each) for each in PACKAGES]
+def running(token, more=()):
+    """With a token, it answers only those who have it. `more` are pairs of fields and files."""
+    packages = [*PACKAGES, *(fields for fields, _ in more)]
+    tarballs = [*map(tarball, PACKAGES), *(tarball(*each) for each in more)]
 
     def described(number):
         digest = base64.b64encode(hashlib.sha512(tarballs[number]).digest()).decode()
-        name, version = PACKAGES[number]["name"], PACKAGES[number]["version"]
+        name, version = packages[number]["name"], packages[number]["version"]
         dist = {
             "tarball": f"{address}/{name}/-/{name.rpartition('/')[2]}-{version}.tgz",
             "integrity": f"sha512-{digest}",
         }
-        return PACKAGES[number] | {"dist": dist, "hasInstallScript": "scripts" in PACKAGES[number]}
+        return packages[number] | {"dist": dist, "hasInstallScript": "scripts" in packages[number]}
 
     def respond(request, _):
         name, _, file = unquote(request.path[1:]).partition("/-/")
-        numbers = {each["version"]: number for number, each in enumerate(PACKAGES) if each["name"] == name}
-        if request.headers["Authorization"] != f"Bearer {token}":
+        numbers = {each["version"]: number for number, each in enumerate(packages) if each["name"] == name}
+        if token and request.headers["Authorization"] != f"Bearer {token}":
             return 401, {}
         if not numbers:
             return 404, {}

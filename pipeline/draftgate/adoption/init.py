@@ -213,6 +213,7 @@ def _setup(
         publish=options.publish and automation.upload_to is not None,
         require_approval=settings.require_approval,
         node=automation.node,
+        has_siblings=automation.has_siblings,
     )
 
 

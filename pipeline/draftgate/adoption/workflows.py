@@ -33,6 +33,7 @@ class Setup(NamedTuple):
     require_approval: bool = False
     node: str | None = None
     """Its version, for a project that needs it."""
+    has_siblings: bool = False
 
     @property
     def stem(self) -> str:

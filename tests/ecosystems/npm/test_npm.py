@@ -340,9 +340,9 @@ def test_a_package_of_a_pnpm_workspace(pnpm, package, check):
         dependencies={"real": "1"},
     )
     run = check(repository.path / "packages/acme", only="metadata,install,tests,audit,files")
-    assert (run.exit_code, run.findings(), [each["name"] for each in run.report["audit"]["packages"]]) == (
+    assert (run.exit_code, run.codes, [each["name"] for each in run.report["audit"]["packages"]]) == (
         0,
-        [],
+        {"install.unpublished-sibling"},
         ["leaf"],
     )
     assert any("sibling, which must be published too" in each for each in run.report["limitations"])

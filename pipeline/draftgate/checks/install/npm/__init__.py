@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from draftgate import layout, text
 from draftgate.archives.archive import Archive
-from draftgate.checks.install.npm import commands, promises
+from draftgate.checks.install.npm import commands, promises, siblings
 from draftgate.checks.install.npm.trial import Trial
 from draftgate.codes import finding
 from draftgate.ecosystems import witness
@@ -33,7 +33,7 @@ _LATE_IMPORT = re.compile(
 
 def check(step: Step[Subject]) -> Outcome[Built]:
     built, settings, node = step[BUILD], step.subject.settings, step[RUNTIME]
-    folder, refusal, siblings = step[PLAIN_INSTALL]
+    folder, refusal, from_the_commit = step[PLAIN_INSTALL]
     tarball, tracked = built.archive("tarball"), built.source.project_files()
     package, names = Package.in_archive(tarball), {member.name for member in tarball.members}
     npm = NpmEnvironments(settings, step.subject.indexes).plain_npm(step.job, built.source, node)
@@ -42,7 +42,9 @@ def check(step: Step[Subject]) -> Outcome[Built]:
     trial = Trial(step.job, folder, env, node, tarball, package, runs_scripts)
     promised = promises.promised(package, tracked)
     failed_loads = _failed_loads(trial, promised, names) if refusal is None else {}
+    of_siblings = list(siblings.faults(trial, npm, built.source, refusal or ""))
     findings = [
+        *(each for each in of_siblings if isinstance(each, Finding)),
         *promises.absent(tarball, promised, tracked, failed_loads),
         *promises.broken_links(tarball, promised),
     ]
@@ -52,7 +54,8 @@ def check(step: Step[Subject]) -> Outcome[Built]:
         failed = finding(
             "install.failed", "tarball", message, remedy, detail=refusal, witness=trial.witness()
         )
-        return Outcome([*findings, failed])
+        is_explained = any(found.code == failed.code for found in findings)
+        return Outcome(findings if is_explained else [*findings, failed])
     loads = list(targets.loads(package, names))
     findings += {(found.code, found.where): found for found in _load(step, trial, loads) if found}.values()
     findings += commands.faults(trial)
@@ -63,10 +66,12 @@ def check(step: Step[Subject]) -> Outcome[Built]:
         f"{text.count(len(promised), 'target')}, {text.count(len(loads), 'load')} and "
         f"{text.count(len(package.commands), 'command')}"
     )
-    limitations = []
-    if siblings:
-        packages = f"this commit's {text.some(siblings)}"
-        limitations.append(f"The tarball was installed with {packages}, which must be published too.")
+    limitations = [each.message for each in of_siblings if isinstance(each, Limitation)]
+    if from_the_commit:
+        packages = f"this commit's {text.some(from_the_commit)}"
+        limitations.append(
+            f"The tarball was installed with {packages}, which must be published too, and first."
+        )
     if not loads and not package.commands:
         limitations.append("The tarball declares nothing that Node can load, so none of it was run.")
     return Outcome(findings, examined, summary, [*map(Limitation, limitations)], product=built)
