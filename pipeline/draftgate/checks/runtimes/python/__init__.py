@@ -1,0 +1,171 @@
+"""Installs and tries the wheel on any Python, with any versions of its dependencies."""
+
+import functools
+import threading
+from collections.abc import Collection, Sequence
+
+from packaging.requirements import Requirement
+from packaging.version import Version
+
+from draftgate.checks.runtimes.ends import Range
+from draftgate.checks.runtimes.lab import Installed, Launcher, Setup, Symptom, Unresolvable
+from draftgate.checks.runtimes.python import commands, versions
+from draftgate.checks.runtimes.python.symptoms import Diagnosis
+from draftgate.checks.runtimes.python.versions import Lowering
+from draftgate.checks.runtimes.python.wheels import Wheels
+from draftgate.ecosystems import witness
+from draftgate.ecosystems.protocol import TestRun
+from draftgate.ecosystems.python import declared, distribution, loading, testing
+from draftgate.ecosystems.python.environments import PythonEnvironments
+from draftgate.ecosystems.python.installer import install_wheel, uv_for, wheel_requirement
+from draftgate.ecosystems.python.published import on_index
+from draftgate.ecosystems.python.simple_index import IndexClient
+from draftgate.engine import Step
+from draftgate.errors import Blocked
+from draftgate.products import BUILD
+from draftgate.products.subject import Subject
+from draftgate.programs import bytecode, isolation
+from draftgate.programs.job import Job
+from draftgate.programs.runtimes import Runtime
+from draftgate.programs.uv import InstallFailed, Uv, VirtualEnv
+
+_READ_THE_LOG = "Read logs/runtimes.log."
+
+
+class PythonLab:
+    runtime_key = "requires-python"
+
+    def __init__(self, step: Step[Subject], main: Runtime) -> None:
+        self._subject, self._job, self._built = step.subject, step.job, step[BUILD]
+        self._settings = step.subject.settings
+        self._environments = PythonEnvironments(self._settings, step.subject.indexes)
+        wheel = self._built.archive("wheel")
+        self._project = distribution.declared_by(wheel)
+        self._wheels = Wheels(step)
+        self._diagnosis = Diagnosis(wheel, self._project)
+        self.promised = Range("python", self._project.requires_python)
+        self.declaration = "wheel!METADATA"
+        self.extras = sorted(self._project.feature_extras(), key=lambda extra: len(self._needs([extra])))
+        self.has_bounds = any(map(versions.lower_bound, self._needs(self.extras)))
+        self.locked = versions.applying(self._environments.pins(step.job, self._built.source, []), main)
+
+    def install(self, job: Job, setup: Setup) -> Installed:
+        built, needed = self._wheels.for_runtime(job, setup.runtime), self._requirements(setup)
+        uv = self._uv(job)
+        venv = uv.create("venv", setup.runtime.path)
+        pins = [f"{name}=={version}" for name, version in setup.pins]
+        what = "The test tools" if setup.for_tests else "Its dependencies"
+        try:
+            install_wheel(
+                uv, venv, built, [*map(str, needed)], what=what, remedy=_READ_THE_LOG, constraints=pins
+            )
+        except InstallFailed as error:
+            if error.unsatisfiable and not setup.for_tests:
+                raise Unresolvable(error.said) from error
+            # With all that uv said, from which a build that failed can be told.
+            raise Blocked(f"{what} could not be installed.\n{error.output}", _READ_THE_LOG) from error
+        return Installed(
+            setup, job, venv.root, versions.installed(venv, self._needs(self.extras), built.name)
+        )
+
+    def install_lowest(self, job: Job, setup: Setup) -> Installed:
+        built = self._wheels.for_runtime(job, setup.runtime)
+        production = self._needs(self.extras if setup.for_tests else [setup.extra])
+        if not any(map(versions.lower_bound, production)):
+            return self.install(job, setup)
+        lowering = Lowering(self._uv(job), setup.runtime, self._requirements(setup), wheel_requirement(built))
+        try:
+            lowering.begin(versions.without_tools(production) if setup.for_tests else production)
+        except InstallFailed:
+            return self.install(job, setup)
+        for attempt in range(versions.MOST_ATTEMPTS):
+            try:
+                pins = lowering.pins()
+                installed = self.install(job.part(str(attempt)), setup.pinning(pins))
+                return installed._replace(notes=list(lowering.notes(installed.versions)))
+            except Blocked as error:
+                if not lowering.avoid(error.output if isinstance(error, InstallFailed) else error.message):
+                    break
+        raise Blocked("Its lower bounds could not be installed.", _READ_THE_LOG)
+
+    def unresolvable_extras(self, job: Job, runtime: Runtime, among: Sequence[str]) -> dict[str, str]:
+        def refusal(extras: Sequence[str]) -> str | None:
+            needed = [str(needed) for needed in self._needs(extras) if not needed.url]
+            own = wheel_requirement(self._wheels.for_runtime(job, runtime))
+            try:
+                self._uv(job).choose(needed, runtime.path, overrides=[own])
+            except InstallFailed as error:
+                return error.said if error.unsatisfiable else ""
+            return None
+
+        if len(among) > 1 and refusal(among) is None:
+            return {}
+        return {extra: said for extra in among if (said := refusal([extra]))}
+
+    def releases(self, job: Job, name: str, low: str, high: str) -> list[str]:
+        client = IndexClient(self._uv(job).locations(), self._subject.indexes)
+        oldest, newest = sorted((Version(low), Version(high)))
+        between = sorted(
+            one for one in on_index(client, name) if oldest < one < newest and not one.is_prerelease
+        )
+        return [*map(str, between if Version(low) < Version(high) else reversed(between))]
+
+    def load(self, installed: Installed, only: Collection[str] | None = None) -> list[Symptom]:
+        venv, job = VirtualEnv(installed.folder), installed.job
+        targets = [target for name, target in self._diagnosis.targets.items() if only is None or name in only]
+        env = job.environment(programs=venv.programs, passed=self._settings.env)
+        failures = loading.load(job, venv, targets, env, isolation.offline(self._settings.isolation))
+        bytecode.keep(venv.site_packages)
+        return [self._diagnosis.of_load(failure, venv) for failure in failures]
+
+    def is_conditional(self, name: str) -> bool:
+        return self._diagnosis.is_conditional(name)
+
+    def branches_on(self, runtime: Runtime) -> bool:
+        return self._diagnosis.branches_on(runtime)
+
+    def test(
+        self, installed: Installed, launcher: Launcher, only: Sequence[str] = ()
+    ) -> tuple[TestRun, list[Symptom]]:
+        job, venv = installed.job.part(f"run-{len(self._job.commands)}"), VirtualEnv(installed.folder)
+        workplace, built = (
+            self._built.source.copy(job.folder()),
+            self._wheels.for_runtime(job, installed.setup.runtime),
+        )
+        command = commands.going_on(commands.selecting(self._plan[0], only))
+        launch = launcher(job, workplace.project)
+        result = testing.run(job, built, workplace, venv, command, self._settings.tests, launch)
+        return result, self._diagnosis.of_tests(result, venv, installed.versions)
+
+    def witness(self, setup: Setup, name: str) -> str:
+        archive, pins = self._wheels.given_to(setup.runtime), dict(setup.pins)
+        beside = [f"{name}=={version}" for name, version in pins.items()]
+        if not setup.for_tests:
+            code = self._diagnosis.targets[name].statement if name else "pass"
+            extras = [setup.extra] if setup.extra else []
+            return witness.in_python(setup.runtime.path, archive, "-c", code, extras=extras, beside=beside)
+        own = {str(needed) for needed in self._needs([])}
+        tools = [str(needed) for needed in self._requirements(setup) if str(needed) not in own]
+        command = commands.selecting(self._plan[0], [name])
+        run = witness.with_uv(setup.runtime.path, [str(archive), *tools, *beside], command)
+        repository = self._subject.repository
+        return witness.in_a_clone(repository.git.folder, self._subject.commit, repository.prefix, run)
+
+    def bound(self, name: str, operator: str, version: str) -> str:
+        return f"{name}{operator}{version}"
+
+    @functools.cached_property
+    def _plan(self) -> tuple[list[str], list[str]]:
+        job = self._job.part(f"plan-{threading.get_ident()}")
+        return self._environments.plan_tests(job, self._built, self._built.source, self._settings.tests)
+
+    def _needs(self, extras: Sequence[str]) -> list[Requirement]:
+        return self._project.with_extras(extras, production=True)
+
+    def _requirements(self, setup: Setup) -> list[Requirement]:
+        if not setup.for_tests:
+            return self._needs([setup.extra])
+        return versions.unheld(declared.requirements(self._plan[1]), self._needs(self.extras))
+
+    def _uv(self, job: Job) -> Uv:
+        return uv_for(job, self._subject.indexes, self._built.source.project)

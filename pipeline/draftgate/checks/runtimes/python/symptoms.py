@@ -1,0 +1,133 @@
+"""Tells where a load or a test failed, and whether the release is to blame."""
+
+import functools
+import os
+from collections.abc import Iterable, Mapping
+from importlib import metadata
+from pathlib import Path
+
+from packaging.utils import canonicalize_name
+
+from draftgate import layout
+from draftgate.archives.archive import Archive
+from draftgate.checks.runtimes.lab import IN_THE_TESTS, Symptom
+from draftgate.checks.runtimes.python import branches, conditions, versions
+from draftgate.ecosystems.protocol import Raised, TestRun
+from draftgate.ecosystems.python import distribution, loading, written_imports
+from draftgate.ecosystems.python.declared import Declared
+from draftgate.ecosystems.python.import_names import may_provide
+from draftgate.ecosystems.python.loading import Failure, Loadable
+from draftgate.programs.runtimes import Runtime
+from draftgate.programs.uv import VirtualEnv
+
+MOST_TRACE_LINES = 6
+
+
+class Diagnosis:
+    def __init__(self, wheel: Archive, project: Declared) -> None:
+        self._wheel, self._project = wheel, project
+        self._paths = set(distribution.installed_paths(wheel))
+        self._modules = distribution.modules(self._paths)
+        self.targets = {
+            _name(one): one for one in (*loading.modules_of(wheel), *loading.entry_points_of(wheel))
+        }
+
+    def of_load(self, failure: Failure, venv: VirtualEnv) -> Symptom:
+        target, site = failure.target, venv.site_packages
+        places = [(_inside(file, site), line, code) for file, line, code in failure.places]
+        own = [(path, line, code) for path, line, code in places if path in self._paths]
+        path, line, code = own[-1] if own else (target.member, None, "")
+        is_essential = target.is_command or not any(
+            map(self._modules.get, distribution.parents(target.module))
+        )
+        is_foreign = (
+            not failure.missing_is_standard and failure.missing.partition(".")[0] not in self._modules
+        )
+        missing = failure.missing if is_foreign else ""
+        excuse = ""
+        if target.is_doubtful and not is_essential:
+            excuse = "It may be data or a test, which nobody imports."
+        elif own and own[-1] == places[-1] and code.startswith(("raise ", "assert ")) and not is_essential:
+            excuse = "The module itself refuses to load there, so this may be meant."
+        extras = [
+            extra
+            for extra in self._project.feature_extras()
+            if missing and not is_essential
+            if any(may_provide(needed.name, missing) for needed in self._project.extras[extra])
+        ]
+        trace = _trace((path, line) for path, line, _ in places)
+        error = failure.error.replace(f"{site}{os.sep}", "")
+        return Symptom(_name(target), error, self._wheel.where(path), line, trace, missing, extras, excuse)
+
+    def of_tests(self, result: TestRun, venv: VirtualEnv, production: Mapping[str, str]) -> list[Symptom]:
+        if not result.counts or not result.counts.failed:
+            return []
+        of_dependencies = {
+            file.as_posix()
+            for one in metadata.distributions(path=[str(venv.site_packages)])
+            if canonicalize_name(one.name) in production and not versions.is_runner(one.name)
+            for file in one.files or ()
+        }
+        failed = [name for name, ending in result.counts.cases.items() if ending == "failed"]
+        return [
+            self._of_test(name, result.raised.get(name, Raised("It failed", [])), venv, of_dependencies)
+            for name in failed or result.counts.failed
+        ]
+
+    def _of_test(self, name: str, raised: Raised, venv: VirtualEnv, of_dependencies: set[str]) -> Symptom:
+        site = venv.site_packages
+        places = [(_inside(file, site), line) for file, line in raised.places]
+        own = [
+            (path, line)
+            for path, line in places
+            if path in self._paths and not layout.is_test(path.removesuffix(".py").replace("/", "."))
+        ]
+        is_in_a_dependency = bool(places) and places[-1][0] in of_dependencies
+        # A dependency may offer assertions for tests to use.
+        is_asserted = not own and raised.error.startswith("AssertionError")
+        is_raised_here = (own and own[-1] == places[-1]) or (is_in_a_dependency and not is_asserted)
+        excuse = "" if is_raised_here else IN_THE_TESTS
+        if raised.is_warning:
+            excuse = "It is only a warning, which the tests turn into an error."
+        where, line = (
+            (self._wheel.where(own[-1][0]), own[-1][1])
+            if own and is_raised_here
+            else (name.partition("::")[0], None)
+        )
+        return Symptom(
+            name, raised.error.replace(f"{site}{os.sep}", ""), where, line, _trace(places), excuse=excuse
+        )
+
+    def is_conditional(self, name: str) -> bool:
+        target = self.targets[name]
+        names = (target.module, *distribution.parents(target.module))
+        return not target.group and any(module in self._conditional for module in names)
+
+    def branches_on(self, runtime: Runtime) -> bool:
+        needs = self._project.with_extras((), production=True)
+        return branches.matter_on(runtime.series, self._imports, self._modules, needs)
+
+    @functools.cached_property
+    def _imports(self) -> list[written_imports.Import]:
+        return written_imports.read(self._wheel)
+
+    @functools.cached_property
+    def _conditional(self) -> set[str]:
+        return conditions.behind_a_condition(self._imports, self._modules)
+
+
+def _name(target: Loadable) -> str:
+    kind = "The command" if target.is_command else f"The {target.group} entry point"
+    return f"{kind} `{target.name}`" if target.group else f"`{target.module}`"
+
+
+def _inside(file: str, site_packages: Path) -> str:
+    return (
+        Path(file).relative_to(site_packages).as_posix() if Path(file).is_relative_to(site_packages) else file
+    )
+
+
+def _trace(places: Iterable[tuple[str, int]]) -> str:
+    """Returns the last places in installed packages, which the paths of this run are not."""
+    lines = [f"{path}:{line}" for path, line in places if not Path(path).is_absolute() and path[0] != "<"]
+    return "\n".join(lines[-MOST_TRACE_LINES:])
