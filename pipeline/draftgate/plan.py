@@ -18,6 +18,7 @@ PLAN = [
     "checks.install",  # Everything loads with the production dependencies alone.
     "checks.types",  # TypeScript users get an npm package's types.
     "checks.tests",  # The project's tests pass against what is released.
+    "checks.runtimes",  # It works at both ends of the range that it declares.
     "checks.audit",  # No dependency has a known vulnerability.
     "checks.secrets",  # No secret is in the commit or in the draft.
     "checks.history",  # No secret is in the history.

@@ -15,7 +15,7 @@ from support.secrets import github_token
 from support.servers import closed_address
 
 CHECKS = (
-    *("checkout", "build", "version", "metadata", "commands", "install", "tests", "audit"),
+    *("checkout", "build", "version", "metadata", "commands", "install", "tests", "runtimes", "audit"),
     *("secrets", "history", "files", "sbom", "changes", "compatibility", "reproducible", "workflows"),
 )
 CHANGELOG = "# Changes\n\n## v1.2 (today)\n\n- Greets.\n\n## 1.1.0\n\n- Older.\n"

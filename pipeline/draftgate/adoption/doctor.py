@@ -16,12 +16,15 @@ from draftgate import __version__, text
 from draftgate.adoption import pin, workflows
 from draftgate.adoption.init import pinned_files
 from draftgate.advisories import open_source
+from draftgate.checks.runtimes import ends
 from draftgate.ecosystems import detection
+from draftgate.ecosystems.protocol import Ecosystem
 from draftgate.errors import GateError
 from draftgate.policy import exceptions, file_list
 from draftgate.policy.loading import Policy, folder_reader, load_policy
+from draftgate.policy.settings import RuntimeSettings
 from draftgate.policy.verdict import EXPIRY_WARNING_DAYS
-from draftgate.programs import isolation
+from draftgate.programs import isolation, runtimes
 from draftgate.programs.git import Git, require_git
 from draftgate.programs.index import read_index_settings
 from draftgate.source import tags
@@ -149,7 +152,18 @@ def _settings(project: Path) -> Iterator[Diagnosis]:
         )
     ecosystem = detection.ecosystem_of(repository, commit, policy.settings, read_index_settings())
     yield _ok(f"{ecosystem.name}, with {ecosystem.project.toolchain(project)}", subject="project")
+    if not ecosystem.is_source:
+        yield from _runtimes(ecosystem, project, policy.settings.runtimes)
     yield from _workflows(repository, policy)
+
+
+def _runtimes(ecosystem: Ecosystem, project: Path, settings: RuntimeSettings) -> Iterator[Diagnosis]:
+    main = runtimes.identify(ecosystem.runs_on, ecosystem.project.runtime(project))
+    promised = ends.Range(main.kind, ecosystem.project.admitted_runtimes(project))
+    chosen, missing = ends.choose(promised, main, settings)
+    yield _ok("; ".join(map(str, chosen)) or "no other environment is tried", subject="runtimes")
+    for untried in missing:
+        yield (_problem if settings.strict else _warning)(*untried, "runtimes")
 
 
 def _expiries(policy: Policy) -> Iterator[Diagnosis]:
