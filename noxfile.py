@@ -14,6 +14,8 @@ nox.options.default_venv_backend = "none"
 draftgate.register()
 
 PROGRAMS = ("actionlint", "gitea")
+# The tests of `runtimes` need some that are older and newer than the one that runs them.
+RUNTIMES = ("python=3.9", "python=3.10", "python=3.14", "nodejs=18")
 PNPM = "pnpm@10.33.0"
 
 
@@ -34,20 +36,12 @@ def fetch_programs(session: nox.Session) -> None:
     missing = [
         name for name in PROGRAMS if not shutil.which(name) and not any(folder.glob(f"**/bin/{name}*"))
     ]
-    installer = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
-    if missing and installer:
+    if missing:
         # Gitea would bring a git of its own, with all that git needs.
-        options = ("--quiet", "--yes", "--no-deps", "--override-channels", "--channel", "conda-forge")
-        session.run(
-            installer,
-            "create",
-            *options,
-            "--prefix",
-            str(folder),
-            *PROGRAMS,
-            external=True,
-            success_codes=range(256),
-        )
+        conda(session, folder, "--no-deps", *PROGRAMS)
+    for runtime in RUNTIMES:
+        if not (prefix := folder / runtime.replace("=", "-")).exists():
+            conda(session, prefix, runtime)
     if not shutil.which("npm"):
         return
     if not (folder / "node_modules/pnpm").exists():
@@ -57,6 +51,14 @@ def fetch_programs(session: nox.Session) -> None:
         attw.write_project(kept)
         # The tests serve the tarballs in this cache from a registry of their own.
         npm(session, kept, "ci", "--cache", str(kept / "cache"), may_fail=True)
+
+
+def conda(session: nox.Session, prefix: Path, *arguments: str) -> None:
+    if installer := next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None):
+        options = ("--quiet", "--yes", "--override-channels", "--channel", "conda-forge", "--prefix")
+        session.run(
+            installer, "create", *options, str(prefix), *arguments, external=True, success_codes=range(256)
+        )
 
 
 def npm(session: nox.Session, folder: Path, *arguments: str, may_fail: bool = False) -> None:

@@ -16,10 +16,11 @@ BACK_ENDS = {
     "poetry": ("poetry-core", "poetry.core.masonry.api"),
     "setuptools": ("setuptools", "setuptools.build_meta"),
 }
+OUR_PYTHON = f">=3.{sys.version_info.minor}"
 TEST = "import acme\n\n\ndef test_greeting():\n    assert acme.greet() == 'hello'\n"
 
 
-def pyproject(*, back_end="flit", version="1.2.0", dependencies=(), project="", tables="", python=">=3.9"):
+def pyproject(*, back_end="flit", version="1.2.0", dependencies=(), project="", tables="", python=OUR_PYTHON):
     requirement, module = BACK_ENDS[back_end]
     lines = [
         f'[build-system]\nrequires = ["{requirement}"]\nbuild-backend = "{module}"\n',
@@ -43,7 +44,7 @@ def healthy_files(**options):
 
 
 def isolated_environment(home, wheelhouse, cache):
-    """This machine's variables, without its indexes, its git configuration or its advisories."""
+    """This machine's variables, without its indexes, git configuration, advisories or runtimes."""
     inherited = (
         "PIP_",
         "UV_",
@@ -55,6 +56,8 @@ def isolated_environment(home, wheelhouse, cache):
         "PYTEST_",
         "FORCE_COLOR",
         "PYTHONDONTWRITE",
+        *("DRAFTGATE_RUNTIMES", "PYENV_ROOT", "NVM_", "FNM_", "VOLTA_", "ASDF_", "MISE_"),
+        *("RUNNER_TOOL_CACHE", "AGENT_TOOLSDIRECTORY"),
         # Every server is on loopback, and loading certificates is much of a start of Node or uv.
         *("NODE_EXTRA_CA_CERTS", "SSL_CERT_", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"),
     )

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import shutil
 import zipfile
 from importlib import metadata
 
@@ -35,17 +36,25 @@ def _digest(content):
     return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
 
 
-def add_package(folder, name, version, requires=(), extras=()):
+def add_package(folder, name, version, requires=(), extras=(), *, code="", python=None):
     """A made-up package of one module, which knows its version."""
     module = name.replace("-", "_")
     fields = ["Metadata-Version: 2.4", f"Name: {name}", f"Version: {version}", "License-Expression: MIT"]
     fields += [f"Requires-Dist: {requirement}" for requirement in requires]
     fields += [f"Provides-Extra: {extra}" for extra in extras]
+    fields += [f"Requires-Python: {python}"] if python else []
     files = {
-        f"{module}.py": f"VERSION = {version!r}\n".encode(),
+        f"{module}.py": f"VERSION = {version!r}\n{code}".encode(),
         f"{module}-{version}.dist-info/METADATA": "\n".join([*fields, ""]).encode(),
     }
     return write_wheel(folder, name, version, files)
+
+
+def beside(env, parent):
+    """Returns a copy of the shared folder that one test may add to."""
+    folder = shutil.copytree(env["PIP_FIND_LINKS"], parent / "wheels")
+    env["PIP_FIND_LINKS"] = str(folder)
+    return folder
 
 
 def add_installed(folder, *names, more_files=None):

@@ -7,18 +7,16 @@ import subprocess
 
 import pytest
 
-from support.projects import pyproject
+from support.projects import OUR_PYTHON, pyproject
 from support.servers import closed_address, serving
 from support.wheelhouse import write_wheel
 
 OLD_CODE = b"def greet():\n    return 'hi'\n\n\ndef wave(): ...\n\n\ndef _private(): ...\n"
 
 
-def release(folder, version, files=None, fields=""):
+def release(folder, version, files=None, fields=f"Requires-Python: {OUR_PYTHON}"):
     folder.mkdir(exist_ok=True)
-    metadata = (
-        f"Metadata-Version: 2.4\nName: acme\nVersion: {version}\n{fields or 'Requires-Python: >=3.9'}\n"
-    )
+    metadata = f"Metadata-Version: 2.4\nName: acme\nVersion: {version}\n{fields}\n"
     own = {
         "acme/__init__.py": b"def greet():\n    return 'hello'\n",
         f"acme-{version}.dist-info/METADATA": metadata.encode(),

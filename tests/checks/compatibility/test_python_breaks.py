@@ -8,6 +8,7 @@ from textwrap import dedent
 
 import pytest
 
+from support.projects import OUR_PYTHON
 from support.wheelhouse import write_wheel
 
 DECORATORS = """
@@ -119,7 +120,9 @@ def compare(project, check, tmp_path):
 
     def run(old, new, *, was="1.1.0", metadata="", more=None, only="compatibility", **options):
         files = {name: dedent(code).encode() for name, code in old.items()}
-        fields = f"Metadata-Version: 2.4\nName: acme\nVersion: {was}\nRequires-Python: >=3.9\n{metadata}"
+        fields = (
+            f"Metadata-Version: 2.4\nName: acme\nVersion: {was}\nRequires-Python: {OUR_PYTHON}\n{metadata}"
+        )
         files[f"acme-{was}.dist-info/METADATA"] = fields.encode()
         previous = write_wheel(tmp_path, "acme", was, files)
         repository = project(

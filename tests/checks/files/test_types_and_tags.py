@@ -40,7 +40,9 @@ def test_types_and_a_conftest_that_are_left_out(project, check, env, tmp_path):
     assert what_it_shows(tracked, env) == "AssertionError: no acme/py.typed"
 
 
-def test_a_tag_that_admits_a_python_which_cannot_load_a_module(built, check, env, tmp_path):
+def test_a_tag_that_admits_a_python_which_cannot_load_a_module(project, draftgate, check, env, tmp_path):
+    repository = project(python=">=3.9")
+    artifacts = draftgate("build", "--project", repository.path).folder / "artifacts"
     modules = {
         "cp39-abi3-macosx_11_0_arm64": ["stable.abi3.so", "one.cpython-311-darwin.so", "plain.so"],
         "cp311-abi3-macosx_11_0_arm64": ["newest.cpython-311-darwin.so", "__init__.cpython-311-darwin.so"],
@@ -52,9 +54,9 @@ def test_a_tag_that_admits_a_python_which_cannot_load_a_module(built, check, env
     }
     for tag, names in modules.items():
         target = tmp_path / "dist" / f"acme-1.2.0-{tag}.whl"
-        copy_wheel(built.run / "artifacts" / WHEEL, target, {f"acme/{name}": "" for name in names})
-    shutil.copy(built.run / "artifacts" / SDIST, tmp_path / "dist")
-    run = check(built.project, "--artifacts", tmp_path / "dist", only="files")
+        copy_wheel(artifacts / WHEEL, target, {f"acme/{name}": "" for name in names})
+    shutil.copy(artifacts / SDIST, tmp_path / "dist")
+    run = check(repository, "--artifacts", tmp_path / "dist", only="files")
 
     told = {found["where"].split("/")[1].split(".")[0]: found for found in run.findings("files.abi-tag")}
     assert {module: found["level"] for module, found in told.items()} == {

@@ -77,7 +77,7 @@ def test_code_that_is_too_new_for_requires_python(project, check):
         "src/acme/chooser.py": GUARDED,
         "src/acme/modern.py": MATCH,
     }
-    run = check(project(files), only="metadata")
+    run = check(project(files, python=">=3.9"), only="metadata")
     assert {(found["where"], found["level"]) for found in run.findings("metadata.too-new")} == {
         ("wheel!acme/syntax.py", "error"),
         ("wheel!acme/library.py", "error"),

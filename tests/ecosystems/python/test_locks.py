@@ -193,7 +193,9 @@ def test_a_uv_lock_gives_what_uv_exports(env, tmp_path):
         '[project.optional-dependencies]\nx = ["feature"]\ndev = ["for-tests"]\n[dependency-groups]\n'
         'dev = ["for-tests"]'
     )
-    (tmp_path / "pyproject.toml").write_text(pyproject(dependencies=dependencies, tables=tables))
+    (tmp_path / "pyproject.toml").write_text(
+        pyproject(dependencies=dependencies, tables=tables, python=">=3.9")
+    )
     export = [
         "export",
         "--no-index",
