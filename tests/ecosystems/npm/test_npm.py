@@ -362,6 +362,15 @@ def test_a_given_tarball_is_held_against_our_build(package, check, tmp_path):
     }
 
 
+def test_a_given_tarball_is_examined_though_the_commit_does_not_build(package, check, tmp_path):
+    repository = package(scripts={"build": "exit 1"}, main="absent.js")
+    own = json.loads((repository.path / "package.json").read_bytes())
+    (tmp_path / "acme-1.2.0.tgz").write_bytes(tarball(own))
+    run = check(repository, "--artifacts", tmp_path / "acme-1.2.0.tgz")
+
+    assert (run.status("build"), run.status("install"), run.has_draft) == ("FAIL", "FAIL", False)
+
+
 @pytest.mark.parametrize(
     ("files", "fields", "why"),
     [

@@ -50,7 +50,7 @@ def adopt(job: Job, subject: Subject, source: Checkout, given: Sequence[Labelled
         name, message = given[1].archive.path.name, "A release has one tarball, and this is a second."
         return Outcome([finding("build.other-project", name, message, "Give --artifacts only one.")])
     own = build(job, subject, source, job.folder("own"))
-    product = own.product and own.product._replace(
-        version=given[0].version, archives=(given[0].archive,), elsewhere=True
-    )
+    # Though that build fails, the tarball can be examined.
+    tree = own.product.tree if own.product else None
+    product = Built(given[0].name, given[0].version, (given[0].archive,), source, elsewhere=True, tree=tree)
     return Outcome(own.findings, product=product)
