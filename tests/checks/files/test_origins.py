@@ -119,6 +119,17 @@ class TestArchivesBuiltElsewhere:
         )
         assert (run.exit_code, run.codes) == (3, {"files.unverified"})
 
+    @pytest.mark.parametrize(("version", "is_faulty"), [("2.1", False), ("2.2", True)])
+    def test_an_sdist_that_lists_no_dependencies(self, project, check, tmp_path, version, is_faulty):
+        repository = project(dependencies=["helper"])
+        own = check(repository, only="build").folder / "artifacts"
+        with tarfile.open(own / SDIST) as sdist:
+            written = sdist.extractfile(f"{ROOT}/PKG-INFO").read().decode()
+        rest = written.partition("\n")[2].replace("Requires-Dist: helper\n", "")
+        changed = {"PKG-INFO": f"Metadata-Version: {version}\n{rest}"}
+        run = check(repository, "--artifacts", copy_both(own, tmp_path / "dist", sdist=changed), only="files")
+        assert places(run) == ({("files.unexplained", "sdist!PKG-INFO")} if is_faulty else set())
+
     def test_faults_of_form(self, built, check, tmp_path):
         link = zipfile.ZipInfo("acme/link")
         link.external_attr = (stat.S_IFLNK | 0o777) << 16

@@ -12,6 +12,8 @@ from packaging.utils import canonicalize_name
 from draftgate import text
 from draftgate.ecosystems.python import declared, distribution, markers
 
+_DEPENDENCY = "the dependency"
+
 
 def disagreement(name: str, content: bytes, own: bytes | None) -> str:
     """Returns how this metadata file departs from ours, in what an installer or an index acts on."""
@@ -19,9 +21,16 @@ def disagreement(name: str, content: bytes, own: bytes | None) -> str:
         return ""
     read = _entry_points if name.endswith("entry_points.txt") else _fields
     given, expected = set(read(content)), set(read(own or b""))
+    if name.endswith("PKG-INFO") and not _binds_dependencies(content):
+        expected -= {claim for claim in expected - given if claim.startswith(_DEPENDENCY)}
     differing = {"adds": given - expected, "lacks": expected - given}
     parts = [f"{verb} {text.some(sorted(claims), 3)}" for verb, claims in differing.items() if claims]
     return f"Beside what the commit builds, it {' and '.join(parts)}." if parts else ""
+
+
+def _binds_dependencies(content: bytes) -> bool:
+    """Before version 2.2, installers ask the back end instead, and setuptools often lists none here."""
+    return parse_email(content)[0].get("metadata_version") not in ("1.0", "1.1", "1.2", "2.1")
 
 
 def _entry_points(content: bytes) -> Iterator[str]:
@@ -35,7 +44,7 @@ def _fields(content: bytes) -> Iterator[str]:
         condition = markers.render(markers.parse(needed.marker)) if needed.marker else ""
         extras = f"[{','.join(sorted(map(canonicalize_name, needed.extras)))}]" if needed.extras else ""
         wanted = f"{canonicalize_name(needed.name)}{extras}{needed.url or needed.specifier}"
-        yield f"the dependency `{'; '.join(filter(None, (wanted, condition)))}`"
+        yield f"{_DEPENDENCY} `{'; '.join(filter(None, (wanted, condition)))}`"
     if allowed := SpecifierSet(declared.specifier(fields.get("requires_python", ""))):
         yield f"`Requires-Python: {allowed}`"
     addresses = {fields.get("home_page"), fields.get("download_url")}
