@@ -9,6 +9,7 @@ import pytest
 
 from draftgate import text
 from draftgate.codes import finding
+from draftgate.errors import GateError
 from draftgate.model import Observation, Outcome
 from draftgate.policy import verdict
 from draftgate.policy.exceptions import PLACEHOLDER_REASON
@@ -131,6 +132,12 @@ def test_the_entry_in_a_remedy_covers_its_finding(found):
 def test_settings_as_editors_save_them(encoding):
     saved = "# café\r\n\r\ncommands = ['echo é']\r\n".encode(encoding)
     assert load_policy({"release/policy.toml": saved}.get).settings.commands == ["echo é"]
+
+
+@pytest.mark.parametrize(("written", "said"), [("3.10", "reads 3.10 as 3.1"), ('">=3.9"', "is no version")])
+def test_a_list_of_runtimes_holds_versions(written, said):
+    with pytest.raises(GateError, match=said):
+        load_policy({"release/policy.toml": f"runtimes.versions = [18, {written}]".encode()}.get)
 
 
 def test_star_patterns_agree_with_regular_expressions():

@@ -165,11 +165,12 @@ class Search:
 def extent(
     lab: Lab, start: Runtime, main: Runtime, fails: Callable[[Runtime], bool | None]
 ) -> tuple[list[Runtime], Runtime]:
-    """Returns the runtimes that fail, from `start` toward the main one, and the first that works."""
-    low, high = sorted((start.series, main.series))
-    between = {one.series: one for one in ends.admitted(lab.promised, main) if low < one.series < high}
-    failing = [start]
-    for runtime in sorted(between.values(), reverse=start > main):
+    """Returns the runtimes around `start` that fail, and the first toward the main one that works."""
+    by_series = {one.series: one for one in ends.admitted(lab.promised, main)} | {start.series: start}
+    toward_main = sorted({*by_series.values(), main}, reverse=start > main)
+    place = toward_main.index(start)
+    failing = [start, *itertools.takewhile(fails, reversed(toward_main[:place]))]
+    for runtime in itertools.takewhile(lambda one: one != main, toward_main[place + 1 :]):
         if (result := fails(runtime)) is False:
             return sorted(failing), runtime
         failing += [runtime] if result else []

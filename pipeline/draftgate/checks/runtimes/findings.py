@@ -68,7 +68,7 @@ def _told(lab: Lab, cause: Cause) -> tuple[str, str, str]:
             f"{mend}, or {_narrowing(lab, cause.runtimes, cause.works_on)}.",
         )
     if cause.kind == "too old":
-        where = f"with {name} {cause.failing}, which the package admits"
+        where = f"on {_series([runtime])} with {name} {cause.failing}, which the package admits"
         if not cause.turn:
             return where, " It works with the newest.", f"Raise the lower bound of {name}."
         lowest = cause.turn[1]
