@@ -73,3 +73,15 @@ def test_an_undeclared_package_is_a_warning_only_if_guarded_or_unused_and_known(
     assert told["unlike.py"]["remedy"].startswith("Declare `unlike-its-module`")
     assert told["called.py"]["detail"] == "acme/uses.py:2 imports acme.called."
     assert "users get leaf 2.0" in told["moved_on.py"]["message"]
+
+
+def test_its_own_exception_asks_for_set_up_if_the_previous_release_raised_it_too(project, check, tmp_path):
+    code = "class NoSettings(Exception): ...\nraise NoSettings\n"
+    metadata = b"Metadata-Version: 2.4\nName: acme\nVersion: 1.1.0\n"
+    files = {"acme/__init__.py": b"", "acme/old.py": code.encode(), "acme-1.1.0.dist-info/METADATA": metadata}
+    previous = write_wheel(tmp_path, "acme", "1.1.0", files)
+    repository = project({"src/acme/old.py": code, "src/acme/new.py": code})
+    run = check(repository, "--previous", previous, only="install")
+
+    levels = {found["where"]: found["level"] for found in run.findings()}
+    assert levels == {"wheel!acme/old.py": "warning", "wheel!acme/new.py": "error"}

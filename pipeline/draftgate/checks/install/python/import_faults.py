@@ -1,5 +1,6 @@
 """Tells a broken import from a module that is optional, or not meant for this system."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -151,10 +152,13 @@ class ImportJudge:
             )
         # A framework's own error, such as Django's for missing settings, asks for set-up. It is no fault.
         is_raised_here = failure.places and self._own_path(failure.places[-1][0])
-        needs_setup = not failure.is_builtin and not is_raised_here
+        # So does one of the package's own, if the previous release raised it too.
+        ran = [own for file, _, _ in failure.places if (own := self._own_path(file))]
+        needs_setup = not failure.is_builtin and (not is_raised_here or self._known.ran_as_before(ran))
         is_optional = (needs_setup or target.is_doubtful) and not is_essential
         code = "install.optional-import" if is_optional else "install.import-failed"
-        message = f"{module} cannot be imported: {text.one_line(failure.error):.300}"
+        error = failure.error.replace(f"{self._site_packages}{os.sep}", "")
+        message = f"{module} cannot be imported: {text.one_line(error):.300}"
         remedy = "Add the module or file that it needs to the wheel, or mend the code."
         if failure.missing_is_standard:
             remedy = "Run the gate on a system that has that module, or import it only there."

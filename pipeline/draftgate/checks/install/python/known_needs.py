@@ -47,8 +47,7 @@ class KnownNeeds:
         before = self._previous()
         if before is None:
             return False
-        old = {distribution.installed_path(member.name): member.sha256 for member in before.members}
-        new = {distribution.installed_path(member.name): member.sha256 for member in self._wheel.members}
+        old, new = _digests(before), _digests(self._wheel)
         needs = {(written.name.partition(".")[0], written.when) for written in statement}
         # A module that was there, and did without the package, has users whom this breaks.
         is_same = (path in old and old[path] == new.get(path)) or any(
@@ -58,6 +57,13 @@ class KnownNeeds:
         )
         dropped = sorted(_production_names(before) - _production_names(self._wheel))
         return is_same and not self._provider(module, dropped, [])
+
+    def ran_as_before(self, paths: list[str]) -> bool:
+        """Returns whether the previous wheel had these files too, and no data that this one lacks."""
+        before = self._previous()
+        old, new = _digests(before) if before else {}, _digests(self._wheel)
+        data = (path for path in old if not path.endswith(".py") and ".dist-info/" not in path)
+        return all(old.get(path) == new.get(path) for path in paths) and all(path in new for path in data)
 
     def _provider(self, module: str, required: list[str], mentioned: list[str]) -> str | None:
         """A name that does not tell is looked up, if it is a requirement and not just a word in a text."""
@@ -123,6 +129,10 @@ def _tox_lines(settings: dict[str, Any]) -> Iterator[str]:
             yield from _tox_lines(value)
         elif key == "deps":
             yield from map(str, value) if isinstance(value, list) else str(value).splitlines()
+
+
+def _digests(wheel: Archive) -> dict[str, str]:
+    return {distribution.installed_path(each.name) or each.name: each.sha256 for each in wheel.members}
 
 
 def _production_names(wheel: Archive) -> set[str]:
