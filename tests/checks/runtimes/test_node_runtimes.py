@@ -74,3 +74,10 @@ def test_a_bound_that_is_too_low(package, check, env):
     (found,) = run.check("runtimes")["findings"]
     assert found["level"] == "error" and found["remedy"].startswith('Require `"lib": "^1.2.0"`.')
     assert "fresh is not a function" in what_it_shows(found, env, lines=30)
+
+
+def test_another_node_is_the_main_one_if_that_on_path_is_not_admitted(package, check, env):
+    offer(env, "nodejs-18")
+    run = check(package({}, engines={"node": "^18"}), only="runtimes")
+
+    assert (run.exit_code, tried(run)) == (0, {("18", "newest", "tests")})

@@ -16,7 +16,8 @@ def of_cause(lab: Lab, cause: Cause, others: Sequence[Symptom], *, is_strict: bo
     subject = f"The test {symptom.name} fails" if is_test else f"{symptom.name} cannot be loaded"
     circumstance, turn, remedy = _told(lab, cause)
     extra = f" with `{cause.setup.extra}`" if cause.setup.extra else ""
-    error = f"{text.one_line(symptom.error):.300}".rstrip(".")
+    first_line = symptom.error.strip().partition("\n")[0]
+    error = f"{text.one_line(first_line):.300}".rstrip(".:")
     more = f" Also failing: {text.some((other.name for other in others), 3)}." if others else ""
     if symptom.excuse and not is_strict:
         remedy = f"{symptom.excuse} If users are affected: {remedy[0].lower()}{remedy[1:]}"

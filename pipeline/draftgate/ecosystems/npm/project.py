@@ -4,15 +4,30 @@ import functools
 from pathlib import Path
 from typing import NamedTuple
 
+import nodesemver
+
 from draftgate.ecosystems.npm import locks
 from draftgate.ecosystems.npm.manager import ManagerPin, admits_node, find_node
 from draftgate.ecosystems.npm.manifest import Package, Workspace
 from draftgate.ecosystems.protocol import Automation
+from draftgate.errors import Blocked
 from draftgate.policy.settings import Settings
+from draftgate.programs import runtimes
 from draftgate.source.checkout import Checkout
 
 _HOSTED_NODES = (24, 22, 20, 18)
-_find_node = functools.cache(find_node)
+
+
+@functools.cache
+def _find_node(wanted: str) -> tuple[Path, str]:
+    """Returns the Node on PATH, or if the project does not admit that, the newest at hand that it does."""
+    try:
+        return find_node(wanted)
+    except Blocked:
+        for node in reversed(runtimes.at_hand("node")):
+            if nodesemver.satisfies(node.version, wanted or "*", True):
+                return node.path, f"v{node.version}"
+        raise
 
 
 class NpmProject(NamedTuple):
