@@ -35,7 +35,11 @@ def test_a_healthy_release_says_everywhere_where_it_was_tried(project, check, en
         "tests/test_acme.py": unit_tests(greeting="self.assertEqual(acme.greet(), 'hello')"),
         "src/acme/__init__.py": "import sys\n\nif sys.version_info >= (3, 11):\n    from . import _new\n"
         + GREET,
-        "src/acme/_new.py": "import tomllib\n",
+        "src/acme/_new.py": "from . import _helper\n",
+        "src/acme/choice.py": "import importlib, sys\n\n"
+        "importlib.import_module('._named' if sys.version_info >= (3, 11) else '.choice', 'acme')\n\n"
+        "def later():\n    if sys.version_info < (3, 11):\n        return\n    from . import _late\n",
+        **{f"src/acme/_{name}.py": "import tomllib\n" for name in ("helper", "named", "late")},
     }
     run = check(project(files, python=">=3.9", dependencies=["helper>=1.0"], tables=UNITTEST))
 
@@ -66,6 +70,45 @@ def test_a_python_between_the_ends_is_tried_where_the_imports_turn(project, chec
 
     (found,) = run.findings("runtimes.import-failed")
     assert "on Python 3.10:" in found["message"]
+
+
+def test_a_marker_that_stops_one_python_short(project, check, env):
+    offer(env, "python-3.9", "python-3.10")
+    code = "try:\n    import tomllib\nexcept ImportError:\n    import helper\n"
+    needs = ["helper; python_version < '3.10'"]
+    run = check(
+        project({"src/acme/__init__.py": code + GREET}, python=">=3.9", dependencies=needs), only="runtimes"
+    )
+
+    (found,) = run.findings("runtimes.import-failed")
+    assert (found["level"], "on Python 3.10:" in found["message"]) == ("error", True)
+
+
+def test_an_import_inside_a_function_is_a_warning(project, check, env):
+    offer(env, "python-3.9")
+    files = {
+        "src/acme/late.py": "def now():\n    from datetime import UTC, date\n    import absent\n",
+        "src/acme/toml.py": "def read():\n    try:\n        import tomllib\n"
+        "    except ImportError:\n        import tomli\n",
+        "src/acme/fine.py": "def now():\n    import json\n    if NEW:\n        import tomllib\n",
+    }
+    run = check(project(files, python=">=3.9"), only="runtimes")
+
+    found = by_level(run)
+    assert found.keys() == {("warning", f"wheel!acme/{name}.py") for name in ("late", "toml")}
+    assert "No module named 'tomli'" in what_it_shows(found["warning", "wheel!acme/toml.py"], env)
+
+
+def test_an_import_that_a_test_or_a_program_reaches_is_an_error(project, check, env):
+    offer(env, "python-3.9")
+    files = {
+        "src/acme/__init__.py": "def zone():\n    from datetime import UTC\n",
+        "src/acme/__main__.py": "from contextlib import chdir\n",
+        "tests/test_acme.py": unit_tests(zone="acme.zone()"),
+    }
+    run = check(project(files, python=">=3.9", tables=UNITTEST), only="runtimes")
+
+    assert by_level(run).keys() == {("error", f"wheel!acme/__{name}__.py") for name in ("init", "main")}
 
 
 def test_a_failed_test_is_an_error_only_if_the_package_raised(project, check, env):

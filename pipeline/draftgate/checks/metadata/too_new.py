@@ -5,7 +5,7 @@ from pathlib import Path
 from draftgate import layout
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
-from draftgate.ecosystems.python import declared, distribution, markers, probing
+from draftgate.ecosystems.python import conditional, declared, distribution, markers, probing, written_imports
 from draftgate.errors import Blocked
 from draftgate.model import Finding
 from draftgate.programs.job import Job
@@ -30,6 +30,7 @@ def check(job: Job, built: Built, python: Path) -> list[Finding]:
     if not done.ok:
         message = f"Reading the wheel's code {done.describe()}.\n{done.tail(3)}"
         raise Blocked(message, "Read logs/metadata.log.")
+    guarded = conditional.modules_of(wheel, written_imports.read(wheel)) if answers else set()
     oldest = ".".join(map(str, lowest[:2]))
     return [
         finding(
@@ -37,7 +38,7 @@ def check(job: Job, built: Built, python: Path) -> list[Finding]:
             wheel.where(modules[answer["module"]].name),
             f"`Requires-Python` admits Python {oldest}, which cannot run this: {answer['why']}.",
             f"Raise `requires-python`, or rewrite it for Python {oldest}.",
-            level="warning" if answer["guarded"] else None,
+            level="warning" if answer["guarded"] or answer["module"] in guarded else None,
             line=answer["line"],
         )
         for answer in answers

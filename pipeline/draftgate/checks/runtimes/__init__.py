@@ -97,5 +97,7 @@ def _visit(
 
 
 def _once(findings: list[Finding]) -> list[Finding]:
-    """Returns each fault once, though several ends may have met it."""
-    return list({(found.code, found.place, found.remedy, found.level): found for found in findings}.values())
+    """Returns each fault once, though several ends may have met it, or a load and a test."""
+    errors = {found.place for found in findings if found.level == "error"}
+    kept = (found for found in findings if found.level == "error" or found.place not in errors)
+    return list({(found.code, found.place, found.remedy, found.level): found for found in kept}.values())

@@ -65,7 +65,7 @@ def _told(lab: Lab, cause: Cause) -> tuple[str, str, str]:
         mend = "Declare what it needs there" if cause.symptom.missing else "Mend the code for it"
         return (
             f"on {_series(cause.runtimes)}",
-            f" The runtime is the cause: it works on {_series([cause.works_on])}.",
+            f" The runtime is the cause: it works on {_exactly(cause.works_on)}.",
             f"{mend}, or {_narrowing(lab, cause.runtimes, cause.works_on)}.",
         )
     if cause.kind == "too old":
@@ -95,6 +95,11 @@ def _told(lab: Lab, cause: Cause) -> tuple[str, str, str]:
 def _series(listed: Sequence[Runtime]) -> str:
     *first, last = (dotted(runtime.series) for runtime in listed)
     return f"{listed[0].kind.capitalize()} {' and '.join(filter(None, (', '.join(first), last)))}"
+
+
+def _exactly(runtime: Runtime) -> str:
+    # Node gains features within a series.
+    return str(runtime) if runtime.kind == "node" else _series([runtime])
 
 
 def _narrowing(lab: Lab, failing: Sequence[Runtime], works_on: Runtime) -> str:

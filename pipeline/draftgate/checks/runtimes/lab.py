@@ -11,6 +11,7 @@ from draftgate.programs.job import Job
 from draftgate.programs.runtimes import Runtime
 
 IN_THE_TESTS = "It was not raised in the package or a dependency, so only the tests may be at fault."
+MAY_NOT_RUN = "That function may never be called there."
 
 
 class Setup(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Literal
 from draftgate.checks.runtimes import causes, findings, loads
 from draftgate.checks.runtimes.ends import End, Untried
 from draftgate.checks.runtimes.explaining import Explainer
-from draftgate.checks.runtimes.lab import Installed, Lab, Setup, Unresolvable
+from draftgate.checks.runtimes.lab import MAY_NOT_RUN, Installed, Lab, Setup, Unresolvable
 from draftgate.checks.runtimes.loads import Control
 from draftgate.checks.runtimes.suite import Suite
 from draftgate.errors import Blocked
@@ -27,6 +27,7 @@ class Visit:
         self._explainer = Explainer(lab, job, main, is_strict)
         self._numbers = itertools.count()
         self._is_new = False
+        self._told: set[tuple[str, int | None]] = set()
         self.findings: list[Finding] = []
         self.untried: list[Untried] = []
         self.notes: list[str] = []
@@ -64,14 +65,15 @@ class Visit:
         repeater = functools.partial(loads.repeater, self._lab)
         for installed, symptoms in loads.faults(self._lab, self._control, plain, self._with_extra):
             self.findings += self._explainer.findings(installed, symptoms, repeater)
+            # A test that reaches such an import shows that it does run.
+            self._told |= {(one.where, one.line) for one in symptoms if one.excuse != MAY_NOT_RUN}
         self.evidence = "load" if self._is_new else None
         return True
 
     def _test(self, suite: Suite) -> None:
         try:
             installed = self._install(Setup(self.end.runtime, for_tests=True))
-            told = {(found.where, found.line) for found in self.findings}
-            symptoms = suite.faults(installed, told) if self._is_new else None
+            symptoms = suite.faults(installed, self._told) if self._is_new else None
         except Blocked:
             # Tests that do not work in the main environment either are for `tests` to tell.
             if suite.passes_in_main:

@@ -18,7 +18,7 @@ IMPORT_TIMEOUT_SECONDS = 300
 
 class Loadable(NamedTuple):
     reference: str
-    """`module`, or `module:attribute`."""
+    """`module`, `module:attribute`, or `module|fallback`."""
     member: str
     group: str = ""
     """For an entry point, with `name`."""
@@ -37,6 +37,9 @@ class Loadable(NamedTuple):
     @property
     def statement(self) -> str:
         """Returns the Python code that loads it."""
+        preferred, _, fallback = self.reference.partition("|")
+        if fallback:
+            return f"try: import {preferred}\nexcept ImportError: import {fallback}"
         attribute = self.reference.partition(":")[2]
         return f"import {self.module}" + (f"; {self.module}.{attribute}" if attribute else "")
 

@@ -1,6 +1,7 @@
 """The imports that a wheel's source spells out, for what importing its modules cannot show."""
 
 import ast
+import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -11,6 +12,10 @@ from draftgate.ecosystems.python.syntax import parse_python
 
 When = Literal["always", "on a call", "under a condition", "if present"]
 
+AFTER_A_VERSION_TEST = "after a test of version_info"
+"""The condition of what follows an `if` that leaves a function on some Pythons."""
+
+_ASKS_THE_VERSION = re.compile(r"version_info|hexversion|(?<![A-Za-z])PY_?[23]")
 _CATCHES_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError", "Exception", "BaseException")
 
 
@@ -65,6 +70,16 @@ def _statements(
     for child in ast.iter_child_nodes(node):
         if not isinstance(child, ast.expr):
             yield from _statements(child, when, conditions)
+        if when == "on a call" and _leaves_on_some_pythons(child):
+            conditions = (*conditions, AFTER_A_VERSION_TEST)
+
+
+def _leaves_on_some_pythons(node: ast.AST) -> bool:
+    return (
+        isinstance(node, ast.If)
+        and isinstance(node.body[-1], ast.Return | ast.Raise)
+        and bool(_ASKS_THE_VERSION.search(ast.unparse(node.test)))
+    )
 
 
 def _tolerates_absence(node: ast.AST) -> bool:

@@ -19,12 +19,12 @@ def matter_on(
 ) -> bool:
     """Returns whether an import may fail on this Python, though it works on an older and a newer one."""
     for written in imports:
-        if any(condition.startswith("def ") for condition in written.conditions):
+        is_late = any(condition.startswith("def ") for condition in written.conditions)
+        if is_late and "except" not in written.conditions:
             continue
         turns = {int(minor) for condition in written.conditions for minor in _MINOR.findall(condition)}
         top = written.name.partition(".")[0]
-        is_fallback = written.when != "if present" and "except" in written.conditions
-        if is_fallback and top not in modules and top not in sys.stdlib_module_names:
+        if "except" in written.conditions and top not in modules and top not in sys.stdlib_module_names:
             declaring = [needed for needed in needs if may_provide(needed.name, top)]
             # On the oldest Python another dependency may happen to bring it.
             if not declaring:

@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 from collections.abc import Iterable, Mapping
 from importlib import metadata
 from pathlib import Path
@@ -10,10 +11,10 @@ from packaging.utils import canonicalize_name
 
 from draftgate import layout
 from draftgate.archives.archive import Archive
-from draftgate.checks.runtimes.lab import IN_THE_TESTS, Symptom
-from draftgate.checks.runtimes.python import branches, conditions, versions
+from draftgate.checks.runtimes.lab import IN_THE_TESTS, MAY_NOT_RUN, Symptom
+from draftgate.checks.runtimes.python import branches, late_imports, versions
 from draftgate.ecosystems.protocol import Raised, TestRun
-from draftgate.ecosystems.python import distribution, loading, written_imports
+from draftgate.ecosystems.python import conditional, distribution, loading, written_imports
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.import_names import may_provide
 from draftgate.ecosystems.python.loading import Failure, Loadable
@@ -21,6 +22,12 @@ from draftgate.programs.runtimes import Runtime
 from draftgate.programs.uv import VirtualEnv
 
 MOST_TRACE_LINES = 6
+_BUILT_WITHOUT = "That Python seems to have been built without a part of its library."
+# These are the parts that need a library of the system.
+_OPTIONAL_PART = re.compile(
+    r"No module named '(?:_?(?:tkinter|curses|sqlite3|lzma|bz2|ssl|ctypes|g?dbm|zstd)|readline|zlib)'"
+    r"|cannot open shared object file"
+)
 
 
 class Diagnosis:
@@ -28,12 +35,18 @@ class Diagnosis:
         self._wheel, self._project = wheel, project
         self._paths = set(distribution.installed_paths(wheel))
         self._modules = distribution.modules(self._paths)
-        self.targets = {
-            _name(one): one for one in (*loading.modules_of(wheel), *loading.entry_points_of(wheel))
-        }
+
+    @functools.cached_property
+    def targets(self) -> dict[str, Loadable]:
+        loaded = (*loading.modules_of(self._wheel), *loading.entry_points_of(self._wheel))
+        return {_name(one): one for one in loaded} | {late.name: late.target for late in self._late.values()}
 
     def of_load(self, failure: Failure, venv: VirtualEnv) -> Symptom:
         target, site = failure.target, venv.site_packages
+        error = failure.error.replace(f"{site}{os.sep}", "")
+        if late := self._late.get(target):
+            excuse = _BUILT_WITHOUT if _OPTIONAL_PART.search(error) else MAY_NOT_RUN * late.is_in_a_function
+            return Symptom(late.name, error, self._wheel.where(target.member), late.line, excuse=excuse)
         places = [(_inside(file, site), line, code) for file, line, code in failure.places]
         own = [(path, line, code) for path, line, code in places if path in self._paths]
         path, line, code = own[-1] if own else (target.member, None, "")
@@ -45,7 +58,9 @@ class Diagnosis:
         )
         missing = failure.missing if is_foreign else ""
         excuse = ""
-        if target.is_doubtful and not is_essential:
+        if _OPTIONAL_PART.search(error):
+            excuse = _BUILT_WITHOUT
+        elif target.is_doubtful and not is_essential:
             excuse = "It may be data or a test, which nobody imports."
         elif own and own[-1] == places[-1] and code.startswith(("raise ", "assert ")) and not is_essential:
             excuse = "The module itself refuses to load there, so this may be meant."
@@ -56,7 +71,6 @@ class Diagnosis:
             if any(may_provide(needed.name, missing) for needed in self._project.extras[extra])
         ]
         trace = _trace((path, line) for path, line, _ in places)
-        error = failure.error.replace(f"{site}{os.sep}", "")
         return Symptom(_name(target), error, self._wheel.where(path), line, trace, missing, extras, excuse)
 
     def of_tests(self, result: TestRun, venv: VirtualEnv, production: Mapping[str, str]) -> list[Symptom]:
@@ -87,7 +101,9 @@ class Diagnosis:
         is_asserted = not own and raised.error.startswith("AssertionError")
         is_raised_here = (own and own[-1] == places[-1]) or (is_in_a_dependency and not is_asserted)
         excuse = "" if is_raised_here else IN_THE_TESTS
-        if raised.is_warning:
+        if _OPTIONAL_PART.search(raised.error):
+            excuse = _BUILT_WITHOUT
+        elif raised.is_warning:
             excuse = "It is only a warning, which the tests turn into an error."
         where, line = (
             (self._wheel.where(own[-1][0]), own[-1][1])
@@ -100,7 +116,9 @@ class Diagnosis:
 
     def is_conditional(self, name: str) -> bool:
         target = self.targets[name]
-        names = (target.module, *distribution.parents(target.module))
+        importer = distribution.modules([target.member]) if target in self._late else ()
+        module = next(iter(importer), target.module)
+        names = (module, *distribution.parents(module))
         return not target.group and any(module in self._conditional for module in names)
 
     def branches_on(self, runtime: Runtime) -> bool:
@@ -112,8 +130,13 @@ class Diagnosis:
         return written_imports.read(self._wheel)
 
     @functools.cached_property
+    def _late(self) -> dict[Loadable, late_imports.LateImport]:
+        needs = self._project.with_extras((), production=True)
+        return {late.target: late for late in late_imports.of(self._imports, self._modules, needs)}
+
+    @functools.cached_property
     def _conditional(self) -> set[str]:
-        return conditions.behind_a_condition(self._imports, self._modules)
+        return conditional.modules_of(self._wheel, self._imports)
 
 
 def _name(target: Loadable) -> str:

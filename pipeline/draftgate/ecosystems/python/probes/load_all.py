@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import importlib.util
 import json
 import os
 import sys
@@ -11,6 +12,9 @@ import warnings
 
 
 def load(target: str, must_be_callable: bool) -> None:
+    preferred, _, target = target.rpartition("|")
+    if preferred and importlib.util.find_spec(preferred.partition(".")[0]):
+        return
     module, _, attributes = target.partition(":")
     loaded: object = importlib.import_module(module)
     for attribute in filter(None, attributes.split(".")):
