@@ -86,7 +86,10 @@ PARSERS = {
         '[[fixture]]\npath = "tests/a"\nsha256 = "ab"\n',
     ),
     "decisions.json": (read_decisions, _stored("decisions.json")),
-    "report.json": (lambda path: terminal.outcome(StoredRun.open(path).report), _stored("run/report.json")),
+    "report.json": (
+        lambda path: terminal.outcome(StoredRun.open(path).report, verbose=False),
+        _stored("run/report.json"),
+    ),
     **{name: (_draft, _stored(f"run/draft/{name}")) for name in ("release.json", "approval.json")},
     "CHANGELOG.md": (
         _of_text(lambda written: changelog_entry(written, Version("1.2"))),

@@ -53,9 +53,11 @@ _COMMIT = (
     _path("--policy DIR", "read settings and exceptions from this folder instead"),
 )
 _JSON = _flag("--json", "print only report.json on standard output")
+_VERBOSE = _flag("--verbose", "print every check and warning in full")
 _OUTPUT = (
     _path("--out DIR", "the run folder, which must not exist (default: a new one)"),
     _JSON,
+    _VERBOSE,
     _flag("--public-log", "print only counts of secrets, not their places"),
 )
 _NEW_RUN = (*_COMMIT, *_OUTPUT)
@@ -116,7 +118,7 @@ _VERIFY = (
     _value("--tag", "refuse a draft of another tag"),
     _value("--commit ID", "refuse a draft of another commit"),
 )
-_SHOW = (_STORED_RUN, _JSON, _path("--html FILE", "also write the report's page to this file"))
+_SHOW = (_STORED_RUN, _JSON, _VERBOSE, _path("--html FILE", "also write the report's page to this file"))
 _RUNS = (_value("--prune DAYS", "remove those of this age or older, unless approved", type=_days),)
 _MERGE = (_path("runs RUN", "each platform's run folder", nargs="+"), *_OUTPUT)
 _AUDIT = (
@@ -135,7 +137,7 @@ _FIXTURES = (
     _value("--origin TEXT", "where the new fixtures came from", default=""),
     _value("--license TEXT", "the new fixtures' licence", default=""),
 )
-_FILES = (*_COMMIT, _ARTIFACTS, _flag("--write", "write the list; without this, only compare"))
+_FILES = (*_COMMIT, _ARTIFACTS, _VERBOSE, _flag("--write", "write the list; without this, only compare"))
 _EXPLAIN = (_value("code CODE", "a finding's code, or a check for all of its codes"),)
 _RECORDS = (
     _path("folder DIR", "where the data goes; give it to --advisories afterwards"),

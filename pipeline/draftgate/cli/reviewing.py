@@ -27,7 +27,14 @@ def show(arguments: argparse.Namespace) -> int:
             )
         _write_page(run, html)
     again = f"draftgate {run.report.command}"
-    terminal.present(run.report, run.stored_report, run.folder, again=again, as_json=arguments.json)
+    terminal.present(
+        run.report,
+        run.stored_report,
+        run.folder,
+        again=again,
+        as_json=arguments.json,
+        verbose=arguments.verbose,
+    )
     return exit_code(run.report)
 
 

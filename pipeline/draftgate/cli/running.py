@@ -24,21 +24,21 @@ _NOT_REPEATED = ("--out", "--only")
 def check(arguments: argparse.Namespace) -> int:
     from draftgate.gate import check
 
-    return _present(check.run(_request(arguments), _progress()), arguments)
+    return _present(check.run(_request(arguments), _progress(arguments)), arguments)
 
 
 def build(arguments: argparse.Namespace) -> int:
     from draftgate.gate import check
 
-    return _present(check.build_only(_request(arguments), _progress())[0], arguments)
+    return _present(check.build_only(_request(arguments), _progress(arguments))[0], arguments)
 
 
 def scan(arguments: argparse.Namespace) -> int:
     from draftgate.gate import scan
 
     if arguments.paths:
-        return _present(scan.of_paths(_request(arguments), arguments.paths, _progress()), arguments)
-    return _present(scan.of_commit(_request(arguments), _progress()), arguments)
+        return _present(scan.of_paths(_request(arguments), arguments.paths, _progress(arguments)), arguments)
+    return _present(scan.of_commit(_request(arguments), _progress(arguments)), arguments)
 
 
 def audit(arguments: argparse.Namespace) -> int:
@@ -50,14 +50,16 @@ def audit(arguments: argparse.Namespace) -> int:
             raise UsageError("--last-release and --ref each name a commit.", "Give one or the other.")
         request = request._replace(ref=audit.last_release(arguments.project))
     if arguments.lock:
-        return _present(audit.of_lock(request, arguments.lock, arguments.since, _progress()), arguments)
-    return _present(audit.of_commit(request, arguments.since, _progress()), arguments)
+        return _present(
+            audit.of_lock(request, arguments.lock, arguments.since, _progress(arguments)), arguments
+        )
+    return _present(audit.of_commit(request, arguments.since, _progress(arguments)), arguments)
 
 
 def snapshot(arguments: argparse.Namespace) -> int:
     from draftgate.gate import snapshot
 
-    return _present(snapshot.run(_request(arguments), arguments.repository, _progress()), arguments)
+    return _present(snapshot.run(_request(arguments), arguments.repository, _progress(arguments)), arguments)
 
 
 def merge(arguments: argparse.Namespace) -> int:
@@ -69,9 +71,9 @@ def merge(arguments: argparse.Namespace) -> int:
 def files(arguments: argparse.Namespace) -> int:
     from draftgate.gate import listing
 
-    update = listing.propose(_request(arguments), _progress(), {})
+    update = listing.propose(_request(arguments), _progress(arguments), {})
     if isinstance(update, Finished):
-        Screen(sys.stdout).show(*terminal.outcome(update.report))
+        Screen(sys.stdout).show(*terminal.outcome(update.report, verbose=arguments.verbose))
         return update.exit_code
     return _apply(update, arguments, "each line approves a file")
 
@@ -109,8 +111,8 @@ def download_advisories(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _progress() -> Progress:
-    return Progress(Screen(sys.stderr))
+def _progress(arguments: argparse.Namespace) -> Progress:
+    return Progress(Screen(sys.stderr), verbose=arguments.verbose)
 
 
 def _request(arguments: argparse.Namespace) -> Request:
@@ -122,7 +124,15 @@ def _request(arguments: argparse.Namespace) -> Request:
 def _present(finished: Finished, arguments: argparse.Namespace) -> int:
     report, stored, folder = finished.report, finished.stored_report, finished.folder
     again = _again(arguments.launcher, arguments.options)
-    terminal.present(report, stored, folder, again=again, as_json=arguments.json, public=arguments.public_log)
+    terminal.present(
+        report,
+        stored,
+        folder,
+        again=again,
+        as_json=arguments.json,
+        verbose=arguments.verbose,
+        public=arguments.public_log,
+    )
     return finished.exit_code
 
 

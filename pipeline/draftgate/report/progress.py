@@ -1,4 +1,4 @@
-"""Progress: a live table on a terminal, and one plain line for each check elsewhere."""
+"""Progress: a live table on a terminal, and elsewhere a plain line for each check, if that is asked for."""
 
 import contextlib
 import threading
@@ -6,16 +6,17 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 
 from draftgate.model import CheckResult
+from draftgate.report.check_table import ID_WIDTH, check_line
 from draftgate.report.screen import Screen, StyledLine, line
-from draftgate.report.terminal import ID_WIDTH, check_line
 
 _SECONDS_BETWEEN_LINES = 5.0
 _SPINNER = "-\\|/"
 
 
 class Progress:
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: Screen, *, verbose: bool = False) -> None:
         self._screen = screen
+        self._verbose = verbose
         self._lock = threading.Lock()
         self._running: dict[str, float] = {}
         self._finished: dict[str, CheckResult] = {}
@@ -39,8 +40,9 @@ class Progress:
 
     def finish(self, result: CheckResult) -> None:
         self._finished[result.id] = result
-        # No reason here: it could quote a secret that the scan has yet to find.
-        if not self._screen.is_terminal:
+        # A failure is told at once, since whoever reads a log need not wait for the rest.
+        if not self._screen.is_terminal and (self._verbose or result.status == "FAIL"):
+            # No reason here: it could quote a secret that the scan has yet to find.
             with self._lock:
                 self._screen.show(line(f"{result.id}: {result.status} after {result.seconds:.1f} s"))
 

@@ -1,6 +1,7 @@
 """Lines of styled text on a terminal, and plain lines anywhere else. All is masked, and none is markup."""
 
 import functools
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -15,6 +16,15 @@ if TYPE_CHECKING:
 
 Piece = str | tuple[str, str]
 """Words, or words with their style."""
+COLUMNS = 80
+STYLES = {
+    **dict.fromkeys(("PASS", "VALIDATED", "VALIDATED_WITH_LIMITATIONS"), "green"),
+    **dict.fromkeys(("FAIL", "FAILED", "error"), "red"),
+    **dict.fromkeys(("BLOCKED", "INCOMPLETE", "gap"), "yellow"),
+    "NOT_RUN": "dim",
+    "warning": "magenta",
+}
+_CUT = "..."
 _DIFF_STYLES = {"+": "green", "-": "red"}
 # A CI runner obeys a line that starts with `::error`, and wrapping may put any word first.
 _WORKFLOW_COMMAND = re.compile(r"(?<!\S):(?=:[A-Za-z])")
@@ -28,6 +38,45 @@ class StyledLine(NamedTuple):
         from rich.text import Text
 
         return Text.assemble(*self.pieces)
+
+    @property
+    def plain(self) -> str:
+        return "".join(piece if isinstance(piece, str) else piece[0] for piece in self.pieces)
+
+    def rows(self, columns: int) -> int:
+        """Returns how many rows it takes on a terminal of that width."""
+        if (width := self.indent + _width(self.plain)) <= columns:
+            return 1
+        if not self.indent:
+            return math.ceil(width / columns)
+        from rich.console import Console
+
+        return len(self.styled().wrap(Console(), columns - self.indent))
+
+    def cut(self, columns: int) -> "StyledLine":
+        """Returns it no wider than that. It is masked already, so no part of a secret is left."""
+        if self.indent + _width(self.plain) <= columns:
+            return self
+        from rich.cells import set_cell_size
+
+        room, pieces = columns - self.indent - len(_CUT), []
+        for piece in self.pieces:
+            words, style = (piece, "") if isinstance(piece, str) else piece
+            words = words.replace("\t", " ")
+            if _width(words) > room:
+                pieces.append((set_cell_size(words, room) + _CUT, style))
+                break
+            pieces.append((words, style))
+            room -= _width(words)
+        return self._replace(pieces=tuple(pieces))
+
+
+def _width(words: str) -> int:
+    if words.isascii():
+        return len(words.expandtabs())
+    from rich.cells import cell_len
+
+    return cell_len(words.expandtabs())
 
 
 def line(*pieces: Piece, indent: int = 0) -> StyledLine:
@@ -59,6 +108,10 @@ class Screen:
 
         return Console(file=self._stream, highlight=False)
 
+    @property
+    def columns(self) -> int:
+        return max(self.console.width, COLUMNS) if self.is_terminal else COLUMNS
+
     def prompt(self, question: str) -> None:
         self._stream.write(_inert(question))
         self._stream.flush()
@@ -66,8 +119,7 @@ class Screen:
     def show(self, *lines: StyledLine) -> None:
         for shown in lines:
             if not self.is_terminal:
-                words = (piece if isinstance(piece, str) else piece[0] for piece in shown.pieces)
-                self._stream.write(f"{' ' * shown.indent}{''.join(words)}\n")
+                self._stream.write(f"{' ' * shown.indent}{shown.plain}\n")
             elif shown.indent:
                 from rich.padding import Padding
 

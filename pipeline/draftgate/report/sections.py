@@ -4,6 +4,9 @@ from draftgate import text
 from draftgate.model import Finding, Report
 from draftgate.report.grouping import grouped
 
+TRIED_IN = "Tried in"
+UNFINISHED = "Not checked"
+
 
 def sections(report: Report) -> list[tuple[str, list[str]]]:
     """Returns what a reader must know beside the open findings, by heading. No section is empty."""
@@ -17,8 +20,8 @@ def sections(report: Report) -> list[tuple[str, list[str]]]:
     every = [
         ("Accepted by an exception", accepted),
         *_changes(report),
-        ("Tried in", [*map(str, report.environments)]),
-        ("Not checked", unfinished),
+        (TRIED_IN, [*map(str, report.environments)]),
+        (UNFINISHED, unfinished),
         ("Limitations", report.limitations),
         ("Notices", report.notices),
     ]
