@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from draftgate.adoption import entry_files, pin, workflows
+from draftgate.adoption import entry_files, pin, version_setting, workflows
 from draftgate.adoption.pin import GatePin
 from draftgate.ecosystems import detection
 from draftgate.ecosystems.protocol import Automation
@@ -16,7 +16,7 @@ from draftgate.forges import DEFAULT, FORGES
 from draftgate.forges.protocol import Forge
 from draftgate.gate import listing
 from draftgate.policy import exceptions, file_list, parsing
-from draftgate.policy.loading import folder_reader, load_policy
+from draftgate.policy.loading import POLICY_FILE, folder_reader, load_policy
 from draftgate.policy.settings import Settings
 from draftgate.products.subject import Request
 from draftgate.programs import shell
@@ -64,6 +64,10 @@ def propose(options: Options, progress: Progress) -> Proposal:
     automation = ecosystem.project.automation(project)
     edits, notes = _entries(project, pinned, with_nox=automation.node is None)
     edits += _protection(project, automation)
+    stated = ecosystem.versioning.stated(project)
+    if settings.version_from != "tag" and version_setting.is_needed(stated, _own_tags(repository)):
+        edits = _with_version_from(project, edits)
+        notes.append(f'The version {stated} is a placeholder, so releases need `version_from = "tag"`.')
     example = (Path(__file__).with_name("templates") / "exceptions.toml").read_text("utf-8")
     edits += _created(project / exceptions.FILE, example)
     setup = _setup(repository, settings, pinned, options, automation)
@@ -152,6 +156,19 @@ def _protection(project: Path, automation: Automation) -> list[Edit]:
     )
 
 
+def _with_version_from(project: Path, edits: list[Edit]) -> list[Edit]:
+    """Returns the edits with that setting. One of them may change the same file already."""
+    is_pyproject = load_policy(folder_reader(project)).is_in_pyproject
+    path = project / ("pyproject.toml" if is_pyproject else POLICY_FILE)
+    earlier = next((edit for edit in edits if edit.path == path), None)
+
+    def change(existing: str | None) -> str:
+        base = earlier.after.decode().replace("\r\n", "\n") if earlier else existing or ""
+        return version_setting.added(base, is_pyproject=is_pyproject)
+
+    return [edit for edit in edits if edit is not earlier] + _edited(path, change)
+
+
 def _created(path: Path, content: str) -> list[Edit]:
     if obstacle := next((folder for folder in path.parents if folder.exists() and not folder.is_dir()), None):
         raise UsageError(f"{obstacle} is a file, and draftgate needs a folder of that name.", "Rename it.")
@@ -227,11 +244,19 @@ def _forge_of(repository: Repository) -> Forge:
     return DEFAULT
 
 
+def _name(repository: Repository) -> str:
+    return (
+        detection.declared_name(folder_reader(repository.git.folder / repository.prefix)) or repository.label
+    )
+
+
+def _own_tags(repository: Repository) -> list[tags.VersionTag]:
+    return tags.of_project(repository.git.lines("tag"), _name(repository), repository.prefix)
+
+
 def _tag_prefixes(repository: Repository) -> tuple[str, ...]:
     """Returns what stands before the version in this project's tags."""
-    declared = detection.declared_name(folder_reader(repository.git.folder / repository.prefix))
-    name = declared or repository.label
-    own_tags = tags.of_project(repository.git.lines("tag"), name, repository.prefix)
+    name, own_tags = _name(repository), _own_tags(repository)
     newest = max(own_tags, key=lambda tag: tag.version, default=None)
     # Until it has tags, a subfolder's are taken to carry its name. Plain ones may be another project's.
     if newest is None and repository.prefix:

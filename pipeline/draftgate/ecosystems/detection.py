@@ -2,6 +2,7 @@
 
 import functools
 import posixpath
+import re
 from pathlib import Path
 
 from draftgate import text
@@ -22,6 +23,13 @@ from draftgate.source.repository import Repository
 
 ECOSYSTEMS = {"python": python.ecosystem, "npm": npm.ecosystem}
 DECLARATIONS = (*MANIFESTS, "setup.cfg", "Pipfile", FILE)
+_OFFERS = {"exports", "bin", "files", "module", "types", "typings", "browser", "style", "publishConfig"}
+# `npm init` makes `main` of whatever script lies beside it.
+_TOOL_SETTINGS = re.compile(r"(?i)\..*|.*\.(?:config|conf|mix)\.\w+|(?:gulp|grunt)file\..*")
+_ONLY_TOOLING = (
+    "package.json offers nothing to import or to run, so the Python package is released. To release the npm "
+    'package, set `ecosystem = "npm"`.'
+)
 
 
 def declared_name(read: Reader) -> str | None:
@@ -45,6 +53,12 @@ def ecosystem_of(
     read, names = functools.partial(repository.read, commit), set(repository.names(commit))
     manifest, package = ProjectManifest.of_commit(read), Package(read(FILE) if FILE in names else None)
     publishes = {"python": manifest.builds_a_package, "npm": package.publishes}
+    if settings.version_from == "tag" and package.name and not package.is_private:
+        publishes["npm"] = True
+    is_tooling = (
+        all(publishes.values()) and settings.ecosystem is None and not _offers_something(package, names)
+    )
+    publishes["npm"] &= not is_tooling
     python_files = sorted(names & {*locks.TOOLS, REQUIREMENTS}) or (
         ["pyproject.toml"] if manifest.declares_a_package else []
     )
@@ -60,7 +74,7 @@ def ecosystem_of(
         _refuse_other_managers(repository, commit)
     inner = ECOSYSTEMS[chosen](settings, index)
     if publishes[chosen] and settings.kind != "source":
-        return inner
+        return inner._replace(notices=[_ONLY_TOOLING] * is_tooling)
 
     paths = repository.git.records(
         "ls-tree", "-r", "-z", "--name-only", commit, "--", f":(literal)./{repository.prefix}"
@@ -83,6 +97,13 @@ def ecosystem_of(
         if others
         else 'Commit a pyproject.toml or a package.json, or set `kind = "source"`.',
     )
+
+
+def _offers_something(package: Package, names: set[str]) -> bool:
+    """Returns whether a package.json is for users, and does not just list tools and scripts."""
+    main = posixpath.normpath(package.string("main") or "index.js")
+    is_leftover = (main == "index.js" and main not in names) or _TOOL_SETTINGS.fullmatch(main)
+    return package.is_malformed or not is_leftover or bool(package.fields.keys() & _OFFERS)
 
 
 def _source_notice(chosen: str, manifest: ProjectManifest, package: Package, others: list[str]) -> str:

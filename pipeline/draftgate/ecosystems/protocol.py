@@ -217,6 +217,22 @@ class Project(Protocol):
     def automation(self, project: Path) -> Automation: ...
 
 
+class Versioning(Protocol):
+    """Where a project's files state its own version."""
+
+    def stated(self, project: Path) -> str | None:
+        """Returns the version that a file spells out for the build, if there is one."""
+
+    def spelt(self, version: str) -> str | None:
+        """Returns the version as this ecosystem writes it, or None if it has no such version."""
+
+    def marked(self, checkout: Checkout, *, with_siblings: bool) -> Mapping[Path, bytes]:
+        """Returns files with `version_marks.MARK` in place of the version. It changes none.
+
+        `with_siblings` also marks the packages of its workspace that have the same placeholder.
+        """
+
+
 class ArchiveFormat(Protocol):
     def is_archive(self, path: Path) -> bool:
         """Returns whether a file is named like one that this ecosystem publishes."""
@@ -280,6 +296,7 @@ class Ecosystem(NamedTuple):
     environments: Environments
     published: Callable[[Job, Checkout, Built], Published | None]
     """Gives None for a project that is marked private, whose name must not reach an index."""
+    versioning: Versioning
     notices: Sequence[str] = ()
     """Why it was chosen, where the user may not expect it."""
 

@@ -36,7 +36,10 @@ class Policy(NamedTuple):
 
     def placed(self, remedy: str) -> str:
         """Returns the remedy with each table named as it is in the file that has the project's settings."""
-        return remedy if self.is_in_pyproject else _TABLE_IN_A_REMEDY.sub(rf"[\1] in {POLICY_FILE}", remedy)
+        if self.is_in_pyproject:
+            return remedy
+        remedy = remedy.replace("under [tool.draftgate]", f"at the top of {POLICY_FILE}")
+        return _TABLE_IN_A_REMEDY.sub(rf"[\1] in {POLICY_FILE}", remedy)
 
 
 def load_policy(read: Reader) -> Policy:

@@ -123,6 +123,7 @@ class CompatibilitySettings(Struct, frozen=True):
 class Settings(Struct, frozen=True):
     kind: Literal["package", "source"] | None = None
     ecosystem: Literal["python", "npm"] | None = None
+    version_from: Literal["manifest", "tag"] = "manifest"
     python: str | None = None
     prepare: list[Command] = []
     commands: list[Command] = []

@@ -20,6 +20,8 @@ from draftgate.source import tags
 NONE = "none"
 _REMEDY = "Give --previous the archives of this project's previous release, or `none`."
 _FIRST = "a first release: no lower version has a tag here"
+# Until a tag gives it a version, a commit follows the newest release, whatever its placeholder says.
+_AFTER_EVERY_RELEASE = Version("9999!0")
 
 
 class Previous(NamedTuple):
@@ -47,6 +49,8 @@ def _find(step: Step[Subject]) -> Previous:
     if given == NONE:
         return Previous(why_none="no previous release, as --previous says")
     version = _version(built.version)
+    if step.subject.settings.version_from == "tag" and not built.elsewhere and not _is_tagged(step):
+        version = _AFTER_EVERY_RELEASE
     if given:
         opened = _open(ecosystem, built, archives_in(Path(given), ecosystem, "--previous"))
         versions = {_version(labelled.version) for labelled in opened}
@@ -82,6 +86,10 @@ def _find(step: Step[Subject]) -> Previous:
     if not archives:
         raise Blocked(f"{previous} has no archive of a kind that can be compared.", _REMEDY)
     return Previous(archives, version in published.versions)
+
+
+def _is_tagged(step: Step[Subject]) -> bool:
+    return bool(step.subject.request.tag or tags.of_release(step[CHECKOUT], step[BUILD].name, None))
 
 
 def _open(ecosystem: Ecosystem, built: Built, paths: Iterable[Path]) -> list[Labelled]:

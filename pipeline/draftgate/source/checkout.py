@@ -1,6 +1,7 @@
 """The checked-out commit, as the checks see it."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,17 @@ from draftgate.programs import scratch
 from draftgate.programs.git import Git
 from draftgate.source.clone import TreeEntry
 from draftgate.source.copying import copy_or_link, in_turn, same
+
+
+class Stamp(NamedTuple):
+    """A version that was written over the commit's."""
+
+    version: str
+    around: Mapping[str, tuple[bytes, ...]]
+    """For each file that has it, the text before, between and after its places."""
+
+    def content(self, path: str) -> bytes:
+        return self.version.encode().join(self.around[path])
 
 
 class Checkout(NamedTuple):
@@ -25,6 +37,7 @@ class Checkout(NamedTuple):
     whole_history: bool
     has_files: bool = True
     """False for a clone that is only read through git, and so has no working tree."""
+    stamp: Stamp | None = None
 
     @property
     def project(self) -> Path:

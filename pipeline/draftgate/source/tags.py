@@ -18,6 +18,8 @@ class VersionTag(NamedTuple):
     family: str
     """What stands before the version, normalized: `name` in `name-v1.2.0`."""
     version: Version
+    written: str
+    """The version as the tag spells it."""
 
 
 def version_of(written: str) -> Version | None:
@@ -32,7 +34,7 @@ def version_of(written: str) -> Version | None:
 def parse(tag: str) -> VersionTag | None:
     for start in _VERSION_START.finditer(tag):
         if version := version_of(tag[start.end() :]):
-            return VersionTag(tag, _normalize(tag[: start.start()]), version)
+            return VersionTag(tag, _normalize(tag[: start.start()]), version, tag[start.end() :])
     return None
 
 
@@ -44,6 +46,11 @@ def of_project(everywhere: Collection[str], name: str, folder: str) -> list[Vers
     if folder and named:
         return named
     return [tag for tag in every if tag.family in (*own, *_GENERIC_FAMILIES)] or _sole_family(everywhere)
+
+
+def is_named_after(tag: VersionTag, name: str, folder: str) -> bool:
+    """Returns whether the tag is this project's alone, and not the whole repository's."""
+    return tag.family in _own_families(name, folder)
 
 
 def _own_families(name: str, folder: str) -> set[str]:

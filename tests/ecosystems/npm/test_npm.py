@@ -196,13 +196,6 @@ def test_what_a_tarball_must_not_hold(package, check):
         dependencies={"near": "file:near"},
         scripts={"prepack": prepack},
     )
-    repository.commit(
-        {
-            "package-lock.json": (repository.path / "package-lock.json")
-            .read_text()
-            .replace('"1.2.0"', '"1.1.9"')
-        }
-    )
     run = check(repository, only="files,metadata,version,audit")
     assert (places(run), {found["level"] for found in run.findings()}) == (
         {
@@ -211,7 +204,6 @@ def test_what_a_tarball_must_not_hold(package, check):
             ("files.source-map", "tarball!lib/a.js.map"),
             ("files.modified", "tarball!index.js"),
             ("metadata.local-dependency", "tarball!package.json"),
-            ("version.mismatch", "package-lock.json"),
             ("audit.unauditable", "package-lock.json!near"),
         },
         {"error", "gap"},

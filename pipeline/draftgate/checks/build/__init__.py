@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from draftgate import text
 from draftgate.archives.archive import Unreadable
-from draftgate.checks.build import npm, python
+from draftgate.checks.build import npm, python, stamping
 from draftgate.checks.build import source as source_release
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built, Labelled
@@ -64,6 +64,8 @@ def run(step: Step[Subject], given: Sequence[Path] = (), *, to_compare: bool = F
     """Builds the archives, unless they are `given`. `prepare` runs even so, for the tests' sake."""
     job, subject, source = step.job, step.subject, step[CHECKOUT]
     is_snapshot = subject.ecosystem.is_source
+    if subject.settings.version_from == "tag" and not is_snapshot:
+        source = stamping.stamped(job, subject, source, given)
     if subject.settings.prepare and not is_snapshot:
         source = source.copy(job.folder("prepared"))
         if failure := _prepare(job, subject, source):
@@ -80,7 +82,8 @@ def run(step: Step[Subject], given: Sequence[Path] = (), *, to_compare: bool = F
         return Outcome([failure])
     aside = {archive.path.name: archive.not_drafted for archive in built.archives if archive.not_drafted}
     told = [Limitation(f"{name} is not in the draft: {why}", "archive", name) for name, why in aside.items()]
-    return replace(outcome, limitations=[*outcome.limitations, *told])
+    notices = [*outcome.notices, *subject.ecosystem.notices]
+    return replace(outcome, limitations=[*outcome.limitations, *told], notices=notices)
 
 
 def _adopt(job: Job, subject: Subject, source: Checkout, given: Sequence[Path]) -> Outcome[Built]:

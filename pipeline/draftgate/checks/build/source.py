@@ -21,7 +21,8 @@ def build(
     name = str(project.declared_name(source))
     tagged = tags.parse(subject.request.tag or tags.of_release(source, name, None) or "")
     fallback = str(tagged.version) if tagged else f"0+g{source.commit:.12}"
-    version = project.declared_version(source) or fallback
+    is_from_the_tag = tagged and subject.settings.version_from == "tag"
+    version = fallback if is_from_the_tag else project.declared_version(source) or fallback
     findings, exportable = [], snapshot.select(source, ["*"], [])
     selections = {"include": (chosen.include, exportable), "exclude": (chosen.exclude, source.files)}
     for key, (patterns, entries) in selections.items():
@@ -40,7 +41,6 @@ def build(
         findings,
         {"archives": 1, "files": exported, "left_out": len(source.files) - exported},
         f"{archive.path.name}, with {exported:,} of {text.count(len(source.files), 'file')}",
-        notices=list(subject.ecosystem.notices),
         product=Built(name, version, (archive,), unpacked),
     )
 

@@ -25,12 +25,14 @@ from draftgate.filesystem.digests import link_target
 from draftgate.model import Finding, PublishedFile
 from draftgate.products import BUILD, CHECKOUT
 from draftgate.products.subject import Subject
-from draftgate.source.checkout import Checkout
+from draftgate.source import tags
+from draftgate.source.checkout import Checkout, Stamp
 from draftgate.source.clone import LINK_MODE
 
 MOST_DIFFS = 300
 _HOME_FOLDER = rb"(?<![\w.:/-])(?:/(?:home|Users)/[\w.-]+|/root|[A-Z]:\\+Users\\+[\w.-]+)[/\\][\w./\\-]+"
 _OVERLAP = 512
+_STAMP = "`version_from`, which wrote the release's version"
 _PREPARE = "`prepare`"
 
 
@@ -95,7 +97,14 @@ class Tracer:
         source = next((path for path in expected[:1] if self._inside(self._commit, path)), "")
         source = source or (not is_vouched and twin and self._blob_like(twin)) or ""
         content, original = stream.read(MAX_COMPARED_BYTES), self._read(source) if source else None
-        known = provenance.explain(member, content, original) or Explanation("unexplained", "")
+        stamp = self._prepared.stamp
+        if stamp and (
+            stamped := next((path for path in accepted if _is_stamped(stamp, path, member, content)), "")
+        ):
+            file = replace(file, origin="generated", source=stamped, made_by=_STAMP)
+            return replace(file, diff=self._diff(file, self._read(stamped), content)), content
+        given = stamp.content(source) if stamp and source in stamp.around else original
+        known = provenance.explain(member, content, given) or Explanation("unexplained", "")
         if known.origin == "unexplained":
             known = (
                 self._declaration(archive, member) or self._prepare_output(member, expected, source) or known
@@ -185,6 +194,15 @@ class Tracer:
                 )
                 return
             carried = piece[-_OVERLAP:]
+
+
+def _is_stamped(stamp: Stamp, path: str, member: Member, content: bytes) -> bool:
+    """Returns whether only the version was written in. A build elsewhere may spell it in another way."""
+    if path not in stamp.around or len(content) < member.size:
+        return False
+    found = re.fullmatch(rb"([\w.+!-]{1,100})".join(map(re.escape, stamp.around[path])), content)
+    spellings = {tags.version_of(each.decode()) for each in found.groups()} if found else set()
+    return spellings == {tags.version_of(stamp.version)}
 
 
 def _escaped(name: str) -> str:

@@ -6,6 +6,7 @@ from packaging.version import Version
 
 from draftgate.checks.version import npm, python
 from draftgate.codes import finding
+from draftgate.ecosystems import version_marks
 from draftgate.ecosystems.protocol import Built
 from draftgate.engine import Check, Node, Scope, Step
 from draftgate.model import Finding, Outcome
@@ -35,7 +36,7 @@ def run(step: Step[Subject]) -> Outcome[str]:
         remedy = "Use a version such as 1.2.0 or 1.2.0rc1."
         return Outcome([finding("version.mismatch", built.archives[-1].role, message, remedy)])
     claims = _CLAIMS[subject.ecosystem.name](subject, built)
-    remedy = "Take the version from one place, and write the lock again after it changes."
+    remedy = "Take the version from one place, and build every archive from this commit."
     findings = [
         finding(
             "version.mismatch",
@@ -58,12 +59,14 @@ def run(step: Step[Subject]) -> Outcome[str]:
         notice = (
             "This commit has no version tag, so the run is a rehearsal. To try one, add `--tag vVERSION`."
         )
+        if subject.settings.version_from == "tag" and not built.elsewhere:
+            notice += f" Without one, `version_from` leaves the version at {built.version}."
         if others := [other for other in checkout.tags if tags.parse(other)]:
             notice += f" {', '.join(others)} was taken to be another project's."
         summary = f"{built.version}, untagged"
         return Outcome(findings, {"places": len(claims)}, summary, notices=[notice], product=notes.markdown)
 
-    findings += _against_tag(tag, version, built.version)
+    findings += _against_tag(subject, built, tag, version)
     if notes.changelog and not notes.from_changelog:
         message = f"The changelog has no entry for {built.version}, so the notes cannot come from it."
         findings.append(
@@ -74,17 +77,40 @@ def run(step: Step[Subject]) -> Outcome[str]:
     )
 
 
-def _against_tag(tag: str, version: Version, written: str) -> Iterator[Finding]:
-    parsed, where = tags.parse(tag), f"tag {tag}"
+def _against_tag(subject: Subject, built: Built, tag: str, version: Version) -> Iterator[Finding]:
+    parsed, where, written = tags.parse(tag), f"tag {tag}", built.version
     if parsed is None or parsed.version not in (version, tags.version_of(written.partition("+")[0])):
         message = (
-            f"The tag names {parsed.version if parsed else 'no version'}, but the archives are {version}."
+            f"The tag names {parsed.written if parsed else 'no version'}, but the archives are {written}."
         )
-        remedy = (
-            "Set the version, commit it, and tag that commit. If the version comes from git, check that "
-            "`prepare` changes no tracked file."
-        )
-        yield finding("version.mismatch", where, message, remedy)
+        yield finding("version.mismatch", where, message, _remedy(subject, built, parsed))
     if "+" in written:
         message = f"{version} is a local version, which the index refuses."
         yield finding("version.local", where, message, f"Release it without `+{version.local}`.")
+
+
+def _remedy(subject: Subject, built: Built, tag: tags.VersionTag | None) -> str:
+    versioning, setting = subject.ecosystem.versioning, '`version_from = "tag"` under [tool.draftgate]'
+    if tag is None or not (built.is_snapshot or versioning.spelt(tag.written)):
+        return "Use a tag whose version the index takes, such as v1.2.0 or v1.2.0-rc.1."
+    if built.elsewhere:
+        return (
+            f"Build the archives again with the version {tag.written}. If CI writes the tag's version over "
+            f"the manifest's, also set {setting}."
+        )
+    if subject.settings.version_from == "tag":
+        return (
+            "`version_from` did not reach the place that the build reads. State the version in the manifest. "
+            "If it comes from git, check that `prepare` changes no tracked file."
+        )
+    if version_marks.is_placeholder(built.version):
+        return f"{built.version} is a placeholder. To release the tag's version, set {setting}."
+    if not built.is_snapshot and versioning.stated(built.source.project) is None:
+        return (
+            "If the version comes from git, check that `prepare` changes no tracked file. If CI gives it to "
+            f"the build, set {setting}."
+        )
+    return (
+        f"Set the version to {tag.written}, commit that, and move the tag there. Or, if the tag alone gives "
+        f"the version, set {setting}."
+    )

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.advisories.matching import NPM
-from draftgate.ecosystems.npm import archive_format, production
+from draftgate.ecosystems.npm import archive_format, production, versioning
 from draftgate.ecosystems.npm.environments import NpmEnvironments
 from draftgate.ecosystems.npm.manifest import FILE, Package
 from draftgate.ecosystems.npm.project import NpmProject
@@ -27,7 +27,15 @@ def ecosystem(settings: Settings, indexes: IndexSettings) -> Ecosystem:
 
     dependencies = NpmDependencies(environments)
     return Ecosystem(
-        "npm", "npm", NPM, NpmProject(settings), archive_format, dependencies, environments, published
+        "npm",
+        "npm",
+        NPM,
+        NpmProject(settings),
+        archive_format,
+        dependencies,
+        environments,
+        published,
+        versioning,
     )
 
 

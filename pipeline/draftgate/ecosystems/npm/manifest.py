@@ -56,9 +56,11 @@ class Package:
 
     @property
     def publishes(self) -> bool:
-        return self.is_malformed or bool(
-            self.name and self.version and self.fields.get("private") not in (True, "true")
-        )
+        return self.is_malformed or bool(self.name and self.version and not self.is_private)
+
+    @property
+    def is_private(self) -> bool:
+        return self.fields.get("private") in (True, "true")
 
     @property
     def optional_peers(self) -> set[str]:
@@ -110,14 +112,13 @@ class Workspace:
         is_listing = "workspaces" in Package.in_folder(self.root).fields
         return is_listing or (self.root / "pnpm-workspace.yaml").is_file()
 
+    def members(self, checkout: Checkout) -> list[Path]:
+        inside = (folder for folder in package_folders(checkout) if folder.is_relative_to(self.root))
+        return [folder for folder in inside if _lists(self.root, folder.relative_to(self.root).as_posix())]
+
     def local_dependencies(self, checkout: Checkout, *kinds: str) -> list[Path]:
         """Returns the folders of the workspace's packages that the project needs, in the order to build."""
-        by_name = {
-            Package.in_folder(folder).name: folder
-            for folder in package_folders(checkout)
-            if folder.is_relative_to(self.root)
-            and _lists(self.root, folder.relative_to(self.root).as_posix())
-        }
+        by_name = {Package.in_folder(folder).name: folder for folder in self.members(checkout)}
         seen = {self.project}
 
         def below(folder: Path) -> Iterator[Path]:

@@ -12,7 +12,7 @@ from typing import Any
 
 from packaging.requirements import Requirement
 from packaging.specifiers import SpecifierSet
-from packaging.utils import canonicalize_name, canonicalize_version
+from packaging.utils import canonicalize_name
 
 from draftgate.ecosystems.python import declared, locks, markers, poetry
 from draftgate.ecosystems.python.config_files import by_name, read_toml, table
@@ -74,10 +74,6 @@ def _against_uv_record(
     if not own:
         yield f"it lacks the project, {name}"
         return
-    version, locked_version = manifest.project.get("version"), own[0].get("version")
-    has_versions = not production_only and version and locked_version
-    if has_versions and canonicalize_version(str(version)) != canonicalize_version(locked_version):
-        yield f"it has version {locked_version} of the project, not {version}"
     lowest = markers.lowest_python(manifest.requires_python)
     is_alone = "members" not in table(document, "manifest")
     if is_alone and manifest.requires_python and lowest != markers.lowest_python(document["requires-python"]):
