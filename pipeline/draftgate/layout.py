@@ -48,6 +48,8 @@ _PURPOSES = {
     "tooling": (Role.HIDDEN, Role.BENCHMARKS),
 }
 _TEST_MODULE = re.compile(r"_?(?:unit_?)?tests?|test_\w+|\w+_tests?|conftest|testsuite")
+_TEST_FILE = re.compile(r"(test_).+(\.py)|.+(_tests?\.py|[._-](?:test|spec)\.[cm]?[jt]sx?)")
+_CODE = re.compile(r".+\.(?:py[ix]?|[cm]?[jt]sx?|vue|svelte|[ch](?:pp)?|cc|rs|go)")
 # These packages mark a list as one for development.
 _PLAINLY_TOOLS = (
     r"(?:sphinx|mkdocs|flake8|types-|tox|nox|pylint|myst).*|mypy|ruff|black|isort|pre-commit|pyright"
@@ -80,6 +82,20 @@ def is_product(path: str) -> bool:
 def is_test(module: str) -> bool:
     """Returns whether a module, or a package above it, is named as tests are."""
     return any(_TEST_MODULE.fullmatch(part) for part in module.split("."))
+
+
+def is_code(path: str) -> bool:
+    return bool(_CODE.fullmatch(path))
+
+
+def is_test_file(path: str) -> bool:
+    return glob_of_tests(path) is not None
+
+
+def glob_of_tests(path: str) -> str | None:
+    """Returns a glob for the names that a runner collects as it does this file's, if it collects that."""
+    named = _TEST_FILE.fullmatch(path.rpartition("/")[2])
+    return f"{named[1] or ''}*{named[2] or named[3]}" if named else None
 
 
 def purpose(path: str) -> str | None:

@@ -110,3 +110,14 @@ def test_a_remedy_names_the_place_where_the_project_keeps_its_settings(files, pl
     failed = finding("tests.failed", "npm test", "Failed.", "Set `env` under [tool.draftgate.tests].")
     judging = verdict.Judge(load_policy(dict.fromkeys(files, b"").get), TODAY)
     assert judging.check(result("tests", failed)).findings[0].remedy == f"Set `env` under {place}."
+
+
+def test_a_warning_that_repeats_another_checks_error_goes_unless_the_policy_names_it():
+    lacking = finding("files.missing", "wheel!a", "It is not there.", "Build again.")
+    differing = [
+        finding("reproducible.differs", where, "It differs.", "Look.") for where in ("wheel!a", "wheel!b")
+    ]
+    observed = [result("files", lacking), result("reproducible", *differing)]
+    assert [found.where for found in judge().run(observed)[1].findings] == ["wheel!b"]
+    raising = judge(settings="levels = { 'reproducible.differs' = 'error' }")
+    assert [found.level for found in raising.run(observed)[1].findings] == ["error", "error"]

@@ -1,5 +1,6 @@
 """A project's whole policy, read from a commit or from a folder."""
 
+import datetime
 import hashlib
 import re
 from collections.abc import Callable
@@ -8,6 +9,7 @@ from typing import Any, NamedTuple
 
 from draftgate.errors import UsageError
 from draftgate.filesystem.files import read_within
+from draftgate.model import Finding
 from draftgate.policy import exceptions, file_list, ledger
 from draftgate.policy.exceptions import Exceptions, load_exceptions
 from draftgate.policy.file_list import ListedFile
@@ -33,6 +35,11 @@ class Policy(NamedTuple):
     """It is true if the project has its settings in pyproject.toml, or would put them there."""
     notices: tuple[str, ...] = ()
     """These name the files that seem to hold settings, and were not read."""
+
+    def asks_for(self, found: Finding) -> bool:
+        """Returns whether `levels` or an exception names it. Such a warning is told even if it is slight."""
+        is_covered = self.exceptions.covering(found, datetime.date.today()) is not None
+        return is_covered or found.code in self.settings.levels
 
     def placed(self, remedy: str) -> str:
         """Returns the remedy with each table named as it is in the file that has the project's settings."""

@@ -27,6 +27,7 @@ from draftgate.policy.exceptions import (
     entry_to_paste,
 )
 from draftgate.policy.loading import Policy
+from draftgate.policy.repeats import told_once
 
 EXPIRY_WARNING_DAYS = 14
 _EXIT_CODES: dict[Verdict, int] = {
@@ -77,6 +78,7 @@ class Judge(NamedTuple):
 
     def run(self, observations: Sequence[Observation]) -> list[CheckResult]:
         """Returns every check's result, with warnings about the exceptions that covered nothing."""
+        observations = told_once(observations, self.policy)
         judged = {observed.id: self.check(observed) for observed in observations}
         warnings: dict[str, list[Finding]] = {check: [] for check in judged}
         for entry in self.policy.exceptions.entries:

@@ -30,6 +30,8 @@ class Weakness(NamedTuple):
     path: str
     line: int
     annotation: str
+    quoted: str
+    """The text of the workflow that it is about."""
 
 
 def locate(job: Job, index: IndexSettings) -> Path:
@@ -74,4 +76,5 @@ def _weakness(found: dict[str, Any]) -> Weakness:
         Path(place["symbolic"]["key"]["Local"]["verbatim_path"]).as_posix(),
         place["concrete"]["location"]["start_point"]["row"] + 1,
         place["symbolic"]["annotation"],
+        place["concrete"]["feature"],
     )

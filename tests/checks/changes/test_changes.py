@@ -61,7 +61,6 @@ def test_the_surprising_comes_first(project, check, tmp_path):
         ("changes.removed", "wheel!acme/words.dat"),
         ("changes.public-name", "wheel!acme/legacy.py"),
         ("changes.python-range", "wheel!acme.dist-info/METADATA"),
-        ("changes.size", "wheel"),
     ]
     assert run.exit_code == 1
     assert run.findings("changes.public-name")[0]["message"].endswith("gone: acme.legacy, acme.wave.")
@@ -158,3 +157,33 @@ class TestTheIndex:
         run = check(clone, "--artifacts", built.run, only="changes", env=with_index(env, closed_address()))
         assert (run.exit_code, run.status("changes")) == (0, "BLOCKED")
         assert "`changes` did not complete: The index cannot be reached" in "".join(run.report["limitations"])
+
+
+def test_each_change_is_told_once_unless_the_policy_names_the_other_code(project, check, tmp_path):
+    left_out = {"acme/words.txt": b"a", "acme/extra.py": b"def more(): ...\n"}
+    gone = {"acme/tests/sample.json": b"", "acme_old.py": b""}
+    release(tmp_path / "old", "1.1.0", left_out | gone)
+    tables = "[tool.hatch.build.targets.wheel]\npackages = ['src/acme']\nexclude = ['words.txt', 'extra.py']"
+    files = {f"src/{name}": content for name, content in left_out.items()}
+    repository = project(files | {"src/acme/table.txt": "0 " * 400_000}, back_end="hatch", tables=tables)
+    run = check(repository, "--previous", tmp_path / "old", only="changes,files")
+    assert [(found["code"], found["where"]) for found in run.findings()] == [
+        ("files.missing", "src/acme/extra.py"),
+        ("files.missing-data", "src/acme/words.txt"),
+        ("changes.public-name", "wheel!acme_old.py"),
+        ("changes.size", "wheel"),
+    ]
+
+    levels = 'levels = { "changes.removed" = "error", "changes.entry-point" = "error" }'
+    repository.commit({"release/policy.toml": levels})
+    run = check(repository, "--previous", tmp_path / "old", only="changes,files")
+    errors = {found["code"] for found in run.findings() if found["level"] == "error"}
+    assert errors == {"changes.removed", "changes.entry-point"}
+
+
+def test_growth_that_both_archives_have_is_one_warning(project, draftgate, check):
+    repository = project(version="1.1.0")
+    before = draftgate("build", "--project", repository.path)
+    repository.commit({"pyproject.toml": pyproject(), "src/acme/table.txt": "0 " * 400_000})
+    run = check(repository, "--previous", before.folder, only="changes")
+    assert run.places == {("changes.size", "wheel", None)}

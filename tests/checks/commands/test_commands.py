@@ -82,6 +82,17 @@ def test_whitespace_is_one_warning_unless_it_is_raised(project, check, levels, e
     )
 
 
+def test_whitespace_outside_the_code_is_told_only_if_the_policy_names_it(project, check):
+    repository = project(
+        dict.fromkeys(("tests/input.txt", "tests/test_a.py", "a.test.js", "AUTHORS"), "a \n")
+    )
+    assert check(repository, only="commands").findings() == []
+    repository.commit(
+        {"release/exceptions.toml": '[[finding]]\ncode = "commands.whitespace"\nreason = "Old"\n'}
+    )
+    assert [found["excepted"] for found in check(repository, only="commands").findings()] == [True]
+
+
 @pytest.mark.parametrize(
     ("changed", "words"),
     [

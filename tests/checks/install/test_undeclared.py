@@ -14,12 +14,14 @@ ERRORS = {
     "was_declared.py": "import helper\n",
     "moved_on.py": "import leaf.gone\n",
 }
-WARNINGS = {
+GUARDED = {
     "fast.py": "import accelerator\n",
     "behind_fast.py": "import second_accelerator\n",
     "fallback.py": "import UserDict\n",
     "magic.py": "import IPython\n",
     "for_old.py": "import backport\n",
+}
+WARNINGS = {
     "serializers.py": "import rest_framework\n",
     "views.py": "import rest_framework\nfrom . import serializers\n",
     "piece/part.py": "import in_nox\n",
@@ -46,7 +48,7 @@ LISTS = {
 }
 
 
-def test_an_undeclared_package_is_a_warning_only_if_guarded_or_unused_and_known(
+def test_an_undeclared_package_is_nothing_if_guarded_and_a_warning_if_unused_and_known(
     project, check, shared, tmp_path
 ):
     def wheel(folder, name, version, files, more=""):
@@ -61,7 +63,7 @@ def test_an_undeclared_package_is_a_warning_only_if_guarded_or_unused_and_known(
     }
     wheel(tmp_path / "old", "acme", "1.1.0", before, "Requires-Dist: helper\n")
     wheel(shared / "wheels", "unlike_its_module", "1.0", {"other_name.py": ""}, "Metadata-Version: 2.1\n")
-    files = {f"src/acme/{path}": code for path, code in (ERRORS | WARNINGS | IMPORTERS).items()}
+    files = {f"src/acme/{path}": code for path, code in (ERRORS | GUARDED | WARNINGS | IMPORTERS).items()}
     run = check(project(files | LISTS, dependencies=["leaf"]), "--previous", tmp_path / "old", only="install")
 
     told = {found["where"].removeprefix("wheel!acme/"): found for found in run.findings()}
@@ -85,3 +87,26 @@ def test_its_own_exception_asks_for_set_up_if_the_previous_release_raised_it_too
 
     levels = {found["where"]: found["level"] for found in run.findings()}
     assert levels == {"wheel!acme/old.py": "warning", "wheel!acme/new.py": "error"}
+
+
+def test_a_request_for_set_up_is_told_only_if_the_policy_names_it(project, check, shared):
+    framework = "class ImproperlyConfigured(Exception): ...\nclass BadModel(Exception): ...\n"
+    framework += "def fail(kind):\n    raise kind('No.')\n"
+    metadata = b"Metadata-Version: 2.1\nName: frame\nVersion: 1.0\n"
+    write_wheel(
+        shared / "wheels",
+        "frame",
+        "1.0",
+        {"frame.py": framework.encode(), "frame-1.0.dist-info/METADATA": metadata},
+    )
+    raising = {"models": "ImproperlyConfigured", "admin": "ImproperlyConfigured", "schema": "BadModel"}
+    files = {
+        f"src/acme/{name}.py": f"import frame\nframe.fail(frame.{kind})\n" for name, kind in raising.items()
+    }
+    entry = '[[finding]]\ncode = "install.optional-import"\nwhere = "wheel!acme/admin.py"\nreason = "Known"\n'
+    run = check(project(files | {"release/exceptions.toml": entry}, dependencies=["frame"]), only="install")
+    assert {(found["where"], found["excepted"]) for found in run.findings()} == {
+        ("wheel!acme/admin.py", True),
+        ("wheel!acme/schema.py", False),
+    }
+    assert "1 left unloaded" in run.check("install")["reason"]

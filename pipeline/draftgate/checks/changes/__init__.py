@@ -1,7 +1,7 @@
 """changes: this release against the previous published one."""
 
 import datetime
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from draftgate import text
 from draftgate.archives.archive import Archive
@@ -9,7 +9,7 @@ from draftgate.checks.changes import members, npm, python
 from draftgate.codes import RULES, finding
 from draftgate.engine import Check, Node, Scope, Step
 from draftgate.model import Comparison, FileChange, Finding, Limitation, Outcome
-from draftgate.products import BUILD, CHECKOUT, COMPARISON, LOSSES, PREVIOUS
+from draftgate.products import BUILD, CHECKOUT, COMPARISON, LOSSES, PREVIOUS, PUBLISHED_FILES
 from draftgate.products.losses import Losses
 from draftgate.products.subject import Subject
 
@@ -18,8 +18,8 @@ _BY_ROLE = {"wheel": python.compare, "tarball": npm.compare}
 
 
 def declare(subject: Subject) -> Iterator[Node]:
-    # Asked for by itself, this check runs none of the previous release's code.
-    uses = [LOSSES] if subject.request.selects(LOSSES.id) else []
+    # Asked for by itself, this check runs none of the previous release's code, and tells all that it sees.
+    uses = [key for key in (LOSSES, PUBLISHED_FILES) if subject.request.selects(key.id)]
     needs = (BUILD, CHECKOUT, PREVIOUS)
     yield Check(COMPARISON.id, Scope.PACKAGE, run, needs=needs, uses=uses, required=False)
 
@@ -37,12 +37,15 @@ def run(step: Step[Subject]) -> Outcome[Comparison]:
     version, earlier = found.archives[0].version, [labelled.archive for labelled in found.archives]
     compared, unchanged = [], 0
     files: list[FileChange] = []
-    comparer = members.Comparer(ecosystem, checkout, version)
+    comparer = members.Comparer(step.subject, checkout, version, _missed_by_files(step))
     for role in sorted({archive.role for archive in built.archives}, reverse=True):
         after = built.archive(role)
         if before := ecosystem.archives.counterpart(after, earlier):
             difference = comparer.compare(before, after)
-            findings += [*difference.findings, *(_noticed(step, before, after) if role in _BY_ROLE else ())]
+            findings += [
+                *difference.findings,
+                *(_noticed(step, before, after, difference.left_out) if role in _BY_ROLE else ()),
+            ]
             files += difference.files
             unchanged += difference.unchanged
             compared.append(before.asset)
@@ -57,14 +60,30 @@ def run(step: Step[Subject]) -> Outcome[Comparison]:
     return Outcome(findings, counts | {"unchanged": unchanged}, summary, limitations, product=comparison)
 
 
-def _noticed(step: Step[Subject], before: Archive, after: Archive) -> list[Finding]:
-    """Returns what users will notice, but for what `compatibility` has told or disproved."""
-    compare = _BY_ROLE[after.role]
-    losses = step.get(LOSSES) if step.subject.request.selects(LOSSES.id) else None
-    found = list(compare(before, after, losses or Losses()))
-    exceptions, codes = step.subject.policy.exceptions, {each.code for each in found}
-    if losses and losses.told and exceptions.finding:
-        # An exception for one of these must not go stale because another check tells of the same loss.
-        untold = (each for each in compare(before, after, Losses()) if each.code not in codes)
-        found += [each for each in untold if exceptions.covering(each, datetime.date.today())]
+def _missed_by_files(step: Step[Subject]) -> set[str]:
+    """Returns the files and folders of which `files` has said that they are missing."""
+    observed = step.observed(PUBLISHED_FILES) if step.subject.request.selects(PUBLISHED_FILES.id) else ()
+    findings = (found for seen in observed for found in seen.outcome.findings)
+    missing = (found for found in findings if found.code in ("files.missing", "files.missing-data"))
+    return {place for found in missing for place in (found.where, *found.detail.splitlines())}
+
+
+def _noticed(
+    step: Step[Subject], before: Archive, after: Archive, left_out: Collection[str]
+) -> list[Finding]:
+    """Returns what users will notice, but for what is told elsewhere, or disproved by `compatibility`."""
+    compare, policy = _BY_ROLE[after.role], step.subject.policy
+    losses = (step.get(LOSSES) if step.subject.request.selects(LOSSES.id) else None) or Losses()
+    found = list(compare(before, after, losses, left_out))
+    # A level or an exception must not lose its finding because another tells of the same loss.
+    if policy.settings.levels or policy.exceptions.finding:
+        every = list(compare(before, after, losses, None))
+        asked = {each.code for each in every if policy.asks_for(each)}
+        found = [each for each in found if each.code not in asked] + [
+            each for each in every if each.code in asked
+        ]
+    if losses.told and policy.exceptions.finding:
+        codes = {each.code for each in found}
+        untold = (each for each in compare(before, after, Losses(), None) if each.code not in codes)
+        found += [each for each in untold if policy.exceptions.covering(each, datetime.date.today())]
     return found

@@ -1,6 +1,6 @@
 """What the users of one tarball will notice in the next."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import nodesemver
 
@@ -16,7 +16,10 @@ from draftgate.products.losses import Losses
 _WHERE = f"tarball!{FILE}"
 
 
-def compare(before: Archive, after: Archive, losses: Losses) -> Iterator[Finding]:
+def compare(
+    before: Archive, after: Archive, losses: Losses, left_out: Collection[str] | None
+) -> Iterator[Finding]:
+    """With None for `left_out`, a change is told beside the loss that follows from it."""
     old, new = Package.in_archive(before), Package.in_archive(after)
     earlier = scripts.on_install(before, old)
     for name, script in scripts.on_install(after, new).items():
@@ -37,12 +40,14 @@ def compare(before: Archive, after: Archive, losses: Losses) -> Iterator[Finding
     lines = [f"new: the command {name}" for name in new.commands if name not in old.commands]
     dropped = [f"the command {name}" for name in old.commands if name not in new.commands]
     lines += [f"gone: {command}" for command in dropped if command not in losses.told]
-    if (old.string("type") == "module") != (new.string("type") == "module"):
+    gone = losses.over(dict.fromkeys(_ways_in(before, old) - _ways_in(after, new), FILE))
+    is_told = left_out is not None and any(way.startswith("`require`") for way in gone)
+    if (old.string("type") == "module") != (new.string("type") == "module") and not is_told:
         lines.append(f"changed: `type` is {new.string('type') or 'commonjs'}")
     if lines:
         message = f"What the package offers to run or import has changed ({text.some(lines)})."
         yield finding("changes.entry-point", _WHERE, message, "Check that each of these is meant.")
-    if gone := losses.over(dict.fromkeys(_ways_in(before, old) - _ways_in(after, new), FILE)):
+    if gone:
         message = f"These worked with the previous release, and are gone: {text.some(gone)}."
         remedy = "If that is meant, say so in the notes, and choose a version that warns of it."
         yield finding("changes.public-name", _WHERE, message, remedy)

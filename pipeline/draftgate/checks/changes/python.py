@@ -1,6 +1,6 @@
 """What the users of one wheel will notice in the next."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from packaging.specifiers import SpecifierSet
 from packaging.utils import canonicalize_name
@@ -17,13 +17,17 @@ from draftgate.products.losses import Losses
 _PYTHONS = ["2.7", *(f"3.{minor}" for minor in range(30))]
 
 
-def compare(before: Archive, after: Archive, losses: Losses) -> Iterator[Finding]:
+def compare(
+    before: Archive, after: Archive, losses: Losses, left_out: Collection[str] | None
+) -> Iterator[Finding]:
+    """`left_out` has the files whose loss is told already. With None, each side of a loss is told."""
     old, new = distribution.declared_by(before), distribution.declared_by(after)
     where = after.where(f"{distribution.dist_info(after)}/METADATA")
     yield from _dependencies(old, new, where)
-    yield from _entry_points(before, after, losses)
+    gone = losses.over(public_names.gone(before, after))
+    yield from _entry_points(before, after, {*losses.told, *(() if left_out is None else gone)})
     yield from _python_range(old, new, where)
-    if gone := losses.over(public_names.gone(before, after)):
+    if gone := {name: file for name, file in gone.items() if file not in (left_out or ())}:
         yield finding(
             "changes.public-name",
             after.where(next(iter(gone.values()))),
@@ -57,13 +61,13 @@ def _dependencies(old: Declared, new: Declared, where: str) -> Iterator[Finding]
         yield finding("changes.dependency", where, f"There is a new dependency: {line}.", remedy)
 
 
-def _entry_points(before: Archive, after: Archive, losses: Losses) -> Iterator[Finding]:
+def _entry_points(before: Archive, after: Archive, lost: set[str]) -> Iterator[Finding]:
     old, new = _ways_in(before), _ways_in(after)
     lines = [f"new: {what}{new[what]}" for what in new if what not in old]
     lines += [
         f"changed: {what}{new[what]}, was{old[what]}" for what in new if old.get(what, new[what]) != new[what]
     ]
-    told = {*losses.told, *(f"the top-level name {name}" for name in losses.told)}
+    told = {*lost, *(f"the top-level name {name}" for name in lost)}
     lines += [f"gone: {what}" for what in old if what not in new and what not in told]
     if lines:
         yield finding(

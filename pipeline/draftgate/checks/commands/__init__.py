@@ -14,6 +14,7 @@ from draftgate.errors import Blocked
 from draftgate.layout import Role
 from draftgate.model import Finding, Outcome
 from draftgate.policy import shell_syntax
+from draftgate.policy.loading import Policy
 from draftgate.policy.settings import words
 from draftgate.products import BUILD, CHECKOUT, INSTALLABLE
 from draftgate.products.subject import Subject
@@ -40,7 +41,7 @@ def _release(subject: Subject) -> Key[Built]:
 def run(step: Step[Subject]) -> Outcome[None]:
     checkout, settings = step[CHECKOUT], step.subject.settings
     locks = _LOCKS[step.subject.ecosystem.language](step.subject, checkout)
-    findings = [*_conflicts(checkout), *locks.findings, *_whitespace(checkout)]
+    findings = [*_conflicts(checkout), *locks.findings, *_whitespace(checkout, step.subject.policy)]
     if settings.commands:
         findings += _configured(step)
     examined = {"commands": len(settings.commands), "files": len(checkout.project_files()), **locks.examined}
@@ -103,7 +104,7 @@ def _conflicts(checkout: Checkout) -> Iterator[Finding]:
             yield finding(code, path, message, remedy, level="warning", line=number)
 
 
-def _whitespace(checkout: Checkout) -> Iterator[Finding]:
+def _whitespace(checkout: Checkout, policy: Policy) -> Iterator[Finding]:
     git = checkout.git
     empty = git("hash-object", "-t", "tree", "--stdin")
     rules = ("-c", "core.whitespace=cr-at-eol,-blank-at-eof", "-c", "core.quotePath=false")
@@ -115,10 +116,25 @@ def _whitespace(checkout: Checkout) -> Iterator[Finding]:
     ):
         if not _SPACE_IS_CONTENT.search(path) and not layout.is_under(path, *_DATA):
             first_lines.setdefault(path, int(number))
+    if first_lines and not policy.asks_for(_untidy(first_lines)):
+        first_lines = {
+            path: line
+            for path, line in first_lines.items()
+            if _is_own_code(path.removeprefix(checkout.prefix))
+        }
     if first_lines:
-        places = [f"{path}:{line}" for path, line in first_lines.items()]
-        path, line = next(iter(first_lines.items()))
-        message = f"Trailing or mixed whitespace is in {text.count(len(places), 'file')}."
-        remedy = "Remove it, or mark the files `-whitespace` in .gitattributes."
-        detail = "\n".join(places) if places[1:] else ""
-        yield finding("commands.whitespace", path, message, remedy, line=line, detail=detail)
+        yield _untidy(first_lines)
+
+
+def _is_own_code(path: str) -> bool:
+    """In tests, whitespace may be what is tested. In documents and settings, nobody minds it."""
+    return layout.is_code(path) and layout.purpose(path) is None and not layout.is_test_file(path)
+
+
+def _untidy(first_lines: dict[str, int]) -> Finding:
+    places = [f"{path}:{line}" for path, line in first_lines.items()]
+    path, line = next(iter(first_lines.items()))
+    message = f"Trailing or mixed whitespace is in {text.count(len(places), 'file')}."
+    remedy = "Remove it, or mark the files `-whitespace` in .gitattributes."
+    detail = "\n".join(places) if places[1:] else ""
+    return finding("commands.whitespace", path, message, remedy, line=line, detail=detail)

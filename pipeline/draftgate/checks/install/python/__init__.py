@@ -67,7 +67,9 @@ def check(step: Step[Subject]) -> Outcome[Built]:
     bytecode.keep(venv.site_packages)
     examined = {"modules": len(modules), "entry_points": len(entry_points), "needing_extras": needing_extras}
     summary = f"{text.count(len(modules), 'module')} and {text.count(len(entry_points), 'entry point')}"
-    findings = [each for each in told if isinstance(each, Finding)]
+    untold = {found for found in judge.foreseen if not step.subject.policy.asks_for(found)}
+    summary += f"; {len(untold):,} left unloaded for a guarded import or for set-up" if untold else ""
+    findings = [each for each in told if isinstance(each, Finding) and each not in untold]
     limitations = [each for each in told if isinstance(each, Limitation)]
     return Outcome(findings, examined, summary, limitations, product=built)
 

@@ -23,6 +23,10 @@ from draftgate.ecosystems.python.written_imports import Import
 from draftgate.model import Finding
 
 _PLAIN_FAULTS = ("SyntaxError", "IndentationError", "TabError", "FileNotFoundError")
+_ASKS_FOR_SET_UP = re.compile(
+    r"(?i)(?:improperly|not|un) ?(?:yet )?(?:been )?(?:configured|initiali[sz]ed)"
+    r"|\wNotReady|not (?:been )?set up"
+)
 
 
 def _top(module: str) -> str:
@@ -34,6 +38,8 @@ class ImportJudge:
         self._wheel = built.archive("wheel")
         self._known = known
         self._shown = shown
+        self.foreseen: set[Finding] = set()
+        """The warnings so far that tell a maintainer nothing: a guarded import, or a request for set-up."""
         self._installed = installed_in(site_packages)
         self._site_packages = site_packages
         self._paths = set(distribution.installed_paths(self._wheel))
@@ -64,11 +70,26 @@ class ImportJudge:
             if is_judged and (found := self._finding(failure, importers, is_unusable)):
                 cause = (found.where, found.line, failure.missing or failure.error)
                 if found.level == "warning":
-                    by_cause.setdefault(cause, found)
+                    first = by_cause.setdefault(cause, found)
+                    if not self._is_foreseen(failure, importers):
+                        self.foreseen.discard(first)
+                    elif first is found:
+                        self.foreseen.add(found)
                 # One module may spoil the next in the same process, which a user of the next would not see.
                 elif (cause not in by_cause or not by_cause[cause].witness) and fails_alone(failure.target):
                     by_cause[cause] = replace(found, witness=self._shown.loading(failure))
         return list(by_cause.values())
+
+    def _is_foreseen(self, failure: Failure, importers: Importers) -> bool:
+        if failure.missing:
+            return _top(failure.missing) not in self._own and self._is_guarded(failure, importers)
+        return not failure.is_builtin and bool(_ASKS_FOR_SET_UP.search(failure.error))
+
+    def _is_guarded(self, failure: Failure, importers: Importers) -> bool:
+        module, needed = failure.target.module, _top(failure.missing)
+        return bool(
+            failure.rephrased or {module, needed} & self._tolerated or importers.guard(module, needed)
+        )
 
     def leaves_nothing(self, failures: list[Failure]) -> bool:
         """Returns whether none of the wheel's top-level packages can be imported."""
@@ -193,11 +214,7 @@ class ImportJudge:
         module, missing = failure.target.module, failure.missing
         path, line = self._place(failure)
         where = self._wheel.where(path)
-        is_guarded = (
-            failure.rephrased
-            or {module, _top(missing)} & self._tolerated
-            or importers.guard(module, _top(missing))
-        )
+        is_guarded = self._is_guarded(failure, importers)
         is_optional = not is_essential and bool(is_guarded or systems.NAMES_ANOTHER.search(module))
         if owner := owner_of(missing, self._installed):
             message = f"`{missing}` is imported, but users get {owner.name} {owner.version}, which lacks it."
