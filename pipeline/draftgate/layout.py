@@ -17,6 +17,7 @@ class Role(enum.Enum):
     OTHER_TESTS = (
         r"(?:.*[_-])?(?:py)?tests?|test[_-]?(?:files|cases|apps?|projects?|utils?)|e2e|cypress|mocks"
     )
+    SPECS = r"specs?"
     FIXTURES = r"(?:.*[_-])?fixtures?|test[_-]?data"
     SNAPSHOTS = r"snapshots"
     DATA = r"data"
@@ -28,6 +29,8 @@ class Role(enum.Enum):
     BENCHMARKS = r"bench(?:es|marks?|marking)?|fuzz(?:ers?|ing)?"
     PROFILING = r"profil(?:er|ing)"
     HIDDEN = r"\..*|.*\.egg-info"
+    CI = r"\.?ci|\.(?:github|gitea|forgejo|gitlab|circleci|buildkite|woodpecker|azure-pipelines)"
+    NEWS = r"(?:change(?:s|logs?)|news)(?:\.d)?|newsfragments|\.changeset|release[_-]?notes"
     SCRIPTS = r"scripts?"
     TOOLING = r"ci|dev|(?:dev[_-]?)?tools|tooling|hack"
     TASK_FILE = r"noxfile|toxfile|tox\.ini|tasks|dodo|fabfile"

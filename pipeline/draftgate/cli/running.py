@@ -30,7 +30,7 @@ def check(arguments: argparse.Namespace) -> int:
 def build(arguments: argparse.Namespace) -> int:
     from draftgate.gate import check
 
-    return _present(check.build_only(_request(arguments), _progress(arguments))[0], arguments)
+    return _present(check.run_plan("build", _request(arguments), _progress(arguments))[0], arguments)
 
 
 def scan(arguments: argparse.Namespace) -> int:

@@ -1,6 +1,8 @@
 """Runs the plan, or a command's part of it, on one commit."""
 
+import contextlib
 import json
+from collections.abc import Iterator
 from urllib.parse import quote
 
 from msgspec.structs import replace
@@ -37,14 +39,24 @@ def run(request: Request, progress: Progress) -> Finished:
     return finished
 
 
-def build_only(request: Request, progress: Progress) -> tuple[Finished, Built | None]:
-    finished, session = run_plan("build", request, progress)
-    return finished, session.product(products.BUILD)
+@contextlib.contextmanager
+def building(request: Request, progress: Progress) -> Iterator[tuple[Finished, Built | None]]:
+    """Runs the build alone. The clone that it was made from lasts as long as the block."""
+    with _running("build", request, progress) as (finished, session):
+        yield finished, session.product(products.BUILD)
 
 
 def run_plan(
     command: str, request: Request, progress: Progress, earlier: Report | None = None
 ) -> tuple[Finished, Session]:
+    with _running(command, request, progress, earlier) as done:
+        return done
+
+
+@contextlib.contextmanager
+def _running(
+    command: str, request: Request, progress: Progress, earlier: Report | None = None
+) -> Iterator[tuple[Finished, Session]]:
     repository, commit, policy, limitations = settle(request)
     if command == "snapshot":
         policy = policy._replace(settings=replace(policy.settings, kind="source", prepare=[]))
@@ -55,7 +67,7 @@ def run_plan(
     _check_names(request, tasks)
     with open_session(command, policy, folder, hidden=[repository.git.folder]) as session:
         session.run(tasks, progress, request.only)
-        return _finish(session, subject, limitations, earlier), session
+        yield _finish(session, subject, limitations, earlier), session
 
 
 def _check_names(request: Request, tasks: list[Task]) -> None:

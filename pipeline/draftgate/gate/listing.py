@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from draftgate import text
 from draftgate.checks.files import approved
+from draftgate.checks.files.transient import Transient
 from draftgate.ecosystems.protocol import Built
 from draftgate.filesystem.files import read_within
 from draftgate.gate import check
@@ -41,22 +42,36 @@ def propose(request: Request, progress: Progress, coming: Mapping[str, bytes]) -
     listed = Repository.open(request.project).prefix + file_list.FILE
     with tempfile.TemporaryDirectory(prefix="draftgate-") as scratch:
         request = request._replace(out=Path(scratch, "run"), additions={listed: b"", **coming})
-        finished, built = check.build_only(request, progress)
-    if built is None or finished.exit_code == INTERRUPTED:
-        return finished
-    return _update(request.project / file_list.FILE, built)
+        with check.building(request, progress) as (finished, built):
+            if built is None or finished.exit_code == INTERRUPTED:
+                return finished
+            return _update(request.project / file_list.FILE, built)
 
 
 def _update(path: Path, built: Built) -> Update:
     """Returns the new list. Comments, and lines that still match something, stay as they are."""
     before = read_within(path, file_list.MAX_BYTES) or _HEADING.encode()
-    unlisted, gone = approved.compare(built.archives, file_list.parse(before))
-    dropped = {listed.line for listed in gone}
+    listed = file_list.parse(before)
+    unlisted, gone = approved.compare(built, listed)
+    dropped = {entry.line for entry in gone}
     lines = text.decode(before).removesuffix("\n").split("\n")
     kept = [line for number, line in enumerate(lines, 1) if number not in dropped]
-    added = sorted({_line_without_secrets(where, built.version) for where in unlisted})
+    added = sorted(set(_new_lines(unlisted, built, [entry for entry in listed if entry.line not in dropped])))
     content = "".join(f"{line}\n" for line in _merged(kept, added))
-    return Update(path, content, added, [listed.pattern for listed in gone])
+    return Update(path, content, added, [entry.pattern for entry in gone])
+
+
+def _new_lines(unlisted: list[str], built: Built, kept: list[file_list.ListedFile]) -> Iterator[str]:
+    """Yields a line for each file, or a glob where files come and go, unless the list names those singly."""
+    transient = Transient(built)
+    singly = {transient.glob_for(entry.pattern) for entry in kept if not entry.is_glob}
+    for where in unlisted:
+        glob = transient.glob_for(where)
+        # The folder's name may have a secret or the version in it.
+        is_fit = glob and glob not in singly and _line_without_secrets(glob, built.version) == glob
+        yield glob if glob and is_fit else _line_without_secrets(where, built.version)
+    if not kept:
+        yield from transient.ahead()
 
 
 def _line_without_secrets(where: str, version: str) -> str:

@@ -87,8 +87,8 @@ def tree_entries(git: Git, commit: str) -> list[TreeEntry]:
     return entries
 
 
-def add_files(clone: Git, files: Mapping[str, bytes]) -> None:
-    """Commits these files, since a backend may take only what git tracks. Empty ones replace nothing."""
+def add_files(clone: Git, files: Mapping[str, bytes]) -> list[TreeEntry]:
+    """Commits and returns these files, since a build may take only tracked ones. Empty ones replace none."""
     new = [name for name in files if files[name] or not os.path.lexists(clone.folder / name)]
     for name in new:
         path = clone.folder / name
@@ -98,6 +98,7 @@ def add_files(clone: Git, files: Mapping[str, bytes]) -> None:
     if new:
         clone("add", "--force", "--", *(f":(literal){name}" for name in new))
         clone(*_IDENTITY, "commit", "--quiet", "--allow-empty", "--message", "Add files")
+    return [entry for entry in tree_entries(clone, "HEAD") if entry.path in new]
 
 
 def commit_folder(

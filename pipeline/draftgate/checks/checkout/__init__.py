@@ -43,7 +43,8 @@ def run(step: Step[Subject]) -> Outcome[Checkout]:
     if has_files:
         _fill(git, Origin(repository.git, repository.git.config("remote.origin.url")), commit, "", tree)
     if additions:
-        clone.add_files(git, additions)
+        entries = [*tree.files, *clone.add_files(git, additions)]
+        tree.files[:] = {entry.path: entry for entry in entries}.values()
     if tag and not git.commit_of(f"refs/tags/{tag}"):
         clone.add_tag(git, tag, commit)
 

@@ -1,11 +1,13 @@
 """The published files against release/files.txt."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from draftgate.archives.archive import Archive, Member
+from draftgate.checks.files.transient import Transient
 from draftgate.codes import finding
+from draftgate.ecosystems.protocol import Built
 from draftgate.model import Finding
 from draftgate.policy.file_list import FILE, ListedFile
 from draftgate.policy.globs import Globs
@@ -23,7 +25,8 @@ class Mismatch(NamedTuple):
     gone: list[ListedFile]
 
 
-def compare(archives: Sequence[Archive], approved: list[ListedFile]) -> Mismatch:
+def compare(built: Built, approved: list[ListedFile]) -> Mismatch:
+    archives, transient = built.archives, Transient(built)
     exact = {listed.pattern for listed in approved}
     globs = Globs(listed.pattern for listed in approved if listed.is_glob)
     used, unlisted = set(), []
@@ -40,12 +43,17 @@ def compare(archives: Sequence[Archive], approved: list[ListedFile]) -> Mismatch
     # Archives built elsewhere may be a wheel alone, and the lines for an sdist then say nothing.
     absent = tuple({"wheel!", "sdist!"} - {archive.where("") for archive in archives})
     unused = (listed for listed in approved if listed.pattern not in used)
-    gone = [listed for listed in unused if not listed.pattern.startswith(absent)]
+    gone = [
+        listed
+        for listed in unused
+        if not listed.pattern.startswith(absent)
+        and not ("*" in listed.pattern and transient.may_match_nothing(listed.pattern))
+    ]
     return Mismatch(list(dict.fromkeys(unlisted)), gone)
 
 
-def faults(archives: Sequence[Archive], approved: list[ListedFile]) -> Iterator[Finding]:
-    unlisted, gone = compare(archives, approved)
+def faults(built: Built, approved: list[ListedFile]) -> Iterator[Finding]:
+    unlisted, gone = compare(built, approved)
     for where in unlisted:
         message = "This file would be published, but is not on the approved list."
         remedy = f"Exclude it from the archive, or add it to {FILE}. {_UPDATE}"

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from packaging.version import Version
 
-from draftgate.checks.version import npm, python
+from draftgate.checks.version import npm, python, unused_news
 from draftgate.codes import finding
 from draftgate.ecosystems import version_marks
 from draftgate.ecosystems.protocol import Built
@@ -67,11 +67,14 @@ def run(step: Step[Subject]) -> Outcome[str]:
         return Outcome(findings, {"places": len(claims)}, summary, notices=[notice], product=notes.markdown)
 
     findings += _against_tag(subject, built, tag, version)
+    unused = list(unused_news.faults(built, version))
+    findings += unused
     if notes.changelog and not notes.from_changelog:
         message = f"The changelog has no entry for {built.version}, so the notes cannot come from it."
-        findings.append(
-            finding("version.no-notes", notes.changelog, message, "Add a heading with the version.")
-        )
+        no_notes = finding("version.no-notes", notes.changelog, message, "Add a heading with the version.")
+        # Using the fragments up writes that entry.
+        if not unused or subject.policy.asks_for(no_notes):
+            findings.append(no_notes)
     return Outcome(
         findings, {"places": len(claims) + 1}, f"{built.version}, tagged {tag}", product=notes.markdown
     )
