@@ -65,7 +65,9 @@ def fetch(requirement: str, previous: str, needs: str, project: Path) -> None:
     (project / "PKG-INFO").unlink()
     (project / "release").mkdir()
     # So that all three install the same packages.
-    (project / "release/policy.toml").write_text(f"[tests]\ndependencies = {json.dumps(needs.split())}\n")
+    (project / "release/policy.toml").write_text(
+        f"runtimes.versions = []\n[tests]\ndependencies = {json.dumps(needs.split())}\n"
+    )
     git = ["git", "-C", project, "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
     for command in (
         "init -q",

@@ -3,8 +3,11 @@
 import json
 import sys
 
+import msgspec
 import pytest
 
+from draftgate.drafts import body
+from draftgate.drafts.manifest import Manifest
 from support import wheelhouse
 from support.projects import command_line
 from support.runtimes import offer, tried
@@ -47,7 +50,9 @@ def test_a_healthy_release_says_everywhere_where_it_was_tried(project, check, en
     assert {("3.9", "lowest", "tests"), ("3.14", "newest", "tests")} < tried(run)
     manifest = json.loads((run.folder / "draft/release.json").read_bytes())
     assert manifest["environments"] == run.report["environments"]
-    for shown in (run.stdout, (run.folder / "report.html").read_text(encoding="utf-8")):
+    page = (run.folder / "report.html").read_text(encoding="utf-8")
+    account = body._account(msgspec.convert(manifest, Manifest))
+    for shown in (run.stdout, page, account):
         assert "Python 3.9." in shown and "Python 3.14." in shown
 
 
