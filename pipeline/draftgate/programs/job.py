@@ -90,8 +90,7 @@ class Job:
         """Run a module of draftgate or of its dependencies, untouched by the user's settings for it."""
         env = self.environment() | inherited("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
         # With another HOME, Python would lose packages that were installed for the user.
-        libraries = [*(entry for entry in sys.path if _is_library(entry)), str(Path(__file__).parents[2])]
-        env["PYTHONPATH"] = os.pathsep.join(dict.fromkeys(libraries))
+        env["PYTHONPATH"] = os.pathsep.join(libraries())
         # The scan expands large files there, and the disk that the user chose is the one with room.
         env["TMPDIR"] = str(self.folder("expanded"))
         env[cache.VARIABLE] = str(cache.folder())
@@ -106,5 +105,7 @@ class Job:
         )
 
 
-def _is_library(entry: str) -> bool:
-    return Path(entry).name in ("site-packages", "dist-packages")
+def libraries() -> list[str]:
+    """Returns the folders that hold draftgate and its dependencies."""
+    installed = (entry for entry in sys.path if Path(entry).name in ("site-packages", "dist-packages"))
+    return list(dict.fromkeys([*installed, str(Path(__file__).parents[2])]))
