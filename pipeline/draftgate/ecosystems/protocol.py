@@ -89,6 +89,16 @@ class Raised(NamedTuple):
     is_warning: bool = False
 
 
+class Repetition(NamedTuple):
+    """How the test runner was last started, so that a person can do the same without a session."""
+
+    command: list[str]
+    folder: str
+    """From the project's."""
+    variables: dict[str, str]
+    requirements: Sequence[str] = ()
+
+
 class TestRun(NamedTuple):
     command: str
     done: Completed
@@ -109,6 +119,12 @@ class TestRun(NamedTuple):
     """Whether a lock chose the dependencies' versions."""
     raised: Mapping[str, Raised] = {}
     """What failed tests raised, by their names, for a runner that is watched."""
+    is_a_session: bool = False
+    """Whether the command is one of the project's own, with a tool between it and the runner."""
+    repeat: Repetition | None = None
+    others: Sequence[str] = ()
+    """The commands of the project's own sessions, if this is the default instead."""
+    notices: Sequence[str] = ()
 
 
 Launch = Callable[[list[str], dict[str, str]], Completed]

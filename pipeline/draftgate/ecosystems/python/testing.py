@@ -3,17 +3,18 @@
 import collections
 import filecmp
 import os
+import re
 import shlex
 import shutil
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
 from draftgate import layout
 from draftgate.archives.archive import Archive
 from draftgate.ecosystems.evidence import TestCounts
-from draftgate.ecosystems.protocol import Built, ImportOrigins, Launch, Raised, TestRun
+from draftgate.ecosystems.protocol import Built, ImportOrigins, Launch, Raised, Repetition, TestRun
 from draftgate.ecosystems.python import distribution, probing
 from draftgate.policy.settings import TestSettings
 from draftgate.programs import bytecode
@@ -22,6 +23,15 @@ from draftgate.programs.uv import VirtualEnv
 from draftgate.source.checkout import Checkout
 
 _NO_TESTS_COLLECTED = 5
+_OF_THE_TOOLS = re.compile(
+    r"(?:PIP|UV|TOX|NOX|HATCH|MAKE|MFLAGS|PYTEST_(?:PLUGINS|VERSION)|COV|DRAFTGATE).*|_|PWD|SHLVL"
+)
+
+
+class StandIns(NamedTuple):
+    command: list[str]
+    """Starts one, given its name and its arguments."""
+    folder: str
 
 
 def run(
@@ -32,14 +42,14 @@ def run(
     command: list[str],
     settings: TestSettings,
     launch: Launch,
+    stand_ins: StandIns | None = None,
 ) -> TestRun:
     roots = _source_roots(built.archive("wheel"), workplace) if not built.is_snapshot else {}
     evidence = job.folder("evidence")
-    for probe in ("_draftgate_guard.py", "_draftgate_pytest.py"):
+    for probe in ("_draftgate_guard.py", "_draftgate_cases.py", "_draftgate_pytest.py"):
         shutil.copyfile(probing.PROBES / probe, venv.site_packages / probe)
-    start = (
-        f"import _draftgate_guard; _draftgate_guard.start(*{(str(workplace.root), str(evidence), roots)!a})\n"
-    )
+    given = (str(workplace.root), str(evidence), roots, *(stand_ins or ()))
+    start = f"import _draftgate_guard; _draftgate_guard.start(*{given!a})\n"
     (venv.site_packages / "_draftgate_guard.pth").write_text(start, encoding="ascii")
 
     env = job.environment(programs=venv.programs, passed=settings.env)
@@ -68,6 +78,34 @@ def run(
             for record in reversed(records)
             if record["event"] == "raised"
         },
+        repeat=_repetition(records, env, workplace.project, job.workspace.root),
+    )
+
+
+def _repetition(
+    records: list[dict[str, Any]], env: dict[str, str], project: Path, scratch: Path
+) -> Repetition | None:
+    runs = sorted((record for record in records if record["event"] == "runner"), key=lambda run: run["time"])
+    if not runs:
+        return None
+    folder = Path(runs[-1]["cwd"])
+    folder = folder if folder.is_relative_to(project) else project
+
+    def outside_the_gate(word: str) -> str:
+        return word.replace(str(project), os.path.relpath(project, folder))
+
+    variables = {
+        name: outside_the_gate(value) for name, value in runs[-1]["env"].items() if name.isidentifier()
+    }
+    return Repetition(
+        [outside_the_gate(word) for word in runs[-1]["command"]],
+        folder.relative_to(project).as_posix(),
+        {
+            name: value
+            for name, value in variables.items()
+            # A variable of `tests.env` may hold a credential, and a session may have copied it.
+            if value not in env.values() and str(scratch) not in value and not _OF_THE_TOOLS.fullmatch(name)
+        },
     )
 
 
@@ -82,14 +120,29 @@ def _counts(records: list[dict[str, Any]]) -> TestCounts | None:
     events = collections.Counter(record["event"] for record in records)
     started = events["start"] + max(events["loading"] - events["loaded"], 0)
     ends = [record for record in records if record["event"] == "end"]
-    if not started:
+    # A runner that we know only by its tests has no start and no end.
+    singly = {record["case"]: record["ending"] for record in records if record["event"] == "case"}
+    if not started and not singly:
         return None
+    if singly:
+        started += 1
+        endings = collections.Counter(singly.values())
+        ends.append(
+            {
+                "passed": endings["passed"],
+                "skipped": endings["skipped"],
+                "unfinished": "a test never ended" if endings["not run"] else "",
+                "cases": singly,
+            }
+        )
     unfinished = [end["unfinished"] for end in ends if end["unfinished"]]
     if len(ends) < started:
         unfinished.append("the test runner's process ended before it gave a result")
     # Each failure is recorded at once as well, since the run may never reach its end.
     failed = dict.fromkeys(name for record in records for name in record.get("failed", ()))
     cases = {name: ending for end in ends for name, ending in end["cases"].items()}
+    # A later run of the same test does not undo its failure.
+    cases |= dict.fromkeys(cases.keys() & failed, "failed")
     deselected = {name for record in records for name in record.get("deselected", ())}
     return TestCounts(
         sum(end["passed"] for end in ends),

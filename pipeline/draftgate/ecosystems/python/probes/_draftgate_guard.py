@@ -25,6 +25,14 @@ OPEN, WRITE, CLOSE, GETPID = os.open, os.write, os.close, os.getpid
 checkout = evidence = ""
 source_roots: dict[str, str] = {}
 """For each top-level name of the wheel, the folder of the checkout that holds its source."""
+stand_in: list[str] = []
+"""In a session, the command that starts a stand-in for one of the programs below."""
+stand_ins_folder = ""
+COVERAGE_REPORTS = ("report", "html", "xml", "json", "lcov", "combine", "annotate")
+HANDED_OVER = (
+    *("pip", "uv", "venv", "virtualenv", "ensurepip", "build", "nox", "tox", "hatch", "flit", "poetry"),
+    *("twine", "codecov", "coveralls", "coverage", "setuptools"),
+)
 
 
 def record(**fields: object) -> None:
@@ -34,6 +42,43 @@ def record(**fields: object) -> None:
     file = OPEN(os.path.join(evidence, "%d.jsonl" % GETPID()), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     WRITE(file, json.dumps(fields).encode() + b"\n")
     CLOSE(file)
+
+
+def enter_a_run() -> None:
+    """Marks what follows as the tests' own business. They get the real programs, not the stand-ins."""
+    if stand_in:
+        import time
+
+        spec = getattr(sys.modules["__main__"], "__spec__", None)
+        script = os.path.relpath(sys.argv[0]) if in_checkout(sys.argv[0]) else ""
+        program = ["python", script] if script else [os.path.basename(sys.argv[0])]
+        program = ["python", "-m", spec.name.replace(".__main__", "")] if spec else program
+        env = dict(os.environ)
+        record(event="runner", command=program + sys.argv[1:], cwd=os.getcwd(), env=env, time=time.time())
+        folders = os.environ.get("PATH", "").split(os.pathsep)
+        os.environ["PATH"] = os.pathsep.join(folder for folder in folders if folder != stand_ins_folder)
+    os.environ[INSIDE_A_RUN] = evidence
+
+
+def hand_over(package: str) -> None:
+    """Lets the stand-in do the work, if this process was started as that package's program."""
+    program, arguments = os.path.basename(sys.argv[0]), sys.argv[1:]
+    frame: Any = sys._getframe()
+    while program == "-m" and frame:
+        if frame.f_code.co_name == "_run_module_as_main":
+            program = frame.f_locals["mod_name"]
+        frame = frame.f_back
+    if package == "setuptools":
+        is_wanted = program == "setup.py" and bool(
+            {"develop", "install", "sdist", "bdist_wheel"} & set(arguments)
+        )
+    else:
+        is_measuring = package == "coverage" and not set(arguments[:1]) & set(COVERAGE_REPORTS)
+        is_wanted = program.rstrip("0123456789.") == package and not is_measuring
+    if is_wanted:
+        import subprocess
+
+        os._exit(subprocess.call([*stand_in, "setup.py" if package == "setuptools" else package, *arguments]))
 
 
 def record_exception(case: str, error: BaseException) -> None:
@@ -55,7 +100,7 @@ def record_exception(case: str, error: BaseException) -> None:
         event="raised",
         case=case,
         error=next(line for line in said if not line.startswith(" "))[:1000].strip(),
-        places=[(file, line or 1) for file, line in places[-60:]],
+        places=[(os.path.realpath(file) if stand_in else file, line or 1) for file, line in places[-60:]],
         is_warning=isinstance(error, Warning),
     )
 
@@ -78,8 +123,14 @@ class CheckoutFolder(importlib.machinery.FileFinder):
 
     def find_spec(self, fullname: str, target: ModuleType | None = None) -> ModuleSpec | None:
         spec = None if fullname in source_roots else super().find_spec(fullname, target)
-        is_shipped = spec and fullname.partition(".")[0] in source_roots and installed_twin(spec.origin)
-        return None if is_shipped else spec
+        twin = installed_twin(spec.origin) if spec else None
+        if spec and twin and fullname.partition(".")[0] in source_roots:
+            return None
+        # pytest does not see a namespace above a package, and imports the package without its name.
+        in_the_wheel = os.path.splitext(twin or "")[0].replace(os.sep + "__init__", "").replace(os.sep, ".")
+        if spec and twin and in_the_wheel.endswith("." + fullname):
+            spec.origin, spec.loader = twin, importlib.machinery.SourceFileLoader(fullname, twin)
+        return spec
 
 
 def checkout_folder(path: str) -> CheckoutFolder:
@@ -102,6 +153,9 @@ class Finder:
     ) -> ModuleSpec | None:
         if name == "unittest.runner":
             return watched(importlib.machinery.PathFinder.find_spec(name, path))
+        is_free = stand_in and hasattr(sys, "argv") and os.environ.get(INSIDE_A_RUN) != evidence
+        if is_free and name.partition(".")[0] in HANDED_OVER:
+            hand_over(name.partition(".")[0])
         parent = name.rpartition(".")[0]
         root = source_roots.get(name.partition(".")[0])
         if root and parent and is_test(name) and not is_test(parent):
@@ -117,6 +171,7 @@ def watched(spec: ModuleSpec | None) -> ModuleSpec | None:
         def exec_module(module: ModuleType) -> None:
             execute(module)
             watch_unittest(module.TextTestRunner)
+            __import__("_draftgate_cases").watch(sys.modules["unittest.case"], sys.modules["unittest.result"])
             watch_loading(sys.modules["unittest.loader"].TestLoader)
 
         loader.exec_module = exec_module
@@ -177,7 +232,7 @@ def watch_unittest(runner: Any) -> None:
         # A run that a test starts is that test's business.
         if os.environ.get(INSIDE_A_RUN) == evidence:
             return original(self, test)
-        os.environ[INSIDE_A_RUN] = evidence
+        enter_a_run()
         record(event="start")
         # A suite lets go of its tests as it runs them.
         cases = dict.fromkeys(names_in(test), "passed")
@@ -259,6 +314,11 @@ def redirect_imports_by_location() -> None:
     importlib.util.spec_from_file_location = spec_from_file_location
 
 
+def is_shipped(top: str, installed: str) -> bool:
+    """Returns whether a file of a namespace is the wheel's, and not another package's."""
+    return os.path.isfile(source_roots[top] + installed[len(SITE_PACKAGES) :])
+
+
 def record_origins() -> None:
     from_wheel, from_checkout = [], []
     for name, module in list(sys.modules.items()):
@@ -270,8 +330,11 @@ def record_origins() -> None:
         )
         if not isinstance(file, str):
             continue
-        if file.startswith(SITE_PACKAGES):
-            if name.partition(".")[0] in source_roots:
+        # A session's own environment is a link to ours.
+        real = os.path.realpath(file) if stand_in else file
+        if real.startswith(SITE_PACKAGES):
+            top = real[len(SITE_PACKAGES) + 1 :].partition(os.sep)[0]
+            if name.partition(".")[0] in source_roots or (top in source_roots and is_shipped(top, real)):
                 from_wheel.append(name)
         elif not file.startswith(sys.base_prefix) or name.partition(".")[0] in source_roots:
             from_checkout.append([name, os.path.realpath(file)])
@@ -282,12 +345,19 @@ def record_origins() -> None:
         pass
 
 
-def start(checkout_root: str, evidence_folder: str, roots: dict[str, str]) -> None:
-    global checkout, evidence
+def start(
+    checkout_root: str,
+    evidence_folder: str,
+    roots: dict[str, str],
+    command: Sequence[str] = (),
+    folder: str = "",
+) -> None:
+    global checkout, evidence, stand_ins_folder
     if checkout:
         return
     checkout, evidence = checkout_root, evidence_folder
     source_roots.update(roots)
+    stand_in[:], stand_ins_folder = command, folder
     sys.path_hooks.insert(0, checkout_folder)
     sys.path_importer_cache.clear()
     sys.meta_path.insert(0, Finder())

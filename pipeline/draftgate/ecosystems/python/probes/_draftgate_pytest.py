@@ -89,7 +89,11 @@ def pytest_configure(config: Any) -> None:
     if others:
         os.environ["PYTEST_PLUGINS"] = ",".join(others)
     if os.environ.get(guard.INSIDE_A_RUN) != guard.evidence:
-        os.environ[guard.INSIDE_A_RUN] = guard.evidence
+        guard.enter_a_run()
+        coverage = config.pluginmanager.get_plugin("_cov")
+        if guard.stand_in and coverage:
+            # A session runs unchanged, and its threshold is meant for the source.
+            coverage.options.cov_fail_under = 0
         guard.record(event="loaded")
         guard.record(event="start")
         config.pluginmanager.register(Recorder())
