@@ -11,6 +11,12 @@ ENDINGS: tuple[Ending, ...] = ("passed", "skipped", "not run", "failed")
 """From the best to the worst."""
 
 
+class Cases(dict[str, Ending]):
+    """How each test ended."""
+
+    were_run_by_a_session = False
+
+
 class TestCounts(NamedTuple):
     passed: int
     failed: tuple[str, ...]

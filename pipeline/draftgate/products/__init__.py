@@ -1,13 +1,12 @@
 """What checks take from one another and from shared work, and the subject that all of them are about."""
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from draftgate.engine import Key
 
 if TYPE_CHECKING:
-    from draftgate.ecosystems.evidence import Ending
+    from draftgate.ecosystems.evidence import Cases
     from draftgate.ecosystems.protocol import Built, PlainInstall, Production
     from draftgate.model import AuditRecord, Comparison, PublishedFile
     from draftgate.products.losses import Losses
@@ -24,7 +23,7 @@ RUNTIME: Key[Path] = Key("runtime")
 PLAIN_INSTALL: "Key[PlainInstall]" = Key("plain-install")
 INSTALLABLE: "Key[Built]" = Key("install")
 """The build again, if a user can install it."""
-CASES: "Key[Mapping[str, Ending]]" = Key("tests")
+CASES: "Key[Cases]" = Key("tests")
 AUDIT: "Key[AuditRecord]" = Key("audit")
 SCANNED: "Key[Scanned]" = Key("secrets")
 PUBLISHED_FILES: "Key[list[PublishedFile]]" = Key("files")

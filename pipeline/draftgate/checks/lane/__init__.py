@@ -80,8 +80,11 @@ class Lane(NamedTuple):
         if lane.safety:
             examined["safety_passed"] = sum(ending_of(pattern, cases) == "passed" for pattern in lane.safety)
         summary = f"{counts['passed']:,} of {text.count(len(cases), 'case')} passed"
+        summary += f", by `{tries[0].result.command}`" if tries[0].result.is_a_session else ""
         summary += attempts.circumstances(deselected, repeat, network)
-        return replace(outcome, examined=examined, summary=summary, isolation=network)
+        return replace(
+            outcome, examined=examined, summary=summary, isolation=network, notices=[*tries[0].result.notices]
+        )
 
     def _try(self, step: Step[Subject], network: Isolation | None, job: Job) -> Tried:
         lane, source = self.lane, step[BUILD].source

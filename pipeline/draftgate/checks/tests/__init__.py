@@ -1,13 +1,13 @@
 """tests: the project's own tests, against what is released."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
 from draftgate import text
 from draftgate.codes import finding
-from draftgate.ecosystems.evidence import Ending
+from draftgate.ecosystems.evidence import Cases
 from draftgate.ecosystems.junit import clear_junit, with_junit
 from draftgate.ecosystems.protocol import ImportOrigins, TestRun
 from draftgate.engine import Check, Node, Scope, Step
@@ -29,12 +29,12 @@ def declare(subject: Subject) -> Iterator[Node]:
     yield Check(CASES.id, Scope.ENVIRONMENT, run, needs=[BUILD, RUNTIME], layer="deterministic", priority=1)
 
 
-def run(step: Step[Subject]) -> Outcome[Mapping[str, Ending]]:
+def run(step: Step[Subject]) -> Outcome[Cases]:
     """Runs the tests as often as was asked. The product is how each test ended."""
     settings, repeat = step.subject.settings, step.subject.request.repeat
     shell_syntax.refuse(settings.tests.command)
     network = isolation.choose(settings.isolation) if settings.tests.isolated else None
-    tries, outcome = attempts.repeated(step.job, "tests", repeat, lambda job: _try(step, job, network))
+    tries, repeated = attempts.repeated(step.job, "tests", repeat, lambda job: _try(step, job, network))
     worst = min(tries, key=lambda tried: (_failure(tried.result) is None, tried.counts.passed))
     counts, result = worst.counts, worst.result
     examined = {
@@ -50,9 +50,21 @@ def run(step: Step[Subject]) -> Outcome[Mapping[str, Ending]]:
         examined["modules_from_checkout"] = len(origins.replacing) + len(origins.beside)
     subject = "the unpacked snapshot" if step[BUILD].is_snapshot else result.subject
     summary = f"{counts.passed:,} passed, {counts.skipped:,} skipped, against {subject}"
+    summary += f", by `{result.command}`" if result.is_a_session else ""
     summary += attempts.circumstances(counts.deselected, repeat, network)
     limitations = [] if _failure(result) else [*map(Limitation, _limitations(result))]
-    outcome = replace(outcome, examined=examined, summary=summary, limitations=limitations, isolation=network)
+    cases = Cases(repeated.product or {})
+    cases.were_run_by_a_session = result.is_a_session
+    outcome = Outcome(
+        repeated.findings,
+        examined,
+        summary,
+        limitations,
+        list(result.notices),
+        cases,
+        attempts=repeated.attempts,
+        isolation=network,
+    )
     if not counts.passed and not counts.failed:
         return outcome
     runtime = runtimes.identify(step.subject.ecosystem.runs_on, step[RUNTIME])
@@ -72,6 +84,12 @@ def _try(step: Step[Subject], job: Job, network: Isolation | None) -> Tried:
     result = attempts.run_tests(step, job, workplace, settings, boundary, step.under_way)
     result = result._replace(counts=with_junit(result.counts, junit))
     failure = _failure(result)
+    if failure and result.others:
+        theirs = text.some((f"`{command}`" for command in result.others), 8)
+        remedy = (
+            f"{failure.remedy} The project's own ways to test, each of which can be the `command`: {theirs}."
+        )
+        failure = replace(failure, remedy=remedy)
     findings = [failure] if failure else []
     if result.origins:
         findings += [found for found in _origins(result.origins) if not failure or found.level == "error"]
@@ -90,7 +108,9 @@ def _origins(origins: ImportOrigins) -> Iterator[Finding]:
         message = (
             "No Python of the test environment ran to its end, so nothing shows that the wheel was tested."
         )
-        remedy = "Let `tests.command` start the runner itself, not tox, nox or another interpreter."
+        remedy = (
+            "Let `tests.command` be the runner or the session itself, and let that use the `python` on PATH."
+        )
         yield finding("tests.no-evidence", "wheel", message, remedy)
     elif _is_unused(origins):
         yield finding("tests.wheel-unused", "wheel", _UNUSED, "Add a test that uses the package.")

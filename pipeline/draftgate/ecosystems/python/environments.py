@@ -1,14 +1,30 @@
 """The virtual environments for a Python project's tools, its users and its tests."""
 
+import functools
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from draftgate.ecosystems.protocol import Built, Launch, PlainInstall, TestRun
-from draftgate.ecosystems.python import declared, development, distribution, locks, test_plan, testing
+from draftgate.ecosystems.python import (
+    declared,
+    development,
+    distribution,
+    locks,
+    sessions,
+    test_plan,
+    testing,
+)
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.installer import install_as_a_user, install_wheel, uv_for
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.ecosystems.python.project import REQUIREMENTS, PythonProject
+from draftgate.ecosystems.python.sessions import choosing, running
+from draftgate.ecosystems.python.sessions.choosing import Choice
+from draftgate.ecosystems.python.sessions.running import Sessions
+from draftgate.ecosystems.python.sessions.supply import Versions
+from draftgate.errors import Blocked
 from draftgate.policy.settings import Settings, TestSettings, words
 from draftgate.programs.index import IndexSettings
 from draftgate.programs.job import Job
@@ -56,11 +72,40 @@ class PythonEnvironments(NamedTuple):
         settings: TestSettings,
         launch: Launch,
     ) -> TestRun:
-        command, needed = self.plan_tests(job, built, workplace, settings)
-        remedy = "List them in `dependencies` under [tool.draftgate.tests], or choose another `python`."
-        venv = self._filled(job, runtime, workplace, built, needed, "The test dependencies", remedy)
-        result = testing.run(job, built, workplace, venv, command, settings, launch)
-        return result._replace(is_locked=bool(locks.find(workplace.project, workplace.root)))
+        def run(job: Job, settings: TestSettings, *, is_chosen: bool = False) -> TestRun:
+            command, needed = self.plan_tests(job, built, workplace, settings)
+            remedy = "List them in `dependencies` under [tool.draftgate.tests], or choose another `python`."
+            venv = self._filled(job, runtime, workplace, built, needed, "The test dependencies", remedy)
+            if sessions.is_session(command):
+                versions = Versions(functools.partial(self.pins, job, workplace))
+                own = self.sessions(job, built, workplace, settings)
+                result = own.run(command, venv, versions, launch, is_chosen=is_chosen)
+            else:
+                result = testing.run(job, built, workplace, venv, command, settings, launch)
+            return result._replace(is_locked=bool(locks.find(workplace.project, workplace.root)))
+
+        if settings.command is not None:
+            return run(job, settings)
+        choice = Choice()
+        if may_be_chosen(settings, workplace):
+            choice = self.sessions(job, built, workplace, settings).choose(runtime, self.settings.isolation)
+        why_not = choice.why_not
+        if choice.command:
+            try:
+                result = run(job.part("chosen"), replace(settings, command=[*choice.command]), is_chosen=True)
+                if not (why := running.why_it_never_tested(result, _top_modules(built))):
+                    return result
+                why_not = f"`{result.command}` could not run. {why}"
+            except Blocked as error:
+                why_not = error.message.partition("\n")[0]
+                job.note(error.message)
+        others = [*choice.offered, *choosing.targets(ProjectManifest(workplace.project))]
+        notices = [f"{why_not} So the default test command was used."] if why_not else []
+        return run(job, settings)._replace(others=others, notices=notices)
+
+    def sessions(self, job: Job, built: Built, workplace: Checkout, settings: TestSettings) -> Sessions:
+        project = declared_anywhere(ProjectManifest(workplace.project), built)
+        return Sessions(job, built, workplace, project, settings, self.indexes)
 
     def plan_tests(
         self, job: Job, built: Built, workplace: Checkout, settings: TestSettings
@@ -78,13 +123,15 @@ class PythonEnvironments(NamedTuple):
             command = test_plan.default_command(manifest, own_files, submodules)
         else:
             command = words(settings.command)
-        if settings.dependencies is None:
+        if settings.dependencies is None and sessions.furnishes_itself(command):
+            needed = list[str]()
+        elif settings.dependencies is None:
             needed, place = test_plan.requirements(manifest, project, own_files, command)
             job.note(f"Test dependencies were found in: {place}")
             needed += [] if "unittest" in command else ["pytest"]
         else:
             needed = development.spell_out(settings.dependencies, manifest, project)
-            needed += ["pytest"] if "pytest" in command else []
+            needed += ["pytest"] if "pytest" in command and not sessions.furnishes_itself(command) else []
         wanted = declared.requirements([*needed, *project.with_extras(())])
         return command, [str(requirement) for requirement in wanted if not project.is_self(requirement)]
 
@@ -117,6 +164,17 @@ class PythonEnvironments(NamedTuple):
         return locks.constraints(
             locks.read(path), ProjectManifest(checkout.project).name or "", declared.requirements(wanted)
         )
+
+
+def may_be_chosen(settings: TestSettings, workplace: Checkout) -> bool:
+    """Returns whether the settings leave it to the project to say how it is tested, and it may do so."""
+    is_open = settings.command is None and settings.dependencies is None and not settings.junit
+    return is_open and bool(choosing.tools_of(ProjectManifest(workplace.project)))
+
+
+def _top_modules(built: Built) -> set[str]:
+    paths = () if built.is_snapshot else distribution.installed_paths(built.archive("wheel"))
+    return {module.partition(".")[0] for module in distribution.modules(paths)}
 
 
 def declared_anywhere(manifest: ProjectManifest, built: Built | None) -> Declared:

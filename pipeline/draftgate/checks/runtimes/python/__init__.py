@@ -1,6 +1,7 @@
 """Installs and tries the wheel on any Python, with any versions of its dependencies."""
 
 import functools
+import posixpath
 import threading
 from collections.abc import Collection, Sequence
 
@@ -14,20 +15,22 @@ from draftgate.checks.runtimes.python.symptoms import Diagnosis
 from draftgate.checks.runtimes.python.versions import Lowering
 from draftgate.checks.runtimes.python.wheels import Wheels
 from draftgate.ecosystems import witness
-from draftgate.ecosystems.protocol import TestRun
-from draftgate.ecosystems.python import declared, distribution, loading, testing
-from draftgate.ecosystems.python.environments import PythonEnvironments
+from draftgate.ecosystems.protocol import Built, Launch, Repetition, TestRun
+from draftgate.ecosystems.python import declared, distribution, loading, sessions, testing
+from draftgate.ecosystems.python.environments import PythonEnvironments, may_be_chosen
 from draftgate.ecosystems.python.installer import install_wheel, uv_for, wheel_requirement
 from draftgate.ecosystems.python.published import on_index
+from draftgate.ecosystems.python.sessions.supply import Versions
 from draftgate.ecosystems.python.simple_index import IndexClient
 from draftgate.engine import Step
 from draftgate.errors import Blocked
-from draftgate.products import BUILD
+from draftgate.products import BUILD, CASES
 from draftgate.products.subject import Subject
 from draftgate.programs import bytecode, isolation
 from draftgate.programs.job import Job
 from draftgate.programs.runtimes import Runtime
 from draftgate.programs.uv import InstallFailed, Uv, VirtualEnv
+from draftgate.source.checkout import Checkout
 
 _READ_THE_LOG = "Read logs/runtimes.log."
 
@@ -37,7 +40,8 @@ class PythonLab:
 
     def __init__(self, step: Step[Subject], main: Runtime) -> None:
         self._subject, self._job, self._built = step.subject, step.job, step[BUILD]
-        self._settings = step.subject.settings
+        self._step, self._settings = step, step.subject.settings
+        self._repetitions: dict[Runtime, Repetition] = {}
         self._environments = PythonEnvironments(self._settings, step.subject.indexes)
         wheel = self._built.archive("wheel")
         self._project = distribution.declared_by(wheel)
@@ -132,10 +136,32 @@ class PythonLab:
             self._built.source.copy(job.folder()),
             self._wheels.for_runtime(job, installed.setup.runtime),
         )
-        command = commands.going_on(commands.selecting(self._plan[0], only))
         launch = launcher(job, workplace.project)
-        result = testing.run(job, built, workplace, venv, command, self._settings.tests, launch)
+        if not self._plan[0] or sessions.is_session(self._plan[0]):
+            result = self._run_session(job, built, workplace, installed, launch)
+        else:
+            command = commands.going_on(commands.selecting(self._plan[0], only))
+            result = testing.run(job, built, workplace, venv, command, self._settings.tests, launch)
         return result, self._diagnosis.of_tests(result, venv, installed.versions)
+
+    def _run_session(
+        self, job: Job, built: Built, workplace: Checkout, installed: Installed, launch: Launch
+    ) -> TestRun:
+        own, runtime = (
+            self._environments.sessions(job, built, workplace, self._settings.tests),
+            installed.setup.runtime,
+        )
+        command, is_chosen = self._plan[0], not self._plan[0]
+        if is_chosen and not (command := [*own.choose(runtime.path, self._settings.isolation).command]):
+            raise Blocked("The project has no test session for that Python.", "Add that Python to it.")
+        # The session's own bounds and the lock would take the dependencies away from this end.
+        free = Versions(adapt=lambda wanted: versions.unheld(wanted, self._needs(self.extras), wholly=True))
+        result = own.run(
+            command, VirtualEnv(installed.folder), free, commands.launching_on(launch), is_chosen=is_chosen
+        )
+        if result.repeat:
+            self._repetitions[runtime] = result.repeat
+        return result
 
     def witness(self, setup: Setup, name: str) -> str:
         archive, pins = self._wheels.given_to(setup.runtime), dict(setup.pins)
@@ -146,18 +172,27 @@ class PythonLab:
             return witness.in_python(setup.runtime.path, archive, "-c", code, extras=extras, beside=beside)
         own = {str(needed) for needed in self._needs([])}
         tools = [str(needed) for needed in self._requirements(setup) if str(needed) not in own]
-        command = commands.selecting(self._plan[0], [name])
-        run = witness.with_uv(setup.runtime.path, [str(archive), *tools, *beside], command)
+        ran = self._repetitions.get(setup.runtime, Repetition(self._plan[0], ".", {}))
+        command = commands.selecting(ran.command, [name] if ran.folder == "." else [])
+        command = ["env", *map("=".join, ran.variables.items()), *command] if ran.variables else command
+        run = witness.with_uv(setup.runtime.path, [str(archive), *tools, *ran.requirements, *beside], command)
         repository = self._subject.repository
-        return witness.in_a_clone(repository.git.folder, self._subject.commit, repository.prefix, run)
+        folder = posixpath.normpath(repository.prefix + ran.folder).removeprefix(".")
+        return witness.in_a_clone(repository.git.folder, self._subject.commit, folder, run)
 
     def bound(self, name: str, operator: str, version: str) -> str:
         return f"{name}{operator}{version}"
 
     @functools.cached_property
     def _plan(self) -> tuple[list[str], list[str]]:
+        """The test command and what it needs. With no command, each end asks for the project's session."""
         job = self._job.part(f"plan-{threading.get_ident()}")
-        return self._environments.plan_tests(job, self._built, self._built.source, self._settings.tests)
+        settings, source = self._settings.tests, self._built.source
+        # Only the main run shows whether the project's own session works.
+        cases = self._step.get(CASES) if may_be_chosen(settings, source) else None
+        if cases and cases.were_run_by_a_session:
+            return [], [*map(str, self._project.with_extras(()))]
+        return self._environments.plan_tests(job, self._built, source, settings)
 
     def _needs(self, extras: Sequence[str]) -> list[Requirement]:
         return self._project.with_extras(extras, production=True)

@@ -3,10 +3,19 @@
 import itertools
 from collections.abc import Sequence
 
+from draftgate.ecosystems.protocol import Launch
+
+_GOING_ON = ("--continue-on-collection-errors", "--maxfail=0")
+
+
+def launching_on(launch: Launch) -> Launch:
+    """Returns a way to start a session whose pytest goes on in the same way."""
+    return lambda command, env: launch(command, {"PYTEST_ADDOPTS": " ".join(_GOING_ON), **env})
+
 
 def going_on(command: list[str]) -> list[str]:
     """Returns a command that runs all the tests that it can, though some need a newer Python."""
-    return [*command, "--continue-on-collection-errors", "--maxfail=0"] if _is_pytest(command) else command
+    return [*command, *_GOING_ON] if _is_pytest(command) else command
 
 
 def selecting(command: list[str], tests: Sequence[str]) -> list[str]:

@@ -50,13 +50,15 @@ def without_tools(production: Sequence[Requirement]) -> list[Requirement]:
     return [needed for needed in production if not is_runner(needed.name)]
 
 
-def unheld(for_tests: Sequence[Requirement], production: Sequence[Requirement]) -> list[Requirement]:
+def unheld(
+    for_tests: Sequence[Requirement], production: Sequence[Requirement], *, wholly: bool = False
+) -> list[Requirement]:
     """Returns the tests' needs without their own pins of the production dependencies, which users lack."""
     names, own = {canonicalize_name(needed.name) for needed in production}, set(map(str, production))
     freed = [Requirement(str(needed)) for needed in for_tests]
     for needed in freed:
         if canonicalize_name(needed.name) in names and str(needed) not in own:
-            kept = (one for one in needed.specifier if one.operator in (">=", ">", "!="))
+            kept = (one for one in needed.specifier if one.operator in (">=", ">", "!=") and not wholly)
             needed.specifier = SpecifierSet(",".join(map(str, kept)))
     return freed
 
