@@ -19,6 +19,8 @@ class Rule(NamedTuple):
     meaning: str
     remedy: str
     """In general. A finding has a more exact one."""
+    touches_the_lock: bool
+    """Whether the remedy changes requirements, after which a lock is out of date."""
 
 
 _LEVELS: dict[str, tuple[Level, bool]] = {
@@ -36,7 +38,10 @@ _TABLES = {
 CHECKS = tuple(check for check in _TABLES if check not in _NAMED)
 _BY_CHECK = {
     check: {
-        name: Rule(*_LEVELS[rule["level"]], rule["meaning"], rule["remedy"]) for name, rule in rules.items()
+        name: Rule(
+            *_LEVELS[rule["level"]], rule["meaning"], rule["remedy"], rule.get("touches_the_lock", False)
+        )
+        for name, rule in rules.items()
     }
     for check, rules in (_TABLES | tomllib.loads((_PACKAGE / "codes.toml").read_text("utf-8"))).items()
 }

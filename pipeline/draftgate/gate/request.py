@@ -7,6 +7,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from draftgate.errors import UsageError
+from draftgate.gate import follow_ups
 from draftgate.model import Limitation
 from draftgate.policy import unread
 from draftgate.policy.exceptions import Waiver, check_waivable
@@ -44,7 +45,8 @@ def settle(request: Request) -> Settled:
         notices = _unread(repository, committed, policy)
     repository = repository._replace(unread=notices)
     exceptions = replace(policy.exceptions, waiver=[*waivers, *policy.exceptions.waiver])
-    return Settled(repository, commit, policy._replace(exceptions=exceptions), limitations)
+    policy = policy._replace(exceptions=exceptions, follow_ups=follow_ups.FollowUps(repository).of)
+    return Settled(repository, commit, policy, limitations)
 
 
 def folder_policy(request: Request) -> tuple[Policy, list[Limitation]]:

@@ -3,7 +3,7 @@
 import datetime
 import hashlib
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -35,6 +35,8 @@ class Policy(NamedTuple):
     """It is true if the project has its settings in pyproject.toml, or would put them there."""
     notices: tuple[str, ...] = ()
     """These name the files that seem to hold settings, and were not read."""
+    follow_ups: Callable[[Finding], Iterable[str]] = lambda _: ()
+    """Gives the further steps that a finding's remedy takes in this project."""
 
     def asks_for(self, found: Finding) -> bool:
         """Returns whether `levels` or an exception names it. Such a warning is told even if it is slight."""

@@ -105,9 +105,10 @@ class Judge(NamedTuple):
             found = replace(found, level="error")
         if entry := self.policy.exceptions.covering(found, self.today):
             return replace(found, excepted=True, exception=entry.reason)
-        if found.stops_draft and (entry_text := entry_to_paste(found)):
-            return replace(found, remedy=f"{found.remedy}\nTo accept it, add to {FILE}:\n{entry_text}")
-        return found
+        entry_text = entry_to_paste(found) if found.stops_draft else None
+        accepting = [f"To accept it, add to {FILE}:\n{entry_text}"] if entry_text else []
+        further = self.policy.follow_ups(replace(found, remedy="\n".join([found.remedy, *accepting])))
+        return replace(found, remedy="\n".join([" ".join([found.remedy, *further]), *accepting]))
 
     def _is_safe(self, result: Observation) -> bool:
         """Returns False for a lane whose safety cases did not all pass. No waiver stands in for those."""

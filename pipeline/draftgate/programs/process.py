@@ -217,8 +217,9 @@ def _locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
     if (found := find(program, cwd, env)) is None:
         raise Blocked(
             f"The program `{program}` was not found.",
-            "Add its package to the `tools` setting (for tests: `tests.dependencies`), or install it on "
-            "this machine. Commands run without a shell, in a clone that has only committed files.",
+            "Add its package to the `tools` setting (for tests: `tests.dependencies`), with all else that "
+            "is needed, since it replaces the default. Or install it on this machine. Commands run without a "
+            "shell, in a clone that has only committed files.",
         )
     return str(found)
 

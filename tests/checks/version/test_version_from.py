@@ -80,7 +80,7 @@ PLACES = {
     },
     "from git": {"pyproject.toml": dynamic("hatch", "[tool.hatch.version]\nsource = 'vcs'"), INIT: CODE},
     "poetry's plugin": {
-        "pyproject.toml": '[tool.poetry]\nversion = "0.0.0"\n[tool.poetry-dynamic-versioning]\nenable = true\n'
+        "pyproject.toml": '[tool]\npoetry.version = "0.0.0"\npoetry-dynamic-versioning.enable = true\n'
     },
 }
 

@@ -209,7 +209,10 @@ class Auditor(NamedTuple):
             threshold, upgrade = self.settings.fail_on, upgrades.get(release)
             for vulnerability in knowledge.of[release]:
                 lock_only = fresh is not None and in_fresh.isdisjoint(vulnerability.ids)
-                yield say.vulnerable(dependency, vulnerability, dependency_set, threshold, upgrade, lock_only)
+                is_held_back = fresh is not None and not lock_only
+                yield say.vulnerable(
+                    dependency, vulnerability, dependency_set, threshold, upgrade, lock_only, is_held_back
+                )
 
     def _low_bounds(self, dependency_set: DependencySet, knowledge: Knowledge) -> list[Finding]:
         parse, audited = dependency_set.registry.parse_version, self._auditable(dependency_set).values()

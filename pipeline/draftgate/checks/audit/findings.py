@@ -1,6 +1,7 @@
 """The audit's findings, in words."""
 
 from draftgate import text
+from draftgate.advisories.matching import NPM
 from draftgate.advisories.severity import reaches
 from draftgate.advisories.vulnerabilities import Vulnerability
 from draftgate.codes import finding
@@ -21,7 +22,7 @@ def incomplete(dependency_set: DependencySet, error: Blocked) -> Finding:
 
 def stale(dependency_set: DependencySet) -> Finding:
     message = f"The lock may not be the production set: {dependency_set.staleness}."
-    remedy = 'Bring it up to date, or set `source = "resolve"`.'
+    remedy = "Write the lock again with the tool that wrote it, and commit it."
     return finding("audit.stale-lock", dependency_set.source, message, remedy)
 
 
@@ -103,6 +104,7 @@ def vulnerable(
     threshold: Severity,
     upgrade: str | None,
     lock_only: bool,
+    is_held_back: bool,
 ) -> Finding:
     name, is_malicious = dependency.name, vulnerability.is_malicious
     rating = "malicious" if is_malicious else vulnerability.severity.replace("unknown", "unknown severity")
@@ -119,7 +121,14 @@ def vulnerable(
     if is_malicious:
         remedy = "Remove this release, and treat every machine that installed it as compromised."
     elif vulnerability.fixed_in:
-        remedy = f"Upgrade {name} to {upgrade or vulnerability.fixed_in[0]} or later, {how}."
+        fixed = upgrade or vulnerability.fixed_in[0]
+        remedy, releasing = f"Upgrade {name} to {fixed} or later", _release(dependency, dependency_set, fixed)
+        if lock_only:
+            remedy += f", {how}."
+        elif command and not is_held_back:
+            remedy += f", {how}. If it stays, a requirement holds it back. {releasing}"
+        else:
+            remedy += f". {releasing}"
     elif lock_only:
         remedy = f"Refresh the lock {how}."
     else:
@@ -142,6 +151,15 @@ def vulnerable(
         fixed_in=vulnerability.fixed_in,
         via=dependency.via,
     )
+
+
+def _release(dependency: Dependency, dependency_set: DependencySet, fixed: str) -> str:
+    """Returns how to change the requirements that keep a package from its fixed version."""
+    name = dependency.name
+    if dependency.via[1:]:
+        return f"Require `{dependency.via[0]}` in a version that allows it, or replace that package."
+    wanted = f'"{name}": "^{fixed}"' if dependency_set.registry == NPM else f"{name}>={fixed}"
+    return f"Require `{wanted}` in place of today's requirement."
 
 
 def low_bound(floor: Floor, admitted: Release, found: list[Vulnerability], bound: str | None) -> Finding:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from draftgate.archives.archive import Unreadable
 from draftgate.codes import finding
+from draftgate.ecosystems.npm import locks
 from draftgate.ecosystems.npm.archive_format import open_archive
 from draftgate.ecosystems.npm.building import BuildFailed, NpmBuilder
 from draftgate.ecosystems.npm.environments import NpmEnvironments
@@ -35,7 +36,7 @@ def build(
         message = f"The tarball cannot be opened: {error}."
         return Outcome([finding("build.failed", "tarball", message, "Read logs/build.log.")])
     message = "There is no lock, so the build's tools are whatever the registry has today."
-    remedy = f"Commit the lock that `{manager.name} install` writes."
+    remedy = f"Run {locks.refresh(manager.name)}, and commit the lock, even if git ignores it."
     return Outcome(
         [] if manager.lock else [finding("build.no-lock", workplace.prefix + FILE, message, remedy)],
         {"archives": 1},

@@ -20,7 +20,7 @@ def check_locks(subject: Subject, checkout: Checkout) -> Outcome[None]:
     stale, importer = locks.differences(lock, workspace.member, package), lock.importers.get(workspace.member)
     where = path.relative_to(checkout.root).as_posix()
     message = f"The lock is out of date: {text.some(stale)}."
-    remedy = f"Run `{ManagerPin.of(workspace, path).name} install`, and commit the lock."
+    remedy = f"Run {locks.refresh(ManagerPin.of(workspace, path).name)}, and commit the lock."
     behind = own_version.behind(where, importer.version if importer else None, package.version, remedy)
     return Outcome(
         [finding("commands.stale-lock", where, message, remedy)] if stale else behind, {"locks": 1}

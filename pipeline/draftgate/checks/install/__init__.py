@@ -8,7 +8,7 @@ from draftgate.checks.install import npm, python
 from draftgate.ecosystems.protocol import Built
 from draftgate.engine import Check, Node, Scope, Step
 from draftgate.model import PLATFORM, Environment, Outcome
-from draftgate.products import BUILD, INSTALLABLE, PLAIN_INSTALL, PREVIOUS, RUNTIME
+from draftgate.products import BUILD, DEPENDENCIES, INSTALLABLE, PLAIN_INSTALL, PREVIOUS, RUNTIME
 from draftgate.products.subject import Subject
 from draftgate.programs import runtimes
 
@@ -19,7 +19,12 @@ def declare(subject: Subject) -> Iterator[Node]:
     if subject.ecosystem.name in _BY_ECOSYSTEM:
         needs = (BUILD, RUNTIME, PLAIN_INSTALL)
         yield Check(
-            INSTALLABLE.id, Scope.ENVIRONMENT, run, needs=needs, uses=[PREVIOUS], layer="deterministic"
+            INSTALLABLE.id,
+            Scope.ENVIRONMENT,
+            run,
+            needs=needs,
+            uses=[PREVIOUS, DEPENDENCIES],
+            layer="deterministic",
         )
 
 

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from draftgate.ecosystems.npm import scripts
+from draftgate.ecosystems.npm import locks, scripts
 from draftgate.ecosystems.npm.manager import REGISTRY_REMEDY, UNREACHABLE, Manager
 from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, Workspace
 from draftgate.errors import Blocked
@@ -61,7 +61,7 @@ class NpmBuilder:
         done = self._manager.fetch(*arguments, cwd=root)
         if self._lock and _STALE.search(done.output) and not done.ok:
             where = self._lock.relative_to(self._workplace.root).as_posix()
-            remedy = f"Run `{name} install`, and commit the lock."
+            remedy = f"Run {locks.refresh(name)}, and commit the lock."
             raise BuildFailed(
                 "stale-lock", where, "The lock does not match package.json.", remedy, _cause(done)
             )

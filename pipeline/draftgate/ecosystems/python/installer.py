@@ -1,5 +1,6 @@
 """Installing the project's wheel with uv."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from draftgate.ecosystems.protocol import Built
@@ -39,12 +40,20 @@ def install_wheel(
     uv.install(venv, [own, *others], what=what, remedy=remedy, constraints=constraints, overrides=[own])
 
 
-def install_as_a_user(uv: Uv, venv: VirtualEnv, built: Built, extras: list[str]) -> None:
+def install_as_a_user(
+    uv: Uv, venv: VirtualEnv, built: Built, extras: list[str], constraints: Sequence[str] = ()
+) -> None:
     project = distribution.declared_by(built.archive("wheel"))
     # Named outright, so that a dependency that the project ties to an index comes from there.
     needed = [
         str(wanted) for wanted in project.with_extras(extras, production=True) if not (extras and wanted.url)
     ]
     install_wheel(
-        uv, venv, built, needed, what="The wheel's dependencies", remedy="Mend them.", constraints=[]
+        uv,
+        venv,
+        built,
+        needed,
+        what="The wheel's dependencies",
+        remedy="Mend them.",
+        constraints=list(constraints),
     )

@@ -1,5 +1,6 @@
 """Loads all that the installed tarball promises, and starts its commands."""
 
+import functools
 import json
 import posixpath
 import re
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from draftgate import layout, text
 from draftgate.archives.archive import Archive
 from draftgate.checks.install.npm import commands, promises, siblings
+from draftgate.checks.install.npm.held_back import HeldBack
 from draftgate.checks.install.npm.trial import Trial
 from draftgate.codes import finding
 from draftgate.ecosystems import witness
@@ -57,8 +59,9 @@ def check(step: Step[Subject]) -> Outcome[Built]:
         is_explained = any(found.code == failed.code for found in findings)
         return Outcome(findings if is_explained else [*findings, failed])
     loads = list(targets.loads(package, names))
-    findings += {(found.code, found.where): found for found in _load(step, trial, loads) if found}.values()
-    findings += commands.faults(trial)
+    held_back = HeldBack(step, trial)
+    findings += {(found.code, found.where): found for found in _load(step, trial, loads, held_back)}.values()
+    findings += commands.faults(trial, held_back)
     if not any(found.level == "error" for found in findings):
         findings += _late_imports(tarball, package, Package.in_folder(built.source.project))
     examined = {"targets": len(promised), "loads": len(loads), "commands": len(package.commands)}
@@ -86,7 +89,7 @@ def _failed_loads(trial: Trial, promised: list[PromisedFile], names: set[str]) -
     return {failure.load.file: _witness(trial, failure.load) for failure in failures}
 
 
-def _load(step: Step[Subject], trial: Trial, loads: list[Load]) -> Iterator[Finding | None]:
+def _load(step: Step[Subject], trial: Trial, loads: list[Load], held_back: HeldBack) -> Iterator[Finding]:
     """Yields the judgement of each failed load."""
     package, failures = trial.package, list(loading.load(trial.job, trial.folder, loads, trial.env))
     started = set(map(posixpath.normpath, package.commands.values()))
@@ -97,15 +100,19 @@ def _load(step: Step[Subject], trial: Trial, loads: list[Load]) -> Iterator[Find
         for load, error, *_ in of_subpaths
         if (needed := trial.undeclared(error)) and sources.had_the_need(_previous(step), load.file, needed)
     }
-    for load, error, _, ended_node in failures:
+    for load, error, stack, ended_node in failures:
         if load.specifier != package.name and _NEEDS_ANOTHER_RUNTIME.search(error):
             continue
         # A command may well end the process as it loads.
         is_doubtful = load.is_doubtful or (ended_node and load.file in started) or load.specifier in as_before
         action = f"`{load.how}` of {load.specifier}"
-        yield trial.judge(
-            load.file, action, error, _witness(trial, load, ended_node), "warning" if is_doubtful else None
-        )
+        shown_by = _witness(trial, load, ended_node)
+        if found := trial.judge(load.file, action, error, shown_by, "warning" if is_doubtful else None):
+            yield held_back.explain(found, f"{error} {stack}", functools.partial(_loads, load))
+
+
+def _loads(load: Load, trial: Trial) -> bool:
+    return not any(loading.load(trial.job, trial.folder, [load], trial.env))
 
 
 def _witness(trial: Trial, load: Load, ended_node: bool = False) -> str:

@@ -1,5 +1,6 @@
 """Starts each command, and finds a way to show its failure that does not run it."""
 
+import functools
 import json
 import posixpath
 import re
@@ -7,6 +8,7 @@ import shlex
 import shutil
 from collections.abc import Iterator
 
+from draftgate.checks.install.npm.held_back import HeldBack
 from draftgate.checks.install.npm.trial import Trial
 from draftgate.codes import finding
 from draftgate.ecosystems import witness
@@ -27,7 +29,7 @@ _REQUIRED = re.compile(r"""require\(\s*["']([^"']+)["']""")
 _LINKING = 'import "data:text/javascript,process.exit(0)"; import {}'
 
 
-def faults(trial: Trial) -> Iterator[Finding]:
+def faults(trial: Trial, held_back: HeldBack) -> Iterator[Finding]:
     paths = {name: posixpath.normpath(path) for name, path in trial.package.commands.items()}
     heads = trial.tarball.read(set(paths.values()).__contains__, 200)
     for name, path in ((name, path) for name, path in paths.items() if path in heads):
@@ -53,7 +55,11 @@ def faults(trial: Trial) -> Iterator[Finding]:
                 else f"! {first_line} | od -c | grep -F '\\r'",
             )
         if b"node" in first and (found := _start(trial, name, path)):
-            yield found
+            yield held_back.explain(found, found.message, functools.partial(_starts, name, path))
+
+
+def _starts(name: str, path: str, trial: Trial) -> bool:
+    return _start(trial, name, path) is None
 
 
 def _start(trial: Trial, name: str, path: str) -> Finding | None:

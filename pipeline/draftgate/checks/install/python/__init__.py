@@ -3,6 +3,7 @@
 from draftgate import text
 from draftgate.archives.archive import Archive
 from draftgate.checks.install.python import dependencies, promises
+from draftgate.checks.install.python.held_back import HeldBack
 from draftgate.checks.install.python.import_faults import ImportJudge
 from draftgate.checks.install.python.known_needs import KnownNeeds
 from draftgate.checks.install.python.packages import Fetcher, installed_in
@@ -57,8 +58,9 @@ def check(step: Step[Subject]) -> Outcome[Built]:
     absent = [unreached[tried.target.module] for tried in load(job, venv, targets, env) if tried.is_absent]
     failed = {failure.target for failure in failures}
     loaded = [target for target in (*entry_points, *modules) if target not in failed]
+    held_back = HeldBack(step, uv, installed_in(venv.site_packages), list(shown.extras))
     told = [
-        *judge.findings(failures, lambda target: bool(load(job, venv, [target], env))),
+        *judge.findings(failures, lambda target: bool(load(job, venv, [target], env)), held_back.explain),
         *judge.unreached_findings(absent),
         *promises.faults(job, venv, env, built, loaded, shown),
         *dependencies.overwritten(wheel, installed_in(venv.site_packages), fetcher, shown, plain),

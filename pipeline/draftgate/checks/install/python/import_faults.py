@@ -58,7 +58,12 @@ class ImportJudge:
             if needed.marker or needed not in project.dependencies
         ]
 
-    def findings(self, failures: list[Failure], fails_alone: Callable[[Loadable], bool]) -> list[Finding]:
+    def findings(
+        self,
+        failures: list[Failure],
+        fails_alone: Callable[[Loadable], bool],
+        explain: Callable[[Finding, Failure], Finding],
+    ) -> list[Finding]:
         """Returns one finding for each cause, at its strictest, however many modules it breaks."""
         by_cause: dict[tuple[str, int | None, str], Finding] = {}
         is_unusable = self.leaves_nothing(failures)
@@ -77,7 +82,7 @@ class ImportJudge:
                         self.foreseen.add(found)
                 # One module may spoil the next in the same process, which a user of the next would not see.
                 elif (cause not in by_cause or not by_cause[cause].witness) and fails_alone(failure.target):
-                    by_cause[cause] = replace(found, witness=self._shown.loading(failure))
+                    by_cause[cause] = replace(explain(found, failure), witness=self._shown.loading(failure))
         return list(by_cause.values())
 
     def _is_foreseen(self, failure: Failure, importers: Importers) -> bool:

@@ -40,6 +40,15 @@ def of_workspace(workspace: Workspace, sources: Iterable[str]) -> Path | None:
     return find(workspace.root, [(workspace.project / source).resolve() for source in sources])
 
 
+def refresh(manager: str) -> str:
+    """Returns the command that writes the lock, whatever .npmrc says and in CI too."""
+    return (
+        "`pnpm install --lockfile --no-frozen-lockfile`"
+        if manager == "pnpm"
+        else "`npm install --package-lock`"
+    )
+
+
 def is_one(path: Path) -> bool:
     """Returns whether the file is a lock file. Its content counts too, since a copy may have any name."""
     return path.name in (*NAMES, *UNSUPPORTED) or bool(
