@@ -51,7 +51,7 @@ class Transient:
         for archive in self._built.archives:
             # It takes our own files, and so whatever is tracked.
             if any(member.name == file_list.FILE for member in archive.members):
-                yield from (archive.where(f"{glob.escape(folder)}/*") for folder in sorted(self._news))
+                yield from filter(None, (self.glob_for(archive.where(f"{folder}/")) for folder in self._news))
 
     def _is_transient(self, role: str, folder: str) -> bool:
         parent, _, name = folder.rpartition("/")
