@@ -2,6 +2,8 @@
 
 import subprocess
 
+import pytest
+
 from support.programs import require
 from support.projects import Repository
 from support.registry import package_files, tarball
@@ -56,3 +58,20 @@ def test_a_patch_that_breaks_in_many_ways(check, env, tmp_path):
         ["sh", "-c", errors["acme/util"]["witness"]], env=env, capture_output=True, text=True
     )
     assert (done.returncode, "ERR_REQUIRE_ESM" in done.stderr) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("version", "code"), [("1.2.1", "compatibility.changed"), ("2.0.0", "changes.public-name")]
+)
+def test_a_new_module_system_is_told_once(check, env, tmp_path, version, code):
+    require("npm", "Install Node.")
+    (tmp_path / "home/.npmrc").write_text("offline=true\naudit=false\nupdate-notifier=false\n")
+    before = tarball(
+        {"name": "acme", "version": "1.2.0", "exports": "./index.js"}, {"index.js": "exports.greet = 1;"}
+    )
+    (tmp_path / "acme-1.2.0.tgz").write_bytes(before)
+    repository = Repository(tmp_path / "acme", env)
+    files = package_files(version=version, type="module", exports={"import": "./index.js"})
+    repository.commit(files | {"index.js": "export const greet = 1; export default { greet };"})
+    run = check(repository, "--previous", tmp_path / "acme-1.2.0.tgz", only="compatibility,changes")
+    assert run.codes - {"build.no-lock"} == {code}

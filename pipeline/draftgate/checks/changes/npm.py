@@ -41,7 +41,9 @@ def compare(
     dropped = [f"the command {name}" for name in old.commands if name not in new.commands]
     lines += [f"gone: {command}" for command in dropped if command not in losses.told]
     gone = losses.over(dict.fromkeys(_ways_in(before, old) - _ways_in(after, new), FILE))
-    is_told = left_out is not None and any(way.startswith("`require`") for way in gone)
+    # That `require` no longer works is all that users notice of a new `type`.
+    is_lost = old.name in losses.told or any(way.startswith("`require`") for way in gone)
+    is_told = is_lost and left_out is not None
     if (old.string("type") == "module") != (new.string("type") == "module") and not is_told:
         lines.append(f"changed: `type` is {new.string('type') or 'commonjs'}")
     if lines:
