@@ -60,7 +60,7 @@ def named_lock(repository, remedy):
 
 
 UV = "uv lock"
-NPM = "npm install --package-lock-only"
+NPM, PNPM = "npm install --package-lock-only", "pnpm install --no-frozen-lockfile"
 WRITING = "prepare = [['python', '-c', 'open(\"src/acme/[id].py\", \"a\").write(\"x = 1\")']]"
 FIXTURES = table("fixtures", paths=["data"])
 LISTED = f'[[fixture]]\npath = "data/a"\nsha256 = "{"0" * 64}"\norigin = "Made here"\nlicense = "MIT"\n'
@@ -108,6 +108,45 @@ CASES = {
     "a bound that holds the fix back": Case("audit.vulnerable", needing("leaf<2"), requirement, UV),
     "an accepted vulnerability": Case("audit.vulnerable", needing("branch"), entry, said="Require `branch`"),
     "npm's bound": Case("audit.vulnerable", node(dependencies={"leaf": "^1"}), requirement, NPM),
+    "npm's lock": Case(
+        "audit.vulnerable",
+        node(dependencies={"leaf": "1.0.0"}),
+        first_choice,
+        NPM,
+        node(dependencies={"leaf": ">=1"}),
+    ),
+    "pnpm's lock": Case(
+        "audit.vulnerable",
+        node(dependencies={"leaf": "1.0.0"}),
+        first_choice,
+        PNPM,
+        node(dependencies={"leaf": ">=1"}),
+    ),
+    "a private package": Case(
+        "audit.unauditable",
+        node(dependencies={"near": "file:near"}) | {"near/package.json": '{"version": "1.0.0"}'},
+        filled(r"`(\w+)` under (\[\w+\])", '{1}\n{0} = ["near"]', POLICY),
+        NPM,
+    ),
+    "npm's several locks": Case(
+        "commands.incomplete",
+        node() | {"yarn.lock": ""},
+        filled(r'`(audit.source)` .* such as (".*")', "{} = {}", POLICY),
+        NPM,
+        checks="build,audit",
+    ),
+    "an open requirement": Case(
+        "ledger.unproven",
+        python(
+            {"release/ledger.toml": '[[requirement]]\nid = "REQ-1"\nstatus = "pass"\n'},
+            tables=table("ledger"),
+        ),
+        lambda repository, remedy: edit(
+            repository,
+            "release/ledger.toml",
+            lambda content: re.sub("status.*", remedy.split("`")[-2], content),
+        ),
+    ),
     "a low bound": Case("audit.lower-bound", needing("leaf>=1.0"), requirement, UV),
     "several locks": Case("audit.incomplete", needing(), named_lock, UV, {"pylock.toml": PYLOCK}),
     "a stale lock": Case("commands.stale-lock", needing(), commands, UV, needing("helper"), checks="audit"),
@@ -183,8 +222,9 @@ def test_a_remedy_that_is_followed(env, tmp_path, check, case):
     repository.write(case.files)
     commands(repository, f"`{case.lock}`")
     repository.write(case.then or {})
-    if case.then and case.lock == NPM:
-        commands(repository, f"`{NPM}`")
+    # So a lock keeps an old version under a wide range.
+    if case.then and case.lock in (NPM, PNPM):
+        commands(repository, f"`{case.lock}`")
     only = ",".join(filter(None, (case.code.partition(".")[0], "commands", case.checks)))
 
     def run():
@@ -201,3 +241,14 @@ def test_a_remedy_that_is_followed(env, tmp_path, check, case):
     left = [each for each in run().findings() if (each["code"], each["where"]) not in others]
     open_ones = [each for each in left if each["code"] == case.code or each["level"] != "warning"]
     assert [each for each in open_ones if not each["excepted"]] == [], found
+
+
+def test_the_command_for_a_shallow_clone(project, check, env, tmp_path):
+    origin = project(folder="origin")
+    origin.commit()
+    clone = Repository(tmp_path / "acme", env)
+    clone.git("remote", "add", "origin", origin.path.as_uri())
+    clone.git("pull", "--quiet", "--depth=1", "origin", "main")
+    [found] = check(clone, only="history").findings()
+    commands(clone, found["remedy"])
+    assert (found["code"], check(clone, only="history").codes) == ("history.truncated", set())

@@ -86,3 +86,18 @@ def test_a_leftover_main_beside_commands_is_a_warning(package, check):
         package({"index.js": None, "lib/cli.js": NODE}, main="index.js", bin="lib/cli.js"), only="install"
     )
     assert (run.exit_code, len(run.findings("install.entry-point"))) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    ("main", "before", "level"),
+    [("index.js", None, "warning"), ("gone.js", "gone.js", "warning"), ("gone.js", "index.js", "error")],
+    ids=["its source is the command's", "absent before too", "users could import it"],
+)
+def test_a_main_that_is_absent_beside_a_built_command(package, check, tmp_path, main, before, level):
+    files = {"index.js": None, "src/index.ts": "", "lib/index.js": NODE}
+    repository = package(files, main=main, bin="lib/index.js", scripts={"build": "node -v"})
+    (earlier := tmp_path / "acme-1.1.0.tgz").write_bytes(
+        tarball({"name": "acme", "version": "1.1.0", "main": before})
+    )
+    run = check(repository, "--previous", earlier if before else "none", only="install")
+    assert [found["level"] for found in run.findings("install.entry-point")] == [level]

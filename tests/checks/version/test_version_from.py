@@ -53,6 +53,12 @@ PLACES = {
         "setup.py": "import acme\nsetup(version=acme.__version__)\n",
         "acme.py": "__version__ = '@'",
     },
+    "a file that the code reads": {
+        "pyproject.toml": pyproject(version="@"),
+        INIT: "",
+        "src/acme/VERSION": "@\n",
+        "tests/VERSION": "0.0.0\n",
+    },
     "flit": {
         "pyproject.toml": dynamic("flit"),
         INIT: "from .v import *\n",
@@ -151,8 +157,15 @@ def test_a_placeholder_from_the_first_run_to_the_draft(project, check, env):
             "setup.py": "import os, setuptools\nsetuptools.setup(name='acme', version=os.getenv('V', '0'))\n",
         },
         {"pyproject.toml": dynamic("hatch", "[tool.hatch.version]\nsource = 'env'\nvariable = 'V'")},
+        {
+            "pyproject.toml": pyproject(
+                back_end="hatch",
+                version="0.0.0",
+                tables="[tool.hatch.build.targets.wheel.force-include]\n'pyproject.toml' = 'acme/about.toml'",
+            )
+        },
     ],
-    ids=["rewritten by the back end", "computed", "from a variable"],
+    ids=["rewritten by the back end", "computed", "from a variable", "under another name"],
 )
 def test_a_build_takes_the_version(project, check, files):
     run = check(project(files | {POLICY: SETTING}, tag="acme-v1.2.0"), only="version,files")

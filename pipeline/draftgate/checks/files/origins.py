@@ -98,6 +98,8 @@ class Tracer:
         source = source or (not is_vouched and twin and self._blob_like(twin)) or ""
         content, original = stream.read(MAX_COMPARED_BYTES), self._read(source) if source else None
         stamp = self._prepared.stamp
+        # As with any tracked file, a backend may publish it under another name.
+        accepted = [*accepted, *(stamp.around if stamp and is_vouched and not source else ())]
         if stamp and (
             stamped := next((path for path in accepted if _is_stamped(stamp, path, member, content)), "")
         ):

@@ -51,13 +51,15 @@ def of_project(
     path = locks.find(workspace.root) if source is None else checkout.project / source
     siblings = workspace.local_dependencies(checkout, *PRODUCTION)
     files = [folder / FILE for folder in (checkout.project, *siblings)]
+    # A package.json may get its version from the tag, and have none in the commit.
+    publishes = (packed or package).publishes
     if path is None or source == RESOLVE:
         dependencies = _resolved(siblings, packed or package, npm, scratch)
         files += [workspace.root / name for name in (*locks.NAMES, *locks.UNSUPPORTED) if source == RESOLVE]
-        resolved = DependencySet(NPM, checkout.prefix + FILE, dependencies, is_published=package.publishes)
+        resolved = DependencySet(NPM, checkout.prefix + FILE, dependencies, is_published=publishes)
         return resolved._replace(files=_from(checkout, files), package=package.name)
     # An application's workspace is released as a whole.
-    members = [workspace.member] if package.publishes or workspace.member != "." else None
+    members = [workspace.member] if publishes or workspace.member != "." else None
     lock = locks.read(path)
     files += [path, *(workspace.root / member / FILE for member in members or lock.importers)]
     peers = package.needs("peerDependencies").keys() - package.optional_peers
@@ -67,7 +69,7 @@ def of_project(
     added = (packed or package).needs(*PRODUCTION).keys() - package.needs(*PRODUCTION).keys()
     stale += [f"it lacks {name}, which packing added" for name in sorted(added)]
     return locked._replace(
-        is_published=package.publishes,
+        is_published=publishes,
         staleness=text.some(stale),
         files=_from(checkout, files),
         package=package.name,

@@ -1,6 +1,7 @@
 """Finds where a project's Python source spells its version out, without running it."""
 
 import ast
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -64,6 +65,18 @@ def of_expression(path: Path, source: bytes, node: ast.expr, steps: int = _MOST_
     (start, end), spelt = span_of(node, source), node.value.encode("utf-8", "replace")
     inside = source.find(spelt, start + 1, end)
     return Literal(path, node.value, (inside, inside + len(spelt))) if inside > 0 else None
+
+
+def of_text_files(roots: list[Path]) -> Iterator[Literal]:
+    """Yields each file such as `VERSION` that holds a version alone, at the top or in a top-level package."""
+    for root in roots:
+        for path in sorted((*root.glob("[Vv][Ee][Rr]*"), *root.glob("*/[Vv][Ee][Rr]*"))):
+            is_own = path.parent == root or (
+                path.with_name("__init__.py").exists() and layout.is_product(path.parent.name)
+            )
+            is_named = is_own and path.name.lower() in ("version", "version.txt")
+            if is_named and (found := re.fullmatch(rb"\s*(\d[\w.+!-]*)\s*", read_within(path) or b"")):
+                yield Literal(path, found[1].decode(), found.span(1))
 
 
 def of_packages(roots: list[Path]) -> Iterator[Literal]:

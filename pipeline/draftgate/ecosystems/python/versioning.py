@@ -42,7 +42,7 @@ def stated(project: Path) -> str | None:
         return None
     found = _source(manifest)
     if not (_static(manifest) or found) and _setup_argument(manifest):
-        found = next(version_literals.of_packages(_roots(manifest)), None)
+        found = next(_copies(manifest), None)
     return _static(manifest) or (found.value if found else None)
 
 
@@ -51,7 +51,7 @@ def marked(checkout: Checkout, *, with_siblings: bool) -> dict[Path, bytes]:
     if _is_from_git(manifest):
         return {}
     old, source = stated(checkout.project), None if _static(manifest) else _source(manifest)
-    copies = version_literals.of_packages(_roots(manifest))
+    copies = _copies(manifest)
     literals = [each for each in copies if each.value == old or version_marks.is_placeholder(each.value)]
     literals += [source] if source else []
     files = {
@@ -182,6 +182,12 @@ def _matched(path: Path, pattern: str) -> Literal | None:
             group = next((name for name in ("version", "value") if name in found.re.groupindex), 1)
             return Literal(path, found[group].decode("utf-8", "replace"), found.span(group))
     return None
+
+
+def _copies(manifest: ProjectManifest) -> Iterator[Literal]:
+    """Yields what the package itself may take its version from."""
+    yield from version_literals.of_packages(_roots(manifest))
+    yield from version_literals.of_text_files(_roots(manifest))
 
 
 def _roots(manifest: ProjectManifest) -> list[Path]:

@@ -47,7 +47,7 @@ def check(step: Step[Subject]) -> Outcome[Built]:
     of_siblings = list(siblings.faults(trial, npm, built.source, refusal or ""))
     findings = [
         *(each for each in of_siblings if isinstance(each, Finding)),
-        *promises.absent(tarball, promised, tracked, failed_loads),
+        *promises.absent(tarball, promised, tracked, failed_loads, lambda: _previous(step)),
         *promises.broken_links(tarball, promised),
     ]
     if refusal is not None:

@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 
 from draftgate.archives.archive import Archive
 from draftgate.codes import finding
@@ -24,7 +24,11 @@ def promised(package: Package, tracked: list[str]) -> list[PromisedFile]:
 
 
 def absent(
-    tarball: Archive, files: list[PromisedFile], tracked: list[str], failed_loads: Mapping[str, str]
+    tarball: Archive,
+    files: list[PromisedFile],
+    tracked: list[str],
+    failed_loads: Mapping[str, str],
+    previous: Callable[[], Archive | None],
 ) -> Iterator[Finding]:
     """`failed_loads` has a witness for each absent file that Node was seen to ask for."""
     package, names = Package.in_archive(tarball), {member.name for member in tarball.members}
@@ -34,8 +38,7 @@ def absent(
             continue
         other = [lowercase[name] for name in target._replace(path=target.path.lower()).among(lowercase)]
         path = posixpath.normpath(target.path)
-        # `npm init` writes this `main`, whether or not there is anything to import.
-        is_leftover = (target.field, path) == ("main", "index.js") and _is_for_commands(package, tracked)
+        is_leftover = target.field == "main" and _is_leftover(package, target, tracked, previous)
         has_an_ending = re.search(r"\.(?:[cm]?[jt]s|json)$", path)
         yield finding(
             "install.entry-point",
@@ -52,13 +55,25 @@ def absent(
         )
 
 
-def _is_for_commands(package: Package, tracked: list[str]) -> bool:
+def _is_leftover(
+    package: Package, main: PromisedFile, tracked: list[str], previous: Callable[[], Archive | None]
+) -> bool:
+    """Returns whether an absent `main` was never meant, in a package that is only for its commands."""
+    if not package.commands or package.fields.keys() & {"types", "typings", "module", "exports"}:
+        return False
+    if before := previous():
+        offered = main._replace(path=Package.in_archive(before).string("main") or "index.js")
+        if offered.among({member.name for member in before.members}):
+            return False
+        if offered == main:
+            return True
+    # `npm init` writes this `main`, whether or not there is anything to import.
+    if posixpath.normpath(main.path) != "index.js" or "index.js" in tracked:
+        return False
     has_a_source = any(re.fullmatch(r"(?:src/)?index\.\w+", path) for path in tracked)
+    is_the_commands = any(re.search(r"(?:^|/)index\.\w+$", path) for path in package.commands.values())
     has_a_build = package.table("scripts").keys() & {"build", "prepack", "prepublishOnly"}
-    offers_code = package.fields.keys() & {"types", "typings", "module", "exports"}
-    return bool(package.commands) and not (
-        offers_code or "index.js" in tracked or (has_a_source and has_a_build)
-    )
+    return is_the_commands or not (has_a_source and has_a_build)
 
 
 def _is_redirected(package: Package, target: PromisedFile, names: set[str]) -> bool:
