@@ -253,7 +253,7 @@ class TestNpm:
             "package.json": json.dumps({"private": True, "workspaces": ["packages/*"]}),
             "packages/core/package.json": json.dumps({"name": "core", "version": version}),
             "packages/site/package.json": json.dumps(
-                {"name": "site", "version": "1.0.0", "dependencies": {"acme": wanted}}
+                {"name": "site", "version": "1.0.0", "dependencies": {"acme": wanted.replace("0.0.0", "0")}}
             ),
         }
         files |= {"pnpm-workspace.yaml": "packages: ['packages/*']\n"} if manager == "pnpm" else {}

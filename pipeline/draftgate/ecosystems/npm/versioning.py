@@ -19,6 +19,7 @@ from draftgate.policy import parsing
 from draftgate.source.checkout import Checkout
 
 _KINDS = (*PRODUCTION, "devDependencies", "peerDependencies")
+_SIMPLE_RANGE = re.compile(r"(?:[~^]|>=)?(\d[\w.+-]*)")
 _PRERELEASES = {"a": "alpha", "b": "beta", "rc": "rc"}
 
 
@@ -42,7 +43,7 @@ def stated(project: Path) -> str | None:
 
 
 def marked(checkout: Checkout, *, with_siblings: bool) -> dict[Path, bytes]:
-    """Ranges that name the old version follow it, or the workspace could no longer be installed."""
+    """Ranges that admit the old version follow it, or the workspace could no longer be installed."""
     workspace, own = Workspace.of(checkout), Package.in_folder(checkout.project)
     packages = {
         folder: Package.in_folder(folder) for folder in (workspace.root, *workspace.members(checkout))
@@ -54,11 +55,23 @@ def marked(checkout: Checkout, *, with_siblings: bool) -> dict[Path, bytes]:
         if folder == checkout.project or (shares and package.version == own.version)
     }
     names, files = set(moving.values()), {}
+    ranges = (
+        wanted.removeprefix("workspace:")
+        for package in packages.values()
+        for name, wanted in package.needs(*_KINDS).items()
+        if name in names
+    )
+    linking = (found for wanted in ranges if (found := _SIMPLE_RANGE.fullmatch(wanted)))
+    olds = {own.version} | {
+        found[1] for found in linking if nodesemver.satisfies(own.version, found[0], True)
+    }
     for folder in (folder for folder in packages if (folder / FILE).is_file()):
         is_moving = folder.relative_to(workspace.root).as_posix() in moving
         select = functools.partial(_in_manifest, names=names, is_moving=is_moving)
         content = (folder / FILE).read_bytes()
-        files[folder / FILE] = version_marks.in_document(content, own.version, parsing.from_json, select)
+        for old in olds:
+            content = version_marks.in_document(content, old, parsing.from_json, select)
+        files[folder / FILE] = content
     if "version" not in own.fields and checkout.project / FILE in files:
         name = re.escape(json.dumps(own.name).encode())
         added = rb'\g<0>,\1"version": "%s"' % MARK
@@ -67,7 +80,7 @@ def marked(checkout: Checkout, *, with_siblings: bool) -> dict[Path, bytes]:
     for path in (workspace.root / name for name in locks.NAMES if (workspace.root / name).is_file()):
         parse = parsing.from_yaml if path.name == locks.PNPM else parsing.from_json
         files[path] = path.read_bytes()
-        for old in {own.version, _locked(path, workspace.member)}:
+        for old in {*olds, _locked(path, workspace.member)}:
             files[path] = version_marks.in_document(
                 files[path], old, parse, lambda lock: _in_lock(lock, moving)
             )
