@@ -86,7 +86,8 @@ PLACES = {
     },
     "from git": {"pyproject.toml": dynamic("hatch", "[tool.hatch.version]\nsource = 'vcs'"), INIT: CODE},
     "poetry's plugin": {
-        "pyproject.toml": '[tool]\npoetry.version = "0.0.0"\npoetry-dynamic-versioning.enable = true\n'
+        "pyproject.toml": '[build-system]\nbuild-backend = "poetry_dynamic_versioning.backend"\n'
+        '[tool.poetry]\nversion = "0.0.0"\n'
     },
 }
 

@@ -114,6 +114,6 @@ def _remedy(subject: Subject, built: Built, tag: tags.VersionTag | None) -> str:
             f"the build, set {setting}."
         )
     return (
-        f"Set the version to {tag.written}, commit that, and move the tag there. Or, if the tag alone gives "
-        f"the version, set {setting}."
+        f"Set the version to {tag.written} wherever it is stated, commit that, and move the tag there. Or, "
+        f"if the tag alone gives the version, set {setting}."
     )

@@ -86,9 +86,9 @@ def _own_entries(lock: dict[str, Any], manifest: ProjectManifest) -> Iterator[st
 def _is_from_git(manifest: ProjectManifest) -> bool:
     """Returns whether a plugin gives the tag's version already. Poetry's works beside a placeholder."""
     tools = table(manifest.pyproject, "tool")
-    if table(tools, "poetry-dynamic-versioning").get("enable"):
+    if manifest.backend.startswith("poetry_dynamic_versioning"):
         return True
-    if _static(manifest) or _source(manifest):
+    if _static(manifest) or _source(manifest) or _setup_argument(manifest):
         return False
     requires = table(manifest.pyproject, "build-system").get("requires")
     chosen = [table(tools, tool, "version").get("source") for tool in ("hatch", "pdm")]
