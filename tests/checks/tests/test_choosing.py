@@ -35,6 +35,7 @@ commands = ruff check tests
 HATCH = """
 [tool.hatch.env]
 requires = ["hatch-absent"]
+collectors.absent = {}
 [tool.hatch.envs.default]
 dependencies = ["pytest", "leaf<2"]
 env-vars.LEAF = "1.0"
@@ -49,6 +50,7 @@ NOX = """
 import draftgate, nox
 
 draftgate.register(prefix="test_")
+nox.options.sessions = ["release"]
 
 @nox.session
 @nox.parametrize("leaf", ["1.0", "2.0", "main"])
@@ -82,7 +84,7 @@ def test_the_declared_session_is_run_and_named(project, check, files, tables, ch
     ("environment", "said"),
     [
         ("deps = absent\ncommands = pytest", "could not be installed"),
-        ("commands_pre = absent-program\ncommands = pytest", "no test gave a result"),
+        ("commands_pre = false\ncommands = pytest", "no test gave a result"),
         ("deps = pytest\ncommands = pytest", "does not install helper"),
         ("commands =\n  unit: pytest a\n  other: pytest b", "unclear"),
     ],

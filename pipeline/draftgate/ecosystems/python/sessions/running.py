@@ -15,6 +15,7 @@ from draftgate.ecosystems.python.installer import uv_for
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.ecosystems.python.sessions import choosing, desk
 from draftgate.ecosystems.python.sessions.context import Context
+from draftgate.ecosystems.python.sessions.inside.acting import NOT_FOUND
 from draftgate.ecosystems.python.sessions.supply import Supply, Versions
 from draftgate.errors import Blocked
 from draftgate.policy.settings import TestSettings
@@ -113,6 +114,10 @@ def why_it_never_tested(result: TestRun, own_modules: set[str]) -> str:
         if were_only_collected and lacking and all(lacking) and modules.isdisjoint(own_modules):
             return f"It does not install {text.some(sorted(modules))}, which the tests import."
         return ""
+    if result.done.exit_code == NOT_FOUND:
+        return "One of its programs was not found."
+    if result.done.ok and origins and origins.replacing:
+        return "It runs the source in place of the wheel."
     if result.done.exit_code is None or (counts and counts.passed):
         return ""
     # A runner that we do not know may have failed, if it got as far as the package.

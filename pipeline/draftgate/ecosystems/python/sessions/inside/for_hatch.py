@@ -10,6 +10,9 @@ from typing import Any
 import click
 from hatch.cli import hatch
 from hatch.cli.application import Application
+from hatch.env.collectors.custom import CustomEnvironmentCollector
+from hatch.env.collectors.default import DefaultEnvironmentCollector
+from hatch.env.collectors.plugin.interface import EnvironmentCollectorInterface
 from hatch.env.plugin.interface import EnvironmentInterface
 from hatch.plugin.manager import PluginManager
 from hatch.project.core import Project
@@ -34,7 +37,13 @@ def run(context: Context, name: str, arguments: list[str]) -> int:
         def get(self, _: str) -> type:
             return kind
 
+    class BuiltInCollectors:
+        def get(self, name: str) -> type:
+            known = {"default": DefaultEnvironmentCollector, "custom": CustomEnvironmentCollector}
+            return known.get(name, EnvironmentCollectorInterface)
+
     PluginManager.environment = OneKind()  # type: ignore[attr-defined]
+    PluginManager.environment_collector = BuiltInCollectors()  # type: ignore[attr-defined]
     Application.ensure_environment_plugin_dependencies = lambda self: None  # type: ignore[method-assign]
     is_asking = arguments == [acting.ASKING]
     if is_asking:

@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import shutil
 import sys
 import sysconfig
 from collections.abc import Sequence
@@ -114,6 +115,8 @@ def _filter_commands(context: Context) -> None:
             return "" if options.get("silent") else True
         if (name := Path(command[0]).name) in STAND_INS:
             command[0], options["external"] = str(context.stand_ins / name), True
+        elif not shutil.which(command[0]):
+            acting.give_up(context, f"The program `{command[0]}` was not found.")
         return original(command, **options)
 
     nox.command.run = run_command
@@ -123,7 +126,8 @@ def _choose(context: Context) -> int:
     said = io.StringIO()
     try:
         with contextlib.redirect_stdout(said):
-            _nox(["--list", "--json"])
+            # Without a selection, Nox lists only the sessions that it runs by default.
+            _nox(["--list", "--json", "--keywords", "not draftgate_nothing"])
         listed = json.loads(said.getvalue().strip().rpartition("\n")[2])
     except Exception as error:
         return acting.tell(context, "nox", [], [], f"The noxfile cannot be read here: {error}.")
