@@ -99,5 +99,15 @@ def _visit(
 def _once(findings: list[Finding]) -> list[Finding]:
     """Returns each fault once, though several ends may have met it, or a load and a test."""
     errors = {found.place for found in findings if found.level == "error"}
-    kept = (found for found in findings if found.level == "error" or found.place not in errors)
+    bounds = {
+        found.remedy
+        for found in findings
+        if found.code == "runtimes.import-failed" and found.remedy.startswith("Require")
+    }
+    kept = (
+        found
+        for found in findings
+        if (found.level == "error" or found.place not in errors)
+        and not (found.code == "runtimes.test-failed" and found.remedy in bounds)
+    )
     return list({(found.code, found.place, found.remedy, found.level): found for found in kept}.values())

@@ -12,8 +12,8 @@ from draftgate.programs.job import Job
 from draftgate.programs.runtimes import Runtime
 from draftgate.report.grouping import grouped
 
-SEARCH_SECONDS = 300
-"""For all the faults of one end. After that, what is known is told."""
+SEARCH_SECONDS = {"error": 300.0, "warning": 45.0}
+"""For all such faults of one end. After that, what is known is told."""
 MOST_SEARCHES = {"error": 4, "warning": 2}
 
 Repeater = Callable[[Installed, Symptom], tuple[Symptom, Repeat]]
@@ -22,7 +22,7 @@ Repeater = Callable[[Installed, Symptom], tuple[Symptom, Repeat]]
 class Explainer:
     def __init__(self, lab: Lab, job: Job, main: Runtime, is_strict: bool) -> None:
         self._lab, self._job, self._main, self._is_strict = lab, job, main, is_strict
-        self._seconds_left: float = SEARCH_SECONDS
+        self._seconds_left = dict(SEARCH_SECONDS)
         self._numbers = itertools.count()
 
     def findings(self, end: Installed, symptoms: list[Symptom], repeater: Repeater) -> Iterator[Finding]:
@@ -39,10 +39,11 @@ class Explainer:
                 yield findings.of_cause(self._lab, cause, rest[1:], is_strict=self._is_strict)
 
     def _causes(self, end: Installed, symptom: Symptom, repeat: Repeat) -> list[Cause]:
-        deadline = time.monotonic() + self._seconds_left
+        level = "warning" if symptom.excuse and not self._is_strict else "error"
+        deadline = time.monotonic() + self._seconds_left[level]
         job = self._job.part(f"cause-{next(self._numbers)}")
         causes = Search(self._lab, job, self._main, repeat, deadline).causes(end, symptom)
-        self._seconds_left = deadline - time.monotonic()
+        self._seconds_left[level] = deadline - time.monotonic()
         # What the end showed decides the level. A later run may fail for another reason.
         return [
             cause._replace(symptom=cause.symptom._replace(excuse=symptom.excuse))

@@ -85,6 +85,10 @@ class Lab(Protocol):
     locked: dict[str, str]
     """The versions in the project's lock, if it has one."""
 
+    @property
+    def selects_tests(self) -> bool:
+        """Whether `test` can run some tests alone."""
+
     def install(self, job: Job, setup: Setup) -> Installed:
         """Raises Unresolvable, or Blocked if the release may not be at fault."""
 
@@ -108,7 +112,7 @@ class Lab(Protocol):
     def test(
         self, installed: Installed, launch: Launcher, only: Sequence[str] = ()
     ) -> tuple[TestRun, list[Symptom]]:
-        """Runs the tests. A runner that cannot select runs them all."""
+        """Runs the tests, or if it can select, `only` those."""
 
     def witness(self, setup: Setup, name: str) -> str:
         """Returns the command that repeats a load or a test there. With no name, it only installs."""

@@ -66,7 +66,8 @@ class Suite:
     def repeater(self, end: Installed, symptom: Symptom) -> tuple[Symptom, Repeat]:
         """Returns the symptom, and the quickest way to repeat it in any install."""
         alone = functools.partial(self._repeat, symptom.name, [symptom.name])
-        return symptom, alone if alone(end) else functools.partial(self._repeat, symptom.name, [])
+        fails_alone = self._lab.selects_tests and alone(end)
+        return symptom, alone if fails_alone else functools.partial(self._repeat, symptom.name, [])
 
     def _repeat(self, name: str, only: Sequence[str], installed: Installed) -> Symptom | None:
         result, symptoms = self._in_turn(installed, only)
@@ -79,7 +80,7 @@ class Suite:
 
     def _confirmed(self, installed: Installed, suspects: dict[str, Symptom]) -> list[Symptom]:
         """Returns the failures that are not owed to the namespace, to the crowd or to chance."""
-        selected = list(suspects) if len(suspects) <= MOST_SELECTED else []
+        selected = list(suspects) if self._lab.selects_tests and len(suspects) <= MOST_SELECTED else []
         result, symptoms = self._in_turn(installed, selected)
         again = {symptom.name: symptom for symptom in symptoms}
         # A test may fail only after the others.

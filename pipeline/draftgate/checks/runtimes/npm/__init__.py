@@ -33,6 +33,7 @@ _NO_SUCH_VERSION = re.compile(r"No matching version found for (@?[^@\s]+)@")
 
 class NpmLab:
     runtime_key = "engines.node"
+    selects_tests = False
 
     def __init__(self, step: Step[Subject], main: Runtime) -> None:
         self._subject, self._built, self._main = step.subject, step[BUILD], main

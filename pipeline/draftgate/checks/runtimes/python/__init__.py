@@ -53,6 +53,14 @@ class PythonLab:
         self.has_bounds = any(map(versions.lower_bound, self._needs(self.extras)))
         self.locked = versions.applying(self._environments.pins(step.job, self._built.source, []), main)
 
+    @property
+    def selects_tests(self) -> bool:
+        return (
+            bool(self._plan[0])
+            and commands.is_pytest(self._plan[0])
+            and not sessions.is_session(self._plan[0])
+        )
+
     def install(self, job: Job, setup: Setup) -> Installed:
         built, needed = self._wheels.for_runtime(job, setup.runtime), self._requirements(setup)
         uv = self._uv(job)

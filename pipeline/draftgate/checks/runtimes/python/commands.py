@@ -15,12 +15,12 @@ def launching_on(launch: Launch) -> Launch:
 
 def going_on(command: list[str]) -> list[str]:
     """Returns a command that runs all the tests that it can, though some need a newer Python."""
-    return [*command, *_GOING_ON] if _is_pytest(command) else command
+    return [*command, *_GOING_ON] if is_pytest(command) else command
 
 
 def selecting(command: list[str], tests: Sequence[str]) -> list[str]:
     """Returns a command for these tests alone, if the runner can be told so."""
-    if not tests or not _is_pytest(command) or not all(".py" in test for test in tests):
+    if not tests or not is_pytest(command) or not all(".py" in test for test in tests):
         return command
     files = {test.partition("::")[0] for test in tests}
 
@@ -39,6 +39,6 @@ def selecting(command: list[str], tests: Sequence[str]) -> list[str]:
     ]
 
 
-def _is_pytest(command: list[str]) -> bool:
+def is_pytest(command: list[str]) -> bool:
     is_module = ("-m", "pytest") in itertools.pairwise(command)
     return "--" not in command and (is_module or command[0] in ("pytest", "py.test"))
