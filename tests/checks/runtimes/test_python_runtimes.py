@@ -44,7 +44,7 @@ def test_a_healthy_release_says_everywhere_where_it_was_tried(project, check, en
         "def later():\n    if sys.version_info < (3, 11):\n        return\n    from . import _late\n",
         **{f"src/acme/_{name}.py": "import tomllib\n" for name in ("helper", "named", "late")},
     }
-    run = check(project(files, python=">=3.9", dependencies=["helper>=1.0"], tables=UNITTEST))
+    run = check(project(files, python=">=3.9", dependencies=["helper>=1.0"], tables=UNITTEST), "--verbose")
 
     assert (run.exit_code, run.check("runtimes")["findings"]) == (0, [])
     assert {("3.9", "lowest", "tests"), ("3.14", "newest", "tests")} < tried(run)
