@@ -354,6 +354,22 @@ def test_a_given_tarball_is_held_against_our_build(package, check, tmp_path):
     }
 
 
+def test_the_folder_that_semantic_release_publishes_is_the_one_packed(package, check):
+    build = """
+        const fs = require('fs');
+        fs.mkdirSync('pkg');
+        fs.writeFileSync('pkg/built.js', 'exports.built = 1;');
+        fs.writeFileSync('pkg/package.json', '{"name": "acme", "version": "1.2.0", "main": "built.js"}');
+    """
+    files = {"build.js": build, ".releaserc": "plugins:\n  - ['@semantic-release/npm', {pkgRoot: ./pkg}]\n"}
+    run = check(package(files, scripts={"build": "node build.js"}), only="install,files")
+
+    assert (run.exit_code, {file["where"]: file["origin"] for file in run.report["files"]}) == (
+        0,
+        {"tarball!built.js": "generated", "tarball!package.json": "metadata"},
+    )
+
+
 def test_a_given_tarball_is_examined_though_the_commit_does_not_build(package, check, tmp_path):
     repository = package(scripts={"build": "exit 1"}, main="absent.js")
     own = json.loads((repository.path / "package.json").read_bytes())

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from draftgate.ecosystems.npm import locks, scripts
+from draftgate.ecosystems.npm import locks, published_folder, scripts
 from draftgate.ecosystems.npm.manager import REGISTRY_REMEDY, UNREACHABLE, Manager
 from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, Workspace
 from draftgate.errors import Blocked
@@ -81,12 +81,19 @@ class NpmBuilder:
         project, kinds = self._workplace.project, (*PRODUCTION, "devDependencies", "peerDependencies")
         for folder in (*self._workspace.local_dependencies(self._workplace, *kinds), project):
             package = Package.in_folder(folder)
-            is_packed = before_packing and folder == project
+            is_packed = before_packing and folder == project and not published_folder.of(folder)
             is_left_to_pack = is_packed and "build" in scripts.reached(package, *scripts.ON_PACK)
             if "build" in package.table("scripts") and not is_left_to_pack:
                 self._run(folder, ["run", "build"], ("build",))
 
     def pack(self, folder: Path, into: Path) -> Path:
+        if inner := published_folder.of(folder):
+            if not (folder / inner / "package.json").is_file():
+                message = f"semantic-release publishes {inner}, but the build left no package.json there."
+                raise BuildFailed(
+                    "failed", "tarball", message, "Let `prepare` or the `build` script write it."
+                )
+            folder /= inner
         output = self._job.folder("packed", str(len(self._job.commands)))
         # A project's own `ignore-scripts` is meant for its dependencies, and would leave the tarball unbuilt.
         with_scripts = (

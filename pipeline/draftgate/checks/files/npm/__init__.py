@@ -9,7 +9,7 @@ from draftgate.archives.archive import Archive, Member
 from draftgate.checks.files.npm import missing_data
 from draftgate.checks.files.provenance import Explanation
 from draftgate.codes import finding
-from draftgate.ecosystems.npm import targets
+from draftgate.ecosystems.npm import published_folder, targets
 from draftgate.ecosystems.npm.manifest import FILE, MAX_BYTES, PRODUCTION, Package
 from draftgate.ecosystems.protocol import Built
 from draftgate.model import Finding
@@ -51,14 +51,16 @@ class NpmProvenance:
         self._own = {member.name: member.sha256 for member in reference.members} if reference else {}
         self._package = Package.in_folder(built.source.project)
         self._packed = Package.in_archive(reference) if reference else None
+        self._inner = published_folder.of(built.source.project)
         listed = self._package.fields.get("files")
-        self._declared = list(map(str, listed)) if isinstance(listed, list) else []
+        # All of a folder that is made to be published is meant to be there.
+        self._declared = ["*"] if self._inner else list(map(str, listed)) if isinstance(listed, list) else []
         for target in targets.declared(self._packed or self._package):
             top, slash, _ = posixpath.normpath(target.path).partition("/")
             self._declared.append(top if slash else f"{top.partition('.')[0]}.*")
 
     def sources(self, name: str) -> list[str]:
-        directory = self._package.table("publishConfig").get("directory")
+        directory = self._inner or self._package.table("publishConfig").get("directory")
         return [posixpath.join(str(directory), name), name] if directory and name != FILE else [name]
 
     def explain(self, member: Member, content: bytes, original: bytes | None) -> Explanation | None:
