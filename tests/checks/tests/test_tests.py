@@ -321,3 +321,12 @@ def test_a_wheel_that_ships_the_wrong_package(project, check):
         project(files, back_end="setuptools", tables='[tool.setuptools]\npackages = ["util"]'), only="tests"
     )
     assert (run.exit_code, run.findings("tests.source-imported")[0]["where"]) == (1, "acme/__init__.py")
+
+
+def test_a_shipped_script_that_imports_multiprocessing_is_not_taken_for_the_source(project, check):
+    files = {
+        "src/acme/tool.py": "import multiprocessing\n",
+        "tests/test_tool.py": "import subprocess, sys\n\n\ndef test_tool():\n"
+        "    subprocess.run([sys.executable, 'src/acme/tool.py'], check=True)\n",
+    }
+    assert check(project(files), only="tests").findings() == []

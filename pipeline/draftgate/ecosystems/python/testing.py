@@ -160,6 +160,8 @@ def _origins(
     origins = [record for record in records if record["event"] == "origins"]
     from_wheel = {name for record in origins for name in record["wheel"]}
     elsewhere = {(name, Path(file)) for record in origins for name, file in record["elsewhere"]}
+    # multiprocessing gives the running script a second name.
+    elsewhere = {("__main__" if name == "__mp_main__" else name, file) for name, file in elsewhere}
     tracked = {workplace.project / path for path in workplace.project_files()}
     family = canonicalize_name(project).replace("-", "_")
     replacing, beside = set(), set[str]()
