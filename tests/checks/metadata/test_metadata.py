@@ -78,6 +78,8 @@ def test_code_that_is_too_new_for_requires_python(project, check):
         "src/acme/modern.py": MATCH,
     }
     run = check(project(files, python=">=3.9"), only="metadata")
+    remedies = {found["where"]: found["remedy"] for found in run.findings("metadata.too-new")}
+    assert "`>=3.11`" in remedies["wheel!acme/library.py"]
     assert {(found["where"], found["level"]) for found in run.findings("metadata.too-new")} == {
         ("wheel!acme/syntax.py", "error"),
         ("wheel!acme/library.py", "error"),

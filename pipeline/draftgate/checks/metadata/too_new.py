@@ -1,5 +1,6 @@
 """Whether the wheel's code runs on the oldest Python that its metadata admits."""
 
+import re
 from pathlib import Path
 
 from draftgate import layout
@@ -37,9 +38,14 @@ def check(job: Job, built: Built, python: Path) -> list[Finding]:
             "metadata.too-new",
             wheel.where(modules[answer["module"]].name),
             f"`Requires-Python` admits Python {oldest}, which cannot run this: {answer['why']}.",
-            f"Raise `requires-python`, or rewrite it for Python {oldest}.",
+            f"Raise `requires-python`{_to(answer['why'])}, or rewrite it for Python {oldest}.",
             level="warning" if answer["guarded"] or answer["module"] in guarded else None,
             line=answer["line"],
         )
         for answer in answers
     ]
+
+
+def _to(why: str) -> str:
+    since = re.search(r"Python (3\.\d+)", why)
+    return f" to `>={since[1]}`" if since else ""

@@ -120,7 +120,8 @@ def _missing_oldest(promised: Range, nearest: Runtime) -> Iterator[Untried]:
         message = f"{admits}, which is older than draftgate can try. The nearest is {nearest}."
         yield Untried(message, "Try it there yourself, or stop admitting it.")
     else:
-        yield _not_at_hand(kind, possible, f"{admits}, which is not at hand. The nearest is {nearest}.")
+        message = f"The package admits {runtimes.named(kind, possible)}, which is not at hand."
+        yield _not_at_hand(kind, possible, f"{message} The nearest is {nearest}.")
 
 
 def _missing_between(promised: Range, have: list[Numbers]) -> Iterator[Untried]:

@@ -56,7 +56,7 @@ def _be_tox(context: Context, arguments: list[str]) -> int:
 
     class OnOurPython(VirtualEnvRunner):
         def register_config(self) -> None:
-            self.conf.loaders.insert(0, MemoryLoader(default_base_python=[context.python]))
+            self.conf.loaders.insert(0, MemoryLoader(default_base_python=[f"python{context.series}"]))
             super().register_config()
 
     tox.provision._get_missing = lambda requires: []
