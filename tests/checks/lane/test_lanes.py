@@ -192,7 +192,7 @@ def test_a_manual_lane_is_a_limitation_that_only_a_review_answers(project, check
     )
     policy += lane("smoke", "python -V", layer="live") + "[ledger]\nids = ['R1']\n"
     ledger = "[[requirement]]\nid = 'r1'\ncases = ['test_greeting']\nchecks = ['tests']\n"
-    run = check(project({POLICY: policy, "release/ledger.toml": ledger}, tag="v1.2.0"))
+    run = check(project({POLICY: policy, "release/ledger.toml": ledger}, tag="v1.2.0"), "--verbose")
     assert (
         run.report["verdict"],
         run.status("lane:look"),

@@ -109,7 +109,8 @@ def test_tests_that_failed_are_never_run_another_way(project, check):
 
 def test_when_the_default_fails_the_remedy_lists_the_projects_own_ways(project, check):
     files = {
-        "noxfile.py": "import nox\n@nox.session\ndef test_a(s): ...\n@nox.session\ndef test_b(s): ...\n",
+        "noxfile.py": "import nox\n@nox.session\ndef test_a(s): ...\n@nox.session\ndef test_b(s): ...\n"
+        "@nox.session\ndef tests(s): 'Run `draftgate check`.'\n",
         "Makefile": "unittest:\n\tLEAF=2.0 pytest\n",
     }
     (found,) = check(project(DECLARED_ONLY | files), only="tests").findings("tests.failed")

@@ -155,6 +155,9 @@ class PythonLab:
     def _run_session(
         self, job: Job, built: Built, workplace: Checkout, installed: Installed, launch: Launch
     ) -> TestRun:
+        # A session that builds the project expects both kinds of archive.
+        sdists = (archive for archive in self._built.archives if archive.role == "sdist")
+        built = built._replace(archives=(*built.archives, *sdists))
         own, runtime = (
             self._environments.sessions(job, built, workplace, self._settings.tests),
             installed.setup.runtime,

@@ -131,6 +131,8 @@ def _choose(context: Context) -> int:
         listed = json.loads(said.getvalue().strip().rpartition("\n")[2])
     except Exception as error:
         return acting.tell(context, "nox", [], [], f"The noxfile cannot be read here: {error}.")
+    # These are the sessions that `init` writes out.
+    listed = [one for one in listed if not one["description"].startswith("Run `draftgate ")]
     offered = list(dict.fromkeys(f"nox -s {one['name']}" for one in listed))
     usable = [
         one
