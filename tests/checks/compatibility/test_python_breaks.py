@@ -249,3 +249,20 @@ def test_breaks_in_and_an_exception_for_the_older_code(compare):
 def test_a_previous_release_that_no_longer_works_is_a_limitation(compare, code, metadata, said):
     run = compare({"acme/__init__.py": code}, {}, metadata=metadata)
     assert (run.exit_code, said in "".join(run.report["limitations"])) == (0, True)
+
+
+def test_a_special_method_that_only_refused_is_no_loss(compare):
+    old = """
+        class Item:
+            def __getitem__(self, key):
+                raise TypeError(f"{type(self).__name__} has no items")
+            def __len__(self):
+                if self is None:
+                    raise TypeError
+                return 0
+    """
+    run = compare(
+        {"acme/__init__.py": old}, {"acme/__init__.py": "class Item: ..."}, was="1.2.0", version="1.2.1"
+    )
+
+    assert [found["where"] for found in run.findings()] == ["acme.Item.__len__"]

@@ -85,7 +85,8 @@ class Survey:
             stored.update(getattr(kind, "__annotations__", ()))
         except Exception:
             pass
-        public = (name for name in body if isinstance(name, str) and (name[:1] != "_" or name in PROTOCOLS))
+        usable = {name for name in PROTOCOLS.intersection(body) if not only_raises(body[name])}
+        public = (name for name in body if isinstance(name, str) and (name[:1] != "_" or name in usable))
         return {
             "name": kind.__qualname__,
             "home": home(kind),
@@ -107,6 +108,14 @@ class Survey:
             return {"kind": "property"}
         is_bound = type(raw) is types.ClassMethodDescriptorType
         return {"kind": "function" if is_bound else "method", "call": None if is_bound else call_of(raw)}
+
+
+def only_raises(method: object) -> bool:
+    """Returns whether it refuses every use, as a special method does that is there for type checkers."""
+    for step in dis.get_instructions(method) if type(method) is types.FunctionType else ():
+        if any(word in step.opname for word in ("RAISE", "RETURN", "JUMP", "FOR_ITER", "YIELD")):
+            return step.opname == "RAISE_VARARGS"
+    return False
 
 
 def home(found: Any) -> str:
