@@ -21,7 +21,7 @@ from draftgate import text
 from draftgate.ecosystems.python.sessions.context import Context
 from draftgate.ecosystems.python.sessions.inside import STAND_INS, acting, leaving_out, picking
 
-_ANOTHER_PYTHON = "it is for another Python: "
+_ANOTHER_PYTHON = "it is for another Python"
 
 
 def run(context: Context, name: str, arguments: list[str]) -> int:
@@ -32,7 +32,8 @@ def run(context: Context, name: str, arguments: list[str]) -> int:
     draftgate.register = lambda *_, **__: None
     if arguments == [acting.ASKING]:
         return _choose(context)
-    _use_our_environment(context)
+    other_pythons = list[str]()
+    _use_our_environment(context, other_pythons)
     _filter_commands(context)
     # What a noxfile imports beside Nox can only come from the project's own lists.
     sys.path.append(
@@ -60,14 +61,13 @@ def run(context: Context, name: str, arguments: list[str]) -> int:
     if not report.exists():
         acting.give_up(context, "Nox ran no session.")
     sessions = json.loads(report.read_bytes())["sessions"]
-    skipped = [(one["name"], one.get("reason") or "") for one in sessions if one["result"] == "skipped"]
-    for session, reason in skipped:
-        if not status and _ANOTHER_PYTHON not in reason:
-            acting.give_up(context, f"The session {session} was skipped. {reason}".strip())
-    if len(skipped) == len(sessions):
-        acting.give_up_for_python(
-            context, (reason.partition(_ANOTHER_PYTHON)[2].split(" ")[0] for _, reason in skipped)
-        )
+    if len(other_pythons) == len(sessions):
+        acting.give_up_for_python(context, other_pythons)
+    skipped = [one for one in sessions if one["result"] == "skipped"]
+    if not status and len(skipped) > len(other_pythons):
+        # An older Nox reports no reason.
+        one = next(one for one in skipped if one.get("reason") != _ANOTHER_PYTHON)
+        acting.give_up(context, f"The session {one['name']} was skipped. {one.get('reason') or ''}".strip())
     return status
 
 
@@ -82,7 +82,7 @@ def _nox(arguments: list[str]) -> int:
     return 0
 
 
-def _use_our_environment(context: Context) -> None:
+def _use_our_environment(context: Context, other_pythons: list[str]) -> None:
     class Ours(nox.virtualenv.VirtualEnv):
         def create(self) -> bool:
             acting.demand(context, "fresh")
@@ -90,7 +90,8 @@ def _use_our_environment(context: Context) -> None:
 
     def environment(*backends: str, interpreter: object = None, **_: Any) -> nox.virtualenv.ProcessEnv:
         if not acting.is_this_python(context, interpreter):
-            raise nox.sessions._SessionSkip(f"{_ANOTHER_PYTHON}{interpreter}")
+            other_pythons.append(str(interpreter))
+            raise nox.sessions._SessionSkip(_ANOTHER_PYTHON)
         if backends[0] == "none" or interpreter is False:
             acting.demand(context, "develop")
             return nox.virtualenv.PassthroughEnv()
