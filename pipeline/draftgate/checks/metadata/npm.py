@@ -126,9 +126,8 @@ def _refusals(package: Package) -> Iterator[tuple[str, str]]:
 
 
 def _local_dependencies(package: Package) -> Iterator[Finding]:
-    bundled = package.fields.get("bundleDependencies") or package.fields.get("bundledDependencies") or []
     for name, wanted in package.needs(*PRODUCTION, "peerDependencies").items():
-        if _LOCAL.match(wanted) and bundled is not True and name not in bundled:
+        if _LOCAL.match(wanted) and not package.bundles(name):
             message = f"The dependency {name} is `{wanted}`, which means nothing outside this repository."
             remedy = "Depend on a published version. pnpm replaces `workspace:` as it packs; npm does not."
             yield finding("metadata.local-dependency", _WHERE, message, remedy)

@@ -46,6 +46,10 @@ class Package:
     def needs(self, *kinds: str) -> dict[str, str]:
         return {name: str(wanted) for kind in kinds for name, wanted in self.table(kind).items()}
 
+    def bundles(self, name: str) -> bool:
+        bundled = self.fields.get("bundleDependencies") or self.fields.get("bundledDependencies") or ()
+        return bundled is True or name in bundled
+
     @property
     def name(self) -> str:
         return self.string("name")

@@ -46,9 +46,8 @@ def faults(trial: Trial, npm: Manager, source: Checkout, refusal: str) -> Iterat
 
 
 def _needs(user: Package, siblings: dict[str, Package]) -> Iterator[Need]:
-    bundled = user.fields.get("bundleDependencies") or user.fields.get("bundledDependencies") or []
-    for name, wanted in user.needs(*_KINDS).items() if bundled is not True else ():
-        if name in siblings and name not in bundled and not is_from_elsewhere(wanted):
+    for name, wanted in user.needs(*_KINDS).items():
+        if name in siblings and not user.bundles(name) and not is_from_elsewhere(wanted):
             plain, version = wanted.removeprefix("workspace:"), siblings[name].version
             # This is what pnpm writes as it packs.
             if plain != wanted and plain in ("*", "^", "~", ""):

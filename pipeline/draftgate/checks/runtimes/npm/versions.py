@@ -19,12 +19,11 @@ _IN_ORDER = functools.cmp_to_key(lambda one, other: nodesemver.compare(one, othe
 
 def from_the_registry(package: Package, siblings: Collection[str]) -> dict[str, str]:
     """Returns the range of each direct dependency that a user's installer chooses a version of."""
-    bundled = package.fields.get("bundleDependencies") or package.fields.get("bundledDependencies") or ()
     return {
         name: wanted or "*"
         for name, wanted in package.needs("peerDependencies", "dependencies").items()
         if name not in siblings and name not in package.needs("optionalDependencies")
-        if bundled is not True and name not in bundled and nodesemver.valid_range(wanted or "*", True)
+        if not package.bundles(name) and nodesemver.valid_range(wanted or "*", True)
     }
 
 

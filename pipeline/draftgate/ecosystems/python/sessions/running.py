@@ -1,6 +1,5 @@
 """Runs a session, or finds the project's own and runs that."""
 
-import hashlib
 import os
 import re
 from collections.abc import Iterator
@@ -18,6 +17,7 @@ from draftgate.ecosystems.python.sessions.context import Context
 from draftgate.ecosystems.python.sessions.inside.acting import NOT_FOUND
 from draftgate.ecosystems.python.sessions.supply import Supply, Versions
 from draftgate.errors import Blocked
+from draftgate.filesystem.digests import describe_file
 from draftgate.policy.settings import TestSettings
 from draftgate.programs import isolation, runtimes
 from draftgate.programs.index import IndexSettings
@@ -87,7 +87,7 @@ class Sessions(NamedTuple):
         for member in () if self.built.is_snapshot else self.built.archive("wheel").members:
             if (path := distribution.installed_path(member.name)) and ".dist-info/" not in path:
                 file = site_packages / path
-                if not file.is_file() or hashlib.sha256(file.read_bytes()).hexdigest() != member.sha256:
+                if not file.is_file() or describe_file(file).sha256 != member.sha256:
                     yield path
 
     def _context(self, job: Job, venv: VirtualEnv, python: Path, *, is_chosen: bool) -> Context:
