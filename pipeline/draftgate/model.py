@@ -192,6 +192,11 @@ class PublishedFile(Struct, frozen=True, omit_defaults=True):
     diff: str = ""
     """For a text file that is not the commit's: how it differs from `source`, or all that it adds."""
 
+    @property
+    def path(self) -> str:
+        """Its path in its archive. The place of a bundle's member has the bundle's name before that."""
+        return (self.where.partition("!")[2] or self.where).removeprefix(f"{self.archive}!")
+
 
 class FileChange(Struct, frozen=True, omit_defaults=True):
     where: str
@@ -297,6 +302,8 @@ class Report(Struct, frozen=True, kw_only=True):
     project: ProjectRecord
     source: SourceRecord
     artifacts: list[Asset]
+    other_assets: list[str] = []
+    """The names among `artifacts` that the `assets` setting brought. They never go to an index."""
     limitations: list[str]
     """The messages of `limitation_records`."""
     limitation_records: list[Limitation] = []

@@ -13,12 +13,17 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import IO, Literal, NamedTuple
 
 from draftgate.archives.kept_contents import KeptContents
 from draftgate.filesystem.digests import describe_file
 from draftgate.model import Asset
 
+Form = Literal["zip", "tar", "plain"]
+"""A plain file is taken for an archive whose one member is itself."""
+
+ASSET = "asset"
+"""The role of another asset. That of a bundle is `asset!NAME`, since a release may have several."""
 HEAD_BYTES = 1 << 20
 _MOST_KEPT_OF_ONE, _MOST_KEPT_IN_ALL = 4 << 20, 256 << 20
 _VERSIONED_FOLDER = re.compile(r"^([^/-]+)-[^/]+(\.dist-info|\.data)(?=/)")
@@ -59,13 +64,15 @@ class Archive(NamedTuple):
     """Why it is tested but left out of the draft, if it is."""
     kept: KeptContents | None = None
     """The contents of a tar with no large member. Its headers are slow to read again."""
+    form: Form = "tar"
 
     @classmethod
-    def open(cls, role: str, path: Path) -> "Archive":
+    def open(cls, role: str, path: Path, form: Form | None = None) -> "Archive":
+        form = form or ("zip" if path.suffix in (".whl", ".zip") else "tar")
         members, folders, room = [], [], _MOST_KEPT_IN_ALL
-        kept = None if _is_zip(path) else KeptContents()
+        kept = KeptContents() if form == "tar" else None
         try:
-            for name, mode, content in _entries(path):
+            for name, mode, content in _ENTRIES[form](path):
                 digest, size = hashlib.sha256(head := content.read(_MOST_KEPT_OF_ONE)), len(head)
                 while piece := content.read(HEAD_BYTES):
                     digest.update(piece)
@@ -82,14 +89,18 @@ class Archive(NamedTuple):
             if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
                 raise
             raise Unreadable(str(error).partition("\n")[0]) from error
-        return cls(role, path, describe_file(path), tuple(members), tuple(folders), kept=kept)
+        return cls(role, path, describe_file(path), tuple(members), tuple(folders), kept=kept, form=form)
 
     def __hash__(self) -> int:
         return hash((self.path, self.asset))
 
     @property
     def is_zip(self) -> bool:
-        return _is_zip(self.path)
+        return self.form == "zip"
+
+    @property
+    def is_other_asset(self) -> bool:
+        return self.role.partition("!")[0] == ASSET
 
     def where(self, name: str) -> str:
         return f"{self.role}!{name}"
@@ -98,7 +109,7 @@ class Archive(NamedTuple):
         """Yields each member with its content, which can be read until the next one is asked for."""
         if self.kept is not None:
             return zip(self.members, map(io.BytesIO, self.kept), strict=True)
-        files = (entry.content for entry in _entries(self.path) if not stat.S_ISDIR(entry.mode))
+        files = (entry.content for entry in _ENTRIES[self.form](self.path) if not stat.S_ISDIR(entry.mode))
         return zip(self.members, files, strict=False)
 
     def read(self, wanted: Callable[[str], object], most: int = HEAD_BYTES) -> dict[str, bytes]:
@@ -121,16 +132,14 @@ class Archive(NamedTuple):
 def stable_name(role: str, stored_name: str) -> str:
     if role == "wheel":
         return _VERSIONED_FOLDER.sub(r"\1\2", stored_name)
+    if role.startswith(ASSET):
+        return stored_name.removeprefix("./")
     return stored_name.removeprefix("./").partition("/")[2] or stored_name
 
 
-def _is_zip(path: Path) -> bool:
-    return path.suffix in (".whl", ".zip")
-
-
-def _entries(path: Path) -> Iterator[_StoredEntry]:
-    """Yields the archive's entries. A link's content is its target's name."""
-    return _zip_entries(path) if _is_zip(path) else _tar_entries(path)
+def _plain_entries(path: Path) -> Iterator[_StoredEntry]:
+    with path.open("rb") as content:
+        yield _StoredEntry(path.name, stat.S_IFREG | 0o644, content)
 
 
 def _zip_entries(path: Path) -> Iterator[_StoredEntry]:
@@ -157,3 +166,7 @@ def _tar_entries(path: Path) -> Iterator[_StoredEntry]:
                 kind = stat.S_IFLNK if member.issym() or member.islnk() else stat.S_IFCHR
             mode = kind | stat.S_IMODE(member.mode)
             yield _StoredEntry(member.name, mode, content or io.BytesIO(os.fsencode(member.linkname)))
+
+
+# Each yields an archive's entries. A link's content is its target's name.
+_ENTRIES = {"zip": _zip_entries, "tar": _tar_entries, "plain": _plain_entries}

@@ -9,7 +9,7 @@ from draftgate import text
 from draftgate.drafts import downloading, remote
 from draftgate.drafts.body import Body
 from draftgate.drafts.comparison import Permissions
-from draftgate.drafts.manifest import WITHDRAWN
+from draftgate.drafts.manifest import NOT_FOR_INDEX, WITHDRAWN
 from draftgate.drafts.verification import Draft
 from draftgate.errors import Refused, UsageError
 from draftgate.forges.connecting import connect
@@ -55,6 +55,10 @@ def draft(arguments: argparse.Namespace) -> int:
 def download(arguments: argparse.Namespace) -> int:
     names = downloading.download(_connect(arguments.forge, arguments), arguments.tag, arguments.folder)
     say(f"{text.count(len(names), 'asset')} are in {arguments.folder}, not yet verified.")
+    # Every workflow that `init` writes sets this, and the earlier ones choose what to upload by its ending.
+    if "DRAFTGATE_PIN" in os.environ:
+        for name in downloading.rename_lookalikes(arguments.folder):
+            say(f"{name} is not for the index, so it is saved as {name}{NOT_FOR_INDEX}.")
     say(*next_steps.lines(next_steps.after_download(arguments.folder, arguments.tag)))
     return 0
 

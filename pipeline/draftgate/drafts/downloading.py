@@ -3,11 +3,15 @@
 import re
 from pathlib import Path
 
+import msgspec
+
+from draftgate.drafts.manifest import MANIFEST, NOT_FOR_INDEX, Manifest
 from draftgate.errors import Refused, UsageError
-from draftgate.filesystem.files import staged
+from draftgate.filesystem.files import read_within, staged
 from draftgate.forges.protocol import DraftStore
 
 _SAFE_NAME = re.compile(r"\w[^/\\:\0]*")
+_TAKEN_FOR_ARCHIVES = {"python": (".whl", ".tar.gz"), "npm": (".tgz",)}
 
 
 def download(store: DraftStore, tag: str, folder: Path) -> list[str]:
@@ -33,6 +37,23 @@ def download(store: DraftStore, tag: str, folder: Path) -> list[str]:
         # is `a`, and macOS takes two spellings of an accent for one.
         if len(list(partial.iterdir())) < len(names):
             raise _unsafe_name()
+    return names
+
+
+def rename_lookalikes(folder: Path) -> list[str]:
+    """Renames each other asset that a glob for the index's archives would take, and returns their names."""
+    try:
+        manifest = msgspec.json.decode(read_within(folder / MANIFEST) or b"", type=Manifest)
+    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+        # `verify` refuses such a folder, and says why.
+        return []
+    endings = _TAKEN_FOR_ARCHIVES.get(manifest.project.ecosystem or "", ())
+    present = sorted(path.name for path in folder.iterdir())
+    names = [name for name in present if name in manifest.other_assets and name.endswith(endings)]
+    for name in names:
+        if name + NOT_FOR_INDEX in present:
+            raise _unsafe_name()
+        (folder / name).rename(folder / (name + NOT_FOR_INDEX))
     return names
 
 

@@ -15,7 +15,12 @@ WITHDRAWN = "approval.withdrawn.json"
 NOTES = "notes.md"
 LISTING = "files.json"
 SBOM = "sbom.cdx.json"
-MANIFEST_FORMAT = 1
+OWN_NAMES = (MANIFEST, CHECKSUMS, APPROVAL, NOTES, LISTING, SBOM, "report.json")
+"""No asset may have one of these names. A folder with the last would be taken for a run."""
+NOT_FOR_INDEX = ".not-for-index"
+"""`download` may add this to the name of an asset that looks like an archive."""
+MANIFEST_FORMAT = 2
+"""Only a draft with other assets has format 2. A reader of format 1 would send those to the index."""
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
@@ -29,6 +34,8 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     limitations: list[str]
     statuses: dict[str, Status]
     assets: list[Asset]
+    other_assets: list[str] = []
+    """The names among `assets` that the `assets` setting brought. They never go to an index."""
     report_sha256: str
     require_approval: bool = False
     manual_lanes: list[str] = []
@@ -41,7 +48,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     @classmethod
     def of(cls, report: Report, report_sha256: str, assets: list[Asset]) -> "Manifest":
         return cls(
-            format=MANIFEST_FORMAT,
+            format=MANIFEST_FORMAT if report.other_assets else 1,
             project=report.project,
             commit=report.source.commit,
             tag=report.source.tag,
@@ -49,6 +56,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             limitations=report.limitations,
             statuses={check.id: check.status for check in report.checks},
             assets=assets,
+            other_assets=report.other_assets,
             report_sha256=report_sha256,
             require_approval=report.require_approval,
             manual_lanes=[check.id for check in report.checks if check.steps],
@@ -62,8 +70,13 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
         )
 
     @property
-    def archives(self) -> list[Asset]:
+    def artifacts(self) -> list[Asset]:
+        """Returns the archives and the other assets, without the draft's own documents."""
         return [asset for asset in self.assets if asset.name not in (NOTES, SBOM, LISTING)]
+
+    @property
+    def archives(self) -> list[Asset]:
+        return [asset for asset in self.artifacts if asset.name not in self.other_assets]
 
     @property
     def is_prerelease(self) -> bool:

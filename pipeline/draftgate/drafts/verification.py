@@ -18,6 +18,7 @@ from draftgate.drafts.manifest import (
     LISTING,
     MANIFEST,
     MANIFEST_FORMAT,
+    NOT_FOR_INDEX,
     NOTES,
     Manifest,
     checksums,
@@ -76,6 +77,9 @@ def verify(folder: Path, *, ignore_approval: bool = False) -> Draft:
     faults = [f"{path.name} is a folder or a link, not a file." for path in entries if path.name not in files]
     faults += [f"{MANIFEST} disagrees with itself: {why}." for why in _contradictions(manifest)]
     _refuse(folder, faults)
+    for name in manifest.other_assets:
+        if name not in files and (renamed := files.pop(name + NOT_FOR_INDEX, None)):
+            files[name] = msgspec.structs.replace(renamed, name=name)
     _refuse(folder, [*_against_assets(manifest, files), *_against_checksums(folder, manifest, files)])
     if ignore_approval or APPROVAL not in files:
         return Draft(folder, manifest, files, None)
@@ -91,9 +95,11 @@ def against_report(draft: Draft, report: Report, report_sha256: str) -> None:
         faults.append("report.json is not the report that the draft was made from.")
     faults += [
         f"{asset.name} is not an archive that the run examined."
-        for asset in draft.manifest.archives
+        for asset in draft.manifest.artifacts
         if asset not in report.artifacts
     ]
+    # Only a download has assets under other names.
+    faults += [f"{name} is missing." for name in report.other_assets if not (draft.folder / name).is_file()]
     _refuse(draft.folder.parent, faults)
 
 
@@ -146,6 +152,8 @@ def _contradictions(manifest: Manifest) -> Iterator[str]:
         yield "it names no commit"
     if not manifest.archives:
         yield "it lists no archive"
+    if unlisted := set(manifest.other_assets) - {asset.name for asset in manifest.artifacts}:
+        yield f"it has no digest for {text.some(sorted(unlisted))}"
     if len({name.casefold() for name in (*names, *_OWN_FILES)}) < len(names) + len(_OWN_FILES):
         yield "it lists a name twice"
     version = manifest.project.version or "?"

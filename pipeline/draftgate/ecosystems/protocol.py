@@ -30,6 +30,16 @@ class Built(NamedTuple):
     """Why none of them can be installed here, if that is so."""
     tree: Path | None = None
     """The copy of `source` in which the build ran, where the tests need what it made."""
+    workplaces: tuple[Path, ...] = ()
+    """The project's folders in which the build ran, where it may have left assets."""
+    assets: tuple[Archive, ...] = ()
+    """What the `assets` setting brought. These are drafted, and never go to an index."""
+    own_assets: tuple[Archive, ...] = ()
+    """The assets as this run made them, where those of `assets` were given to it."""
+
+    @property
+    def artifacts(self) -> tuple[Archive, ...]:
+        return (*self.archives, *self.assets)
 
     @property
     def is_snapshot(self) -> bool:

@@ -32,7 +32,7 @@ def run(request: Request, progress: Progress) -> Finished:
     """Runs the whole gate, and writes the draft if the commit is validated."""
     finished, session = run_plan("check", request, progress)
     if finished.report.validated and (built := session.product(products.BUILD)):
-        drafted = [archive.path for archive in built.archives if not archive.not_drafted]
+        drafted = [archive.path for archive in built.artifacts if not archive.not_drafted]
         written = {NOTES: session.product(products.NOTES), SBOM: session.product(products.SBOM)}
         documents = {name: content for name, content in written.items() if content is not None}
         local.write(finished.folder / "draft", finished.report, finished.report_sha256, drafted, documents)
@@ -89,7 +89,7 @@ def _finish(
     checkout, built = session.product(products.CHECKOUT), session.product(products.BUILD)
     is_intact = all(found.code != "build.altered" for found in session.observations["build"].outcome.findings)
     # A test or a build may have printed such a file, or copied from it.
-    for archive in built.archives if built and is_intact else ():
+    for archive in built.artifacts if built and is_intact else ():
         for _, content in archive.heads(credential_files.is_one):
             mask.learn(credential_files.values(content))
     built = built if subject.builds_first else None
@@ -100,7 +100,7 @@ def _finish(
     tag = subject.request.tag or (
         tags.of_release(checkout, project.name, project.version) if checkout else None
     )
-    archives = built.archives if built and subject.command != "audit" else ()
+    archives = built.artifacts if built and subject.command != "audit" else ()
     untraced = (
         PublishedFile(archive.where(member.name), member.sha256, member.size, archive.path.name)
         for archive in archives
@@ -112,6 +112,7 @@ def _finish(
         limitations,
         earlier=earlier,
         artifacts=[archive.asset for archive in archives],
+        other_assets=[archive.path.name for archive in archives if archive.is_other_asset],
         comparison=session.product(products.COMPARISON),
         files=session.product(products.PUBLISHED_FILES) or list(untraced),
     )

@@ -36,7 +36,7 @@ def merge(paths: Sequence[Path], out: Path | None) -> Finished:
     runs = list({run.report_sha256: run for run in map(StoredRun.open, paths)}.values())
     _require_one_subject(runs)
     drafts = [run.draft() for run in runs if run.report.validated]
-    archives = _archives(drafts)
+    artifacts = _artifacts(drafts)
     labelled = dict(zip(_labels(runs), runs, strict=True))
     report = _report(labelled)
 
@@ -49,8 +49,9 @@ def merge(paths: Sequence[Path], out: Path | None) -> Finished:
     if report.validated:
         bills = [(draft.folder / SBOM).read_text("utf-8") for draft in drafts if SBOM in draft.files]
         documents = next(({NOTES: draft.notes} for draft in drafts if NOTES in draft.files), {})
-        documents |= {SBOM: cyclonedx.join(bills, list(archives))} if bills else {}
-        local.write(folder.path / "draft", report, finished.report_sha256, list(archives.values()), documents)
+        archives = [asset for asset in artifacts if asset.name not in report.other_assets]
+        documents |= {SBOM: cyclonedx.join(bills, archives)} if bills else {}
+        local.write(folder.path / "draft", report, finished.report_sha256, [*artifacts.values()], documents)
     return finished
 
 
@@ -71,8 +72,8 @@ def _require_one_subject(runs: list[StoredRun]) -> None:
             )
 
 
-def _archives(drafts: list[Draft]) -> dict[Asset, Path]:
-    found = {asset: draft.folder / asset.name for draft in drafts for asset in draft.manifest.archives}
+def _artifacts(drafts: list[Draft]) -> dict[Asset, Path]:
+    found = {asset: draft.folder / asset.name for draft in drafts for asset in draft.manifest.artifacts}
     names = collections.Counter(asset.name.casefold() for asset in found)
     if twice := [name for name, times in names.items() if times > 1]:
         raise Refused(
@@ -119,6 +120,7 @@ def _report(runs: dict[str, StoredRun]) -> Report:
         platform=", ".join(dict.fromkeys(run.platform for run in apart)),
         seconds=max(run.seconds for run in apart),
         artifacts=list(dict.fromkeys(asset for joined in reports for asset in joined.artifacts)),
+        other_assets=list(dict.fromkeys(name for joined in reports for name in joined.other_assets)),
         files=list(files.values()),
         comparison=next((joined.comparison for joined in reports if joined.comparison), None),
         audit=_audit(reports, checks),

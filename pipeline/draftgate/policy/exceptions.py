@@ -75,7 +75,8 @@ class SecretException(_ExceptionEntry, frozen=True, kw_only=True):
             return False
         # The same file is `tests/a.zip!key` in the commit and `sdist!tests/a.zip!key` in an archive.
         steps = finding.where.split("!")
-        places = ("!".join(steps[start:end]) for start in (0, 1) for end in range(start + 1, len(steps) + 1))
+        starts = (0, 1, 2) if steps[0] == "asset" else (0, 1)
+        places = ("!".join(steps[start:end]) for start in starts for end in range(start + 1, len(steps) + 1))
         return self.path is None or any(text.matches(self.path, place) for place in places)
 
 

@@ -18,7 +18,7 @@ _FILES = {"policy": POLICY_FILE, "exceptions": exceptions.FILE, "files": file_li
 _KEYS = {POLICY_FILE: Settings.__struct_fields__, exceptions.FILE: exceptions.Exceptions.__struct_fields__}
 _DATA_SUFFIXES = ("", ".cfg", ".ini", ".json", ".tml", ".toml", ".txt", ".yaml", ".yml")
 _SETTINGS_FOLDERS = ("config", "github", "gitea", "ci")
-_LIST_LINE = re.compile(r"(?m)^(?:wheel|sdist|tarball|snapshot)!")
+_LIST_LINE = re.compile(r"(?m)^(?:wheel|sdist|tarball|snapshot|asset)!")
 _INI_SECTION = re.compile(r"(?im)^\[(?:tool[:.])?draft[-_]?gate\b")
 _PLACES = f"[tool.draftgate] in pyproject.toml, or {POLICY_FILE}"
 

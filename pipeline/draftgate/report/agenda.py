@@ -91,7 +91,8 @@ def _files(report: Report) -> Item:
             f"{number:,} {'from the commit' if origin == 'commit' else origin}"
             for origin, number in origins.items()
         )
-        title = f"{asset.name} ({text.size(asset.size)}): {counted}"
+        use = ", not for an index" if asset.name in report.other_assets else ""
+        title = f"{asset.name} ({text.size(asset.size)}{use}): {counted}"
         entries.append(Exhibit(title, "\n".join(_top_level(files))))
     if report.comparison is None:
         why = next((check.reason for check in report.checks if check.id == "changes"), "it was not planned")
@@ -104,7 +105,7 @@ def _top_level(files: list[PublishedFile]) -> Iterator[str]:
     folders: dict[str, list[int]] = {}
     loose = []
     for file in files:
-        top, slash, _ = file.where.partition("!")[2].partition("/")
+        top, slash, _ = file.path.partition("/")
         if slash:
             folders.setdefault(top, []).append(file.size)
         else:

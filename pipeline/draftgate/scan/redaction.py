@@ -31,7 +31,17 @@ _EXACT_FIELDS = frozenset(
     {
         *("archive", "artifacts", "assets", "commit", "fingerprint", "id", "log", "policy", "project"),
         *("change", "code", "isolation", "layer", "level", "origin", "severity", "state", "status"),
-        *("verdict", "sha256", "report_sha256", "hashes", "purl", "bom-ref", "ref", "dependsOn"),
+        *(
+            "verdict",
+            "sha256",
+            "report_sha256",
+            "hashes",
+            "purl",
+            "bom-ref",
+            "ref",
+            "dependsOn",
+            "other_assets",
+        ),
     }
 )
 

@@ -65,7 +65,7 @@ def tree_data(files: Iterable[PublishedFile]) -> dict[str, object]:
     archives: dict[str, int] = {}
     rows = []
     for file in files:
-        path = file.where.partition("!")[2] or file.where
+        path = file.path
         archive = archives.setdefault(file.archive, len(archives))
         row = [archive, formats.name(path), file.size, ORIGINS.index(file.origin or "not examined")]
         if file.origin != "commit" or file.source != path:
