@@ -3,13 +3,18 @@
 import re
 import shlex
 import subprocess
+import tomllib
+
+import tomli_w
 
 from support.projects import command_line
+from support.settings import POLICY
+from support.warm import launch
 
-_COMMAND = re.compile(r"`((?:uv|npm|pnpm|git|draftgate) [^`]+)`")
-_SETTING = re.compile(
-    r"`(\w[\w-]* = [^`]+)` (?:under (\[[\w.]+\])|at the top of)(?: in (\S+\.toml)| (\S+\.toml))?"
-)
+_PROGRAMS = "uv|poetry|pdm|pipenv|npm|npx|pnpm|git|draftgate|towncrier|scriv"
+_COMMAND = re.compile(rf"`((?:{_PROGRAMS}) [^`]+)`")
+_PLACE = r"(?:under \[(?P<table>[\w.]+)\](?: in (?P<file>\S+\.toml))?|at the top of (?P<top>\S+\.toml))"
+_SETTING = re.compile(rf"`(?P<line>\w[\w-]* = [^`]+)` {_PLACE}")
 
 
 def edit(repository, name, change):
@@ -17,22 +22,86 @@ def edit(repository, name, change):
     repository.write({name: change(path.read_text() if path.exists() else "")})
 
 
+def run(repository, command, folder=""):
+    words, options = shlex.split(command), {"cwd": repository.path / folder, "env": repository.env}
+    if words[0] == "draftgate":
+        done = launch(command_line(*words[1:]), **options)
+    else:
+        done = subprocess.run(words, stdin=subprocess.DEVNULL, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done
+
+
 def commands(repository, remedy):
     """Runs each command that the remedy names."""
     folder = re.search(r"Run draftgate in (\S+)\.", remedy)
-    for words in map(shlex.split, _COMMAND.findall(remedy)):
-        command = command_line(*words[1:]) if words[0] == "draftgate" else words
-        cwd = repository.path / (folder[1] if folder else "")
-        done = subprocess.run(command, cwd=cwd, env=repository.env, capture_output=True, text=True)
-        assert done.returncode == 0, done
+    for command in _COMMAND.findall(remedy):
+        run(repository, command, folder[1] if folder else "")
+
+
+def first_choice(repository, remedy):
+    commands(repository, remedy.partition(" Or ")[0])
+
+
+def put(repository, name, key, value):
+    """Sets a dotted key in a TOML file. A list is added to."""
+
+    def change(content):
+        document = table = tomllib.loads(content)
+        *tables, last = key.split(".")
+        for part in tables:
+            table = table.setdefault(part, {})
+        table[last] = table.get(last, []) + value if isinstance(value, list) else value
+        return tomli_w.dumps(document)
+
+    edit(repository, name, change)
+
+
+def _put_at(repository, place, key, value):
+    name = place["file"] or place["top"] or "pyproject.toml"
+    put(repository, name, ".".join(filter(None, (place["table"], key))), value)
 
 
 def settings(repository, remedy):
     """Writes each setting that the remedy spells out, where it says."""
-    for line, table, *files in _SETTING.findall(remedy):
-        name = "".join(files) or "pyproject.toml"
-        before, after = ("", f"\n{table}\n{line}\n") if table else (f"{line}\n", "")
-        edit(repository, name, lambda content, before=before, after=after: before + content + after)
+    for place in _SETTING.finditer(remedy):
+        _put_at(repository, place, *tomllib.loads(place["line"]).popitem())
+
+
+def given(name, value):
+    """For a remedy that names a setting and leaves its value to the user.
+
+    The place is the next that the sentence names. If it names none, the name must be the setting's whole one.
+    `value` may be a function of the remedy.
+    """
+
+    def follow(repository, remedy):
+        named = re.search(rf"`((?:\w+\.)*{name})`(.*?)(?:\.\s|$)", remedy)
+        assert named, remedy
+        chosen = value(remedy) if callable(value) else value
+        if place := re.search(_PLACE, named[2]):
+            _put_at(repository, place, named[1], chosen)
+        elif (repository.path / POLICY).exists() or not (repository.path / "pyproject.toml").exists():
+            put(repository, POLICY, named[1], chosen)
+        else:
+            put(repository, "pyproject.toml", f"tool.draftgate.{named[1]}", chosen)
+
+    return follow
+
+
+def quoted(pattern):
+    """For `given`: a list of the one value that `pattern` finds in the remedy."""
+    return lambda remedy: [re.search(pattern, remedy)[1]]
+
+
+def replacing(name, old, pattern):
+    """Puts what `pattern` finds in the remedy in place of `old`, and then runs the commands."""
+
+    def follow(repository, remedy):
+        new = re.search(pattern, remedy)[1]
+        edit(repository, name, lambda content: content.replace(old, new))
+        commands(repository, remedy)
+
+    return follow
 
 
 def entry(repository, remedy):
@@ -44,7 +113,7 @@ def entry(repository, remedy):
 
 def requirement(repository, remedy):
     """Puts the named requirement in place of that package's, and then runs the commands."""
-    wanted = re.search(r"(?:Require|Declare) `([^`]+)`", remedy)[1]
+    wanted = re.search(r"(?:[Rr]equire|Declare) `([^`]+)`", remedy)[1]
     name = re.search(r"[\w-]+", wanted)[0]
     if wanted.startswith('"'):
         edit(repository, "package.json", lambda content: re.sub(rf'"{name}": "[^"]*"', wanted, content))
@@ -54,16 +123,3 @@ def requirement(repository, remedy):
             repository, "pyproject.toml", lambda content: others.sub(f'dependencies = ["{wanted}",', content)
         )
     commands(repository, remedy)
-
-
-def filled(pattern, line, name="pyproject.toml"):
-    """For a remedy that says in words what to set: `line` has `{}` for what `pattern` finds in it."""
-
-    def follow(repository, remedy):
-        edit(
-            repository,
-            name,
-            lambda content: f"{content}\n{line.format(*re.search(pattern, remedy).groups())}\n",
-        )
-
-    return follow

@@ -25,6 +25,13 @@ def require(program_name, remedy):
     return _skip(f"{program_name} {MISSING}. {remedy}")
 
 
+def put_on_path(env, *program_names):
+    """Lets the processes of a test find these programs. The last one's folder comes first."""
+    for name in program_names:
+        folder = Path(require(name, "`make test` fetches it, unless it comes with Node.")).parent
+        env["PATH"] = os.pathsep.join([str(folder), env["PATH"]])
+
+
 def require_fetched(name):
     """The same for a file or folder that `make test` fetches."""
     path = _FETCHED / name

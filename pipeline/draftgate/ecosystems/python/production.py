@@ -201,7 +201,7 @@ def _lock(folder: Path, repository: Path, settings: AuditSettings) -> Path | Non
     if len(found) > 1:
         raise Blocked(
             f"The project has several locks: {text.some(path.name for path in found)}.",
-            f'Name one under [tool.draftgate.audit]: `source = "{found[0].name}"`.',
+            f'Name one, as with `source = "{found[0].name}"` under [tool.draftgate.audit].',
         )
     return next(iter(found), None)
 

@@ -1,0 +1,75 @@
+import sys
+
+import pytest
+
+from support import following, registry, wheelhouse
+from support.advisories import record, write_records
+from support.programs import put_on_path
+from support.projects import Repository
+from support.remedies import NPM, PNPM, assert_cleared
+
+
+@pytest.fixture(scope="package")
+def address():
+    old, new = ({"name": "moving", "version": version} for version in ("1.0.0", "2.0.0"))
+    with registry.running(None, [(old, {"index.js": "exports.old = () => 1"}), (new, {})]) as served:
+        yield served
+
+
+@pytest.fixture(scope="package")
+def supplies(shared, tmp_path_factory):
+    """A folder with more wheels, and with advisories for both ecosystems."""
+    folder = tmp_path_factory.mktemp("remedies")
+    wheels = wheelhouse.beside({"PIP_FIND_LINKS": shared / "wheels"}, folder)
+    for version, code in {"1.0": "OLD = OLDEST = 1", "1.1": "OLD = NEW = 1", "2.4": "NEW = 1"}.items():
+        wheelhouse.add_package(wheels, "moving", version, code=code)
+    wheelhouse.add_package(wheels, "above", "1.0", ["moving"], code="from moving import OLDEST")
+    for version in ("1.0", "2.0"):
+        wheelhouse.add_package(wheels, "still", version)
+    metadata = b"Metadata-Version: 2.4\nName: PyYAML\nVersion: 6\n"
+    wheelhouse.write_wheel(wheels, "pyyaml", "6", {"yaml.py": b"", "pyyaml-6.dist-info/METADATA": metadata})
+    advisories = (record(f"TEST-{name}", "leaf", fixed="2.0.0", ecosystem=name) for name in ("PyPI", "npm"))
+    write_records(folder / "osv", *advisories)
+    return folder
+
+
+@pytest.fixture
+def env(env, address, supplies, tmp_path):
+    (tmp_path / "home/.npmrc").write_text(f"registry={address}/\naudit=false\nupdate-notifier=false\n")
+    return env | {
+        "DRAFTGATE_ADVISORIES": str(supplies / "osv"),
+        "PIP_FIND_LINKS": str(supplies / "wheels"),
+        "UV_FIND_LINKS": str(supplies / "wheels"),
+        "UV_OFFLINE": "1",
+        "UV_PYTHON": sys.executable,
+        "CI": "true",
+    }
+
+
+@pytest.fixture
+def follow(env, tmp_path, check):
+    """Makes a case's project, and follows its remedy. `arguments` go to each check."""
+
+    def follow(case, *arguments, tag="v1.2.0"):
+        needed = [*case.programs, *case.lock.split()[:1], *["npm"] * ("package.json" in case.files)]
+        put_on_path(env, *needed, "uv")
+        repository = Repository(tmp_path / "acme", env)
+        repository.write(case.files)
+        if case.lock:
+            following.run(repository, case.lock)
+        repository.write(case.then or {})
+        # So a lock keeps an old version under a wide range.
+        if case.then and case.lock in (NPM, PNPM):
+            following.run(repository, case.lock)
+        only = ",".join(filter(None, (case.code.partition(".")[0], "commands", case.checks)))
+
+        def run():
+            repository.git("add", "--all")
+            repository.git("commit", "--quiet", "--allow-empty", "--message", "Change")
+            return check(
+                repository.path / case.folder, *arguments, *(("--tag", tag) if tag else ()), only=only
+            )
+
+        assert_cleared(repository, run, case.code, case.follow, case.said)
+
+    return follow

@@ -1,0 +1,46 @@
+"""Remedies for what is in the archives, and for the lists that a project keeps."""
+
+from support.following import (
+    commands,
+    given,
+    quoted,
+    replacing,
+)
+from support.remedies import Case, each_of, python
+from support.settings import table
+
+WRITING = "prepare = [['python', '-c', 'open(\"src/acme/[id].py\", \"a\").write(\"x = 1\")']]"
+FIXTURES = table("fixtures", paths=["data"])
+LISTED = f'[[fixture]]\npath = "data/a"\nsha256 = "{"0" * 64}"\norigin = "Made here"\nlicense = "MIT"\n'
+CASES = {
+    "an open requirement": Case(
+        "ledger.unproven",
+        python(
+            {"release/ledger.toml": '[[requirement]]\nid = "REQ-1"\nstatus = "pass"\n'},
+            tables=table("ledger"),
+        ),
+        replacing("release/ledger.toml", 'status = "pass"', r"set `(.*)`"),
+    ),
+    "a changed file": Case(
+        "files.modified",
+        python({"src/acme/[id].py": ""}, tables=f"[tool.draftgate]\n{WRITING}"),
+        given("generated", quoted(r'add "(.*)" to')),
+    ),
+    "a list in a subfolder": Case(
+        "files.unlisted",
+        {f"lib/{name}": content for name, content in python({"release/files.txt": "gone\n"}).items()},
+        commands,
+        folder="lib",
+    ),
+    "a new fixture": Case("fixtures.unlisted", python({"data/a": "a"}, tables=FIXTURES), commands),
+    "a changed fixture": Case(
+        "fixtures.changed",
+        python({"data/a": "a", "release/fixtures.toml": LISTED}, tables=FIXTURES),
+        commands,
+    ),
+}
+
+
+@each_of(CASES)
+def test_a_remedy_that_is_followed(follow, case):
+    follow(case)
