@@ -112,7 +112,11 @@ def lock(session: nox.Session) -> None:
     # The others hold the versions that the tests ran with.
     alike = (*compile, "--no-annotate", "--constraints", "requirements/dev.txt")
     python(session, *alike, "pyproject.toml", "--group", "gate", "-o", "requirements/gate.txt")
-    python(session, *alike, "--group", "zizmor", "-o", "pipeline/draftgate/programs/zizmor.txt")
+    python(
+        session, *alike, "--group", "cibuildwheel", "-o", "requirements/cibuildwheel.txt", *session.posargs
+    )
+    for tool in ("abi3audit", "auditwheel", "zizmor"):
+        python(session, *alike, "--group", tool, "-o", f"pipeline/draftgate/programs/{tool}.txt")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "attw")
         attw.write_project(folder)

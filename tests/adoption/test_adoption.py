@@ -172,9 +172,8 @@ class TestWrittenWorkflows:
         def pins(path):
             return set(re.findall(r"(?m)^\S+==\S+", (ROOT / path).read_text()))
 
-        assert pins("requirements/gate.txt") | pins("pipeline/draftgate/programs/zizmor.txt") < pins(
-            "requirements/dev.txt"
-        )
+        for path in ("requirements/gate.txt", *ROOT.glob("pipeline/draftgate/programs/*.txt")):
+            assert pins(path) and pins(path) < pins("requirements/dev.txt")
 
 
 def test_a_public_log_only_counts_secrets(project, draftgate):

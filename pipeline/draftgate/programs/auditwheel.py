@@ -1,0 +1,45 @@
+"""auditwheel, which copies a Linux wheel's libraries into it and gives it a tag that the index takes."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from draftgate.programs import pinned
+from draftgate.programs.index import IndexSettings
+from draftgate.programs.job import Job
+
+PIN = Path(__file__).with_name("auditwheel.txt")
+_COPIED = re.compile(r"(?m)Grafting: (/.+) -> (.+)$")
+_NOT_FOUND = re.compile(r'required library "(.+)" could not be located')
+_LOGGED = re.compile(r"(?m)^DEBUG:.*\n")
+
+
+class Repaired(NamedTuple):
+    wheel: Path
+    copied_from: dict[str, str]
+    """The path of each library that was copied in, by its name in the wheel."""
+
+
+class Refusal(NamedTuple):
+    said: str
+    lacking: str = ""
+    """The library that could not be found, if that is why."""
+
+
+def repair(
+    job: Job, index: IndexSettings, wheel: Path, external: Sequence[str], passed: Iterable[str]
+) -> Repaired | Refusal:
+    """Repairs a copy of the wheel, but for the `external` libraries. Raises Blocked without the tool."""
+    tool, into = pinned.locate(job, index, PIN, "auditwheel", ["patchelf"]), job.folder("repaired")
+    options = (f"--exclude={library}" for library in external)
+    # Only its most verbose log says where each library came from.
+    done = tool.run(job, "--verbose", "repair", *options, "--wheel-dir", into, wheel, passed=passed)
+    job.log[-1] = _LOGGED.sub("", job.log[-1])
+    if done.ok and (written := next(into.glob("*.whl"), None)):
+        return Repaired(written, {name: path for path, name in _COPIED.findall(done.output)})
+    if lacking := _NOT_FOUND.search(done.output):
+        return Refusal(f"it needs {lacking[1]}, which is not on this machine's library path", lacking[1])
+    last = _LOGGED.sub("", done.output).strip().rpartition("\n")[2] if done.exit_code else done.describe()
+    said = re.sub(r"^(?:INFO:[\w.]+:|.*?: error: )", "", last).replace(str(wheel), wheel.name)
+    return Refusal(f"auditwheel says: {said.rstrip('.')}")
