@@ -9,6 +9,10 @@ from draftgate import text
 Ending = Literal["passed", "skipped", "not run", "failed"]
 ENDINGS: tuple[Ending, ...] = ("passed", "skipped", "not run", "failed")
 """From the best to the worst."""
+IN_THE_SETUP = "DRAFTGATE_IN_THE_SETUP"
+"""The probes record nothing of a process that has this variable, such as a server of `tests.setup`."""
+FOLDER = "DRAFTGATE_EVIDENCE"
+"""Tells a `Launch` with a setup where the probes write. No command gets this variable."""
 
 
 class Cases(dict[str, Ending]):

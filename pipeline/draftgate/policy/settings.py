@@ -22,6 +22,7 @@ class TestSettings(Struct, frozen=True):
     junit: str | None = None
     timeout: Seconds = 900
     isolated: bool = False
+    setup: list[Command] = []
 
 
 class LaneSettings(Struct, frozen=True):

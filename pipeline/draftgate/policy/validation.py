@@ -74,6 +74,7 @@ def _commands(settings: Settings) -> Iterator[tuple[Place, Command]]:
     given: dict[Place, list[Command | bool | None]] = {
         ("prepare",): [*settings.prepare],
         ("commands",): [*settings.commands],
+        ("tests", "setup"): [*settings.tests.setup],
         ("tests", "command"): [settings.tests.command],
         **{("lanes", name, "command"): [lane.command] for name, lane in settings.lanes.items()},
         ("docs", "build"): [*settings.docs.build] if settings.docs else [],

@@ -1,6 +1,5 @@
 """What the tests and the lanes share: repeating a run, and telling what its attempts saw."""
 
-import functools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -15,7 +14,7 @@ from draftgate.engine import Step
 from draftgate.errors import Blocked
 from draftgate.model import Attempt, Finding, Isolation, Level, Outcome
 from draftgate.policy.settings import TestSettings
-from draftgate.products import BUILD, RUNTIME
+from draftgate.products import BUILD, RUNTIME, launching
 from draftgate.products.subject import Subject
 from draftgate.programs.isolation import Boundary
 from draftgate.programs.job import Job
@@ -52,11 +51,11 @@ def run_tests(
     on_launch: Callable[[], None],
 ) -> TestRun:
     """Sets the test command up, calls `on_launch`, and runs the command behind the boundary."""
-    start: Callable[..., Completed] = functools.partial(boundary.run, job) if boundary else job.run
+    start = launching.launcher(job, workplace, settings, boundary)
 
     def launch(command: list[str], env: dict[str, str]) -> Completed:
         on_launch()
-        return start(command, cwd=workplace.project, env=env, timeout=settings.timeout)
+        return start(command, env)
 
     environments = step.subject.ecosystem.environments
     return environments.run_tests(job, step[BUILD], step[RUNTIME], workplace, settings, launch)

@@ -22,7 +22,7 @@ def why_no_namespace() -> str | None:
     """Returns why no namespace can be made, or None. It tries, since many things may forbid one."""
     if sys.platform != "linux":
         return "this is not Linux"
-    done = process.run([*_SUPERVISOR, "own", ""], cwd=Path(os.sep), env={}, timeout=30, may_detach=False)
+    done = process.run([*_SUPERVISOR, "own", "", "0"], cwd=Path(os.sep), env={}, timeout=30, may_detach=False)
     return None if done.ok else done.tail(1) or done.describe()
 
 
@@ -46,6 +46,8 @@ class Boundary(NamedTuple):
     network: Isolation | None
     """None leaves the network open."""
     variables: Mapping[str, str] = {}
+    patience: float = 0
+    """The seconds in which what is left running may shut down, before it is killed."""
 
     def run(
         self, job: Job, argv: Sequence[str], *, cwd: Path, env: Mapping[str, str], timeout: float
@@ -58,7 +60,8 @@ class Boundary(NamedTuple):
         if sys.platform != "linux":
             return job.run(argv, cwd=cwd, env=variables, timeout=timeout)
         report = job.folder() / "left-behind.txt"
-        supervisor = (*_SUPERVISOR, "own" if self.network == "namespace" else "shared", str(report))
+        network = "own" if self.network == "namespace" else "shared"
+        supervisor = (*_SUPERVISOR, network, str(report), str(self.patience))
         done = job.run(argv, cwd=cwd, env=variables, timeout=timeout, through=supervisor)
         if not report.exists():
             return done

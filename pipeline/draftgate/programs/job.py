@@ -58,8 +58,7 @@ class Job:
         through: Sequence[str] = (),
     ) -> process.Completed:
         words = [str(word) for word in argv]
-        shown = shlex.join([Path(words[0]).name if Path(words[0]).is_absolute() else words[0], *words[1:]])
-        self.note(f"$ {shown}")
+        self.note(f"$ {_shown(words)}")
         done = process.run(
             words,
             cwd=cwd or self.folder(),
@@ -70,14 +69,22 @@ class Job:
             may_detach=may_detach,
             through=through,
         )
+        self._ended(words, done, env)
+        return done
+
+    def record(self, words: Sequence[str], done: process.Completed, env: Mapping[str, str]) -> None:
+        """Logs a program that another one ran for this job."""
+        self.note(f"$ {_shown(words)}")
+        self._ended(words, done, env)
+
+    def _ended(self, words: Sequence[str], done: process.Completed, env: Mapping[str, str]) -> None:
         self.note(f"{done.output}[{done.describe()} after {done.seconds:.1f} s]\n")
-        self.commands.append(CommandRecord(shown, done.exit_code, round(done.seconds, 2)))
+        self.commands.append(CommandRecord(_shown(words), done.exit_code, round(done.seconds, 2)))
         # Whatever the program made of it, its result says nothing about the project.
         written = [Path(env[name]) for name in env if name == "TMPDIR" or "CACHE" in name.upper()]
         folders = filter(Path.is_absolute, (self.workspace.root, *written))
         if full := disk.full(folders, "" if done.ok else done.output):
             raise full
-        return done
 
     def run_module(
         self,
@@ -103,6 +110,10 @@ class Job:
             stdin=stdin,
             may_detach=may_detach,
         )
+
+
+def _shown(words: Sequence[str]) -> str:
+    return shlex.join([Path(words[0]).name if Path(words[0]).is_absolute() else words[0], *words[1:]])
 
 
 def libraries() -> list[str]:

@@ -182,7 +182,7 @@ def run(
     with tempfile.TemporaryFile() as output:
         try:
             process = subprocess.Popen(
-                [*through, _locate(argv[0], cwd, env), *argv[1:]],
+                [*through, locate(argv[0], cwd, env), *argv[1:]],
                 cwd=cwd,
                 env={**env, _MARKER: marker} if marker else env,
                 stdin=stdin or subprocess.DEVNULL,
@@ -193,15 +193,19 @@ def run(
                 **_START_OPTIONS,
             )
         except OSError as error:
-            raise Blocked(
-                f"`{argv[0]}` could not be started: {error.strerror}.",
-                "Make it executable and commit that, or name its interpreter in the command.",
-            ) from error
+            raise not_started(argv[0], str(error.strerror)) from error
         with Watch(process, timeout, marker=marker, older=older, output=output) as watch:
             process.wait()
         exit_code = None if watch.ended_because else process.returncode
         left = () if watch.ended_because else tuple(watch.left_behind)
-        return Completed(exit_code, _read_ends(output), time.monotonic() - started, watch.ended_because, left)
+        return Completed(exit_code, read_ends(output), time.monotonic() - started, watch.ended_because, left)
+
+
+def not_started(program: str, why: str) -> Blocked:
+    return Blocked(
+        f"`{program}` could not be started: {why}.",
+        "Make it executable and commit that, or name its interpreter in the command.",
+    )
 
 
 def find(program: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
@@ -213,7 +217,7 @@ def find(program: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
     return next((path for path in filter(os.path.isfile, paths) if os.access(path, os.X_OK)), None)
 
 
-def _locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
+def locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
     if (found := find(program, cwd, env)) is None:
         raise Blocked(
             f"The program `{program}` was not found.",
@@ -231,7 +235,7 @@ def file_names(program: str, platform: str) -> list[str]:
     return [program + suffix for suffix in _WINDOWS_PROGRAMS]
 
 
-def _read_ends(output: IO[bytes]) -> str:
+def read_ends(output: IO[bytes]) -> str:
     size = output.seek(0, os.SEEK_END)
     output.seek(0)
     if size <= KEPT_OUTPUT_BYTES:

@@ -1,7 +1,8 @@
-"""A script for Linux: `supervisor.py NETWORK REPORT PROGRAM...`.
+"""A script for Linux: `supervisor.py NETWORK REPORT PATIENCE PROGRAM...`.
 
 It runs the program, in a new network namespace if NETWORK is `own`. Orphans come to it, however they detach.
 When the program has ended, it writes the names of those that still run to REPORT, and ends them.
+They have PATIENCE seconds to shut down by themselves.
 """
 
 import contextlib
@@ -49,10 +50,13 @@ def _children() -> dict[int, str]:
     return found
 
 
-def _end_the_rest() -> list[str]:
+def _end_the_rest(patience: float) -> list[str]:
     # A helper may be on its way out already.
-    deadline = time.monotonic() + _GRACE_SECONDS
-    while _children() and time.monotonic() < deadline:
+    deadline, asked = time.monotonic() + (patience or _GRACE_SECONDS), set[int]()
+    while (left := _children()) and time.monotonic() < deadline:
+        for pid in left.keys() - asked if patience else ():
+            os.kill(pid, signal.SIGTERM)
+            asked.add(pid)
         time.sleep(0.05)
     names: list[str] = []
     while left := _children():
@@ -60,10 +64,14 @@ def _end_the_rest() -> list[str]:
         for pid in left:
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
+    # A container's first process may never reap those that ended by themselves.
+    with contextlib.suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
     return names
 
 
-def main(network: str, report: str, *argv: str) -> int:
+def main(network: str, report: str, patience: str, *argv: str) -> int:
     libc = ctypes.CDLL(None, use_errno=True)
     if network == "own":
         _enter_namespace(libc)
@@ -73,7 +81,8 @@ def main(network: str, report: str, *argv: str) -> int:
     program = os.posix_spawn(argv[0], argv, os.environ, setsigdef=(signal.SIGPIPE, signal.SIGXFSZ))
     while (ended := os.wait())[0] != program:
         pass
-    Path(report).write_text("".join(f"{name}\n" for name in _end_the_rest()), encoding="utf-8")
+    left = _end_the_rest(float(patience))
+    Path(report).write_text("".join(f"{name}\n" for name in left), encoding="utf-8")
     code = os.waitstatus_to_exitcode(ended[1])
     return code if code >= 0 else 128 - code
 

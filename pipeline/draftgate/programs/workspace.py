@@ -46,6 +46,8 @@ class RunWorkspace:
     ) -> None:
         self.root = root
         self.notices = list(notices)
+        self.services = threading.Lock()
+        """Held by each run of tests that may use a database or a port, so that those take turns."""
         self._path = _system_path(tuple(hidden))
         self._temporary = temporary or root
         self._owners: dict[str, int] = {}

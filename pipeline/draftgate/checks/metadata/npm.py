@@ -50,6 +50,7 @@ def _skipped_scripts(source: Checkout, settings: Settings, manager: str) -> Iter
     configured = (
         *settings.prepare,
         *settings.commands,
+        *settings.tests.setup,
         settings.tests.command or "npm test",
         *(lane.command for lane in settings.lanes.values() if lane.command and lane.is_required),
     )

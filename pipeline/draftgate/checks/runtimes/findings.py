@@ -9,12 +9,19 @@ from draftgate.codes import finding
 from draftgate.model import Finding
 from draftgate.programs.runtimes import Runtime, dotted
 
+_RUNS_AGAIN = "The setup runs again at each end, so let it work on a database that it has set up before."
+
 
 def of_cause(lab: Lab, cause: Cause, others: Sequence[Symptom], *, is_strict: bool) -> Finding:
     """Returns the finding for a failed load or test. `others` failed in the same way."""
     symptom, is_test = cause.symptom, cause.setup.for_tests
     subject = f"The test {symptom.name} fails" if is_test else f"{symptom.name} cannot be loaded"
     circumstance, turn, remedy = _told(lab, cause)
+    code = "runtimes.test-failed" if is_test else "runtimes.import-failed"
+    if symptom.is_the_setup:
+        code, subject = "runtimes.setup-failed", f"The setup command {symptom.name} fails"
+        if cause.kind in ("unknown", "not sought"):
+            symptom = symptom._replace(excuse=_RUNS_AGAIN)
     extra = f" with `{cause.setup.extra}`" if cause.setup.extra else ""
     first_line = symptom.error.strip().partition("\n")[0]
     error = f"{text.one_line(first_line):.300}".rstrip(".:")
@@ -22,7 +29,7 @@ def of_cause(lab: Lab, cause: Cause, others: Sequence[Symptom], *, is_strict: bo
     if symptom.excuse and not is_strict:
         remedy = f"{symptom.excuse} If users are affected: {remedy[0].lower()}{remedy[1:]}"
     return finding(
-        "runtimes.test-failed" if is_test else "runtimes.import-failed",
+        code,
         symptom.where,
         f"{subject}{extra} {circumstance}: {error}.{turn}{more}",
         remedy,

@@ -9,8 +9,10 @@ from draftgate.ecosystems.protocol import Launch, TestRun
 from draftgate.errors import Blocked
 from draftgate.programs.job import Job
 from draftgate.programs.runtimes import Runtime
+from draftgate.source.checkout import Checkout
 
 IN_THE_TESTS = "It was not raised in the package or a dependency, so only the tests may be at fault."
+IN_THE_SETUP = "It was not raised in the package or a dependency, so only the setup may be at fault."
 MAY_NOT_RUN = "That function may never be called there."
 
 
@@ -52,6 +54,8 @@ class Symptom(NamedTuple):
     """Those that declare it."""
     excuse: str = ""
     """Why it is a warning only, if it is."""
+    is_the_setup: bool = False
+    """Whether it is a command of `tests.setup`, so that no test ran."""
 
     @property
     def fault(self) -> tuple[str, str]:
@@ -61,8 +65,8 @@ class Symptom(NamedTuple):
 
 Repeat = Callable[[Installed], Symptom | None]
 """Repeats one load or test in an install, and gives None if it works there."""
-Launcher = Callable[[Job, Path], Launch]
-"""Gives the way to start the tests of a job in a folder."""
+Launcher = Callable[[Job, Checkout], Launch]
+"""Gives the way to start the tests of a job in a copy of the commit."""
 
 
 class Unresolvable(Blocked):
@@ -112,7 +116,10 @@ class Lab(Protocol):
     def test(
         self, installed: Installed, launch: Launcher, only: Sequence[str] = ()
     ) -> tuple[TestRun, list[Symptom]]:
-        """Runs the tests, or if it can select, `only` those."""
+        """Runs the tests, or if it can select, `only` those. It may raise SetupFailed."""
+
+    def of_setup(self, installed: Installed, failed: TestRun, project: Path) -> Symptom | None:
+        """Returns where a setup command failed, if that was in the package or a production dependency."""
 
     def witness(self, setup: Setup, name: str) -> str:
         """Returns the command that repeats a load or a test there. With no name, it only installs."""

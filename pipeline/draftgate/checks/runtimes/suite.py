@@ -4,18 +4,19 @@ import functools
 import shutil
 import threading
 from collections.abc import Collection, Mapping, Sequence
-from pathlib import Path
 
-from draftgate.checks.runtimes.lab import Installed, Lab, Repeat, Symptom
+from draftgate.checks.runtimes.lab import IN_THE_SETUP, Installed, Lab, Repeat, Symptom
 from draftgate.ecosystems.evidence import Ending
+from draftgate.ecosystems.failed_setup import SetupFailed
 from draftgate.ecosystems.protocol import Launch, TestRun
 from draftgate.engine import Step
 from draftgate.errors import Blocked
-from draftgate.products import CASES
+from draftgate.products import CASES, launching
 from draftgate.products.subject import Subject
 from draftgate.programs import isolation
 from draftgate.programs.isolation import Boundary
 from draftgate.programs.job import Job
+from draftgate.source.checkout import Checkout
 
 MOST_SELECTED = 200
 
@@ -27,7 +28,9 @@ class Suite:
         self._asked = Boundary(isolation.choose(settings.isolation)) if settings.tests.isolated else None
         # Runs of one suite may want the same port or service. A namespace keeps them apart.
         has_namespace = isolation.offline(settings.isolation).network == "namespace"
-        self._apart = Boundary("namespace") if has_namespace and not settings.tests.env else None
+        # It does not part them on a database that a variable names, or on the files of a server's socket.
+        may_share = settings.tests.env or settings.tests.setup
+        self._apart = Boundary("namespace") if has_namespace and not may_share else None
         self._turn = threading.RLock()
         self._main: Mapping[str, Ending] | None = None
 
@@ -65,9 +68,14 @@ class Suite:
 
     def repeater(self, end: Installed, symptom: Symptom) -> tuple[Symptom, Repeat]:
         """Returns the symptom, and the quickest way to repeat it in any install."""
+        if symptom.is_the_setup:
+            return symptom, self._repeat_the_setup
         alone = functools.partial(self._repeat, symptom.name, [symptom.name])
         fails_alone = self._lab.selects_tests and alone(end)
         return symptom, alone if fails_alone else functools.partial(self._repeat, symptom.name, [])
+
+    def _repeat_the_setup(self, installed: Installed) -> Symptom | None:
+        return next((one for one in self._in_turn(installed)[1] if one.is_the_setup), None)
 
     def _repeat(self, name: str, only: Sequence[str], installed: Installed) -> Symptom | None:
         result, symptoms = self._in_turn(installed, only)
@@ -76,18 +84,25 @@ class Suite:
         if result.done.ok or (result.counts and result.counts.passed):
             return None
         # The test did not even start, which is no better.
-        return symptoms[0]._replace(name=name) if symptoms else Symptom(name, result.done.tail(1), name)
+        return (
+            symptoms[0]._replace(name=name, is_the_setup=False)
+            if symptoms
+            else Symptom(name, result.done.tail(1), name)
+        )
 
     def _confirmed(self, installed: Installed, suspects: dict[str, Symptom]) -> list[Symptom]:
         """Returns the failures that are not owed to the namespace, to the crowd or to chance."""
-        selected = list(suspects) if self._lab.selects_tests and len(suspects) <= MOST_SELECTED else []
+        are_tests = not any(one.is_the_setup for one in suspects.values())
+        selects = self._lab.selects_tests and are_tests and len(suspects) <= MOST_SELECTED
+        selected = list(suspects) if selects else []
         result, symptoms = self._in_turn(installed, selected)
         again = {symptom.name: symptom for symptom in symptoms}
         # A test may fail only after the others.
         is_missed = any(not one.excuse and name not in again for name, one in suspects.items())
         if selected and (is_missed or not _gave_a_result(result, symptoms)):
             again |= {symptom.name: symptom for symptom in self._in_turn(installed)[1]}
-        return [symptom for name, symptom in again.items() if name in suspects]
+        # A setup that fails now has kept the tests from clearing themselves.
+        return [symptom for name, symptom in again.items() if name in suspects or symptom.is_the_setup]
 
     def _in_turn(self, installed: Installed, only: Sequence[str] = ()) -> tuple[TestRun, list[Symptom]]:
         """Runs the tests as the main environment did, while no other run does."""
@@ -97,17 +112,24 @@ class Suite:
     def _run(
         self, installed: Installed, boundary: Boundary | None, only: Sequence[str] = ()
     ) -> tuple[TestRun, list[Symptom]]:
-        settings = self._settings.tests
+        workplaces = []
 
-        def launcher(job: Job, folder: Path) -> Launch:
-            start = functools.partial(boundary.run, job) if boundary else job.run
+        def launcher(job: Job, workplace: Checkout) -> Launch:
+            workplaces.append(workplace)
             # The main environment's tests are the longest path, and may be sensitive to time.
             yielding = ["nice"] if shutil.which("nice") else []
-            return lambda command, env: start(
-                [*yielding, *command], cwd=folder, env=env, timeout=settings.timeout
-            )
+            return launching.launcher(job, workplace, self._settings.tests, boundary, yielding)
 
-        return self._lab.test(installed, launcher, only)
+        try:
+            return self._lab.test(installed, launcher, only)
+        except SetupFailed as error:
+            if not error.has_a_status:
+                raise
+            failed, name = error.run, f"`{error.run.command}`"
+            said = failed.done.tail(1) or f"It {failed.done.describe()}"
+            plain = Symptom(name, said, failed.command, trace=failed.done.tail(8), excuse=IN_THE_SETUP)
+            symptom = self._lab.of_setup(installed, failed, workplaces[-1].project) or plain
+            return failed, [symptom._replace(name=name, is_the_setup=True)]
 
 
 def _gave_a_result(result: TestRun, symptoms: list[Symptom]) -> bool:

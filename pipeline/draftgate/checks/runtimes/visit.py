@@ -80,7 +80,7 @@ class Visit:
                 raise
             return
         if symptoms is not None:
-            self.evidence = "tests"
+            self.evidence = self.evidence if any(one.is_the_setup for one in symptoms) else "tests"
             self.findings += self._explainer.findings(installed, symptoms, suite.repeater)
 
     def _part(self) -> Job:

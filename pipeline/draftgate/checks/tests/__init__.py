@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.evidence import Cases
+from draftgate.ecosystems.failed_setup import SetupFailed
 from draftgate.ecosystems.junit import clear_junit, with_junit
 from draftgate.ecosystems.protocol import ImportOrigins, TestRun
 from draftgate.engine import Check, Node, Scope, Step
@@ -32,7 +33,8 @@ def declare(subject: Subject) -> Iterator[Node]:
 def run(step: Step[Subject]) -> Outcome[Cases]:
     """Runs the tests as often as was asked. The product is how each test ended."""
     settings, repeat = step.subject.settings, step.subject.request.repeat
-    shell_syntax.refuse(settings.tests.command)
+    for command in (*settings.tests.setup, settings.tests.command):
+        shell_syntax.refuse(command)
     network = isolation.choose(settings.isolation) if settings.tests.isolated else None
     tries, repeated = attempts.repeated(step.job, "tests", repeat, lambda job: _try(step, job, network))
     worst = min(tries, key=lambda tried: (_failure(tried.result) is None, tried.counts.passed))
@@ -81,7 +83,10 @@ def _try(step: Step[Subject], job: Job, network: Isolation | None) -> Tried:
     if junit:
         clear_junit(junit, workplace.root)
     boundary = Boundary(network) if network else None
-    result = attempts.run_tests(step, job, workplace, settings, boundary, step.under_way)
+    try:
+        result = attempts.run_tests(step, job, workplace, settings, boundary, step.under_way)
+    except SetupFailed as error:
+        return Tried([_setup_failure(step, error)], error.run, {})
     result = result._replace(counts=with_junit(result.counts, junit))
     failure = _failure(result)
     if failure and result.others:
@@ -93,11 +98,28 @@ def _try(step: Step[Subject], job: Job, network: Isolation | None) -> Tried:
     findings = [failure] if failure else []
     if result.origins:
         findings += [found for found in _origins(result.origins) if not failure or found.level == "error"]
-    message = "The tests changed or deleted this tracked file."
+    message = f"The tests{' or their setup' if settings.setup else ''} changed or deleted this tracked file."
     remedy = "Let them write to a temporary folder, stop tracking the file, or commit it as they leave it."
     changed = (path for path in workplace.differences(source) if workplace.root / path != junit)
     findings += [finding("tests.altered-files", path, message, remedy) for path in changed]
     return Tried(findings, result, result.counts.cases if result.counts else {})
+
+
+def _setup_failure(step: Step[Subject], error: SetupFailed) -> Finding:
+    subject, remedy = step.subject, error.remedy
+    if error.has_a_status:
+        needs = "`env` or `dependencies`" if subject.ecosystem.language == "python" else "`env`"
+        remedy = f"Read {step.job.log_name}, and mend the command. "
+        remedy += f"What it lacks goes in {needs} under {_SETTINGS}."
+        if subject.settings.tests.isolated:
+            remedy += " With `isolated`, it reaches no server but those that it starts."
+        if subject.request.repeat > 1:
+            remedy += (
+                " It runs before every attempt, so it must work on a database that it has set up before."
+            )
+    code = "tests.setup-failed" if error.has_a_status else "tests.setup-incomplete"
+    message = f"{error.message} No test was run."
+    return finding(code, error.run.command, message, remedy, detail=error.run.done.tail(8))
 
 
 def _origins(origins: ImportOrigins) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 from typing import NamedTuple
 
+from draftgate.ecosystems import evidence
 from draftgate.ecosystems.npm import building, installer, scripts, testing
 from draftgate.ecosystems.npm.building import NpmBuilder
 from draftgate.ecosystems.npm.manager import Manager
@@ -59,7 +60,7 @@ class NpmEnvironments(NamedTuple):
             )
         manager = self._furnish(job, workplace, built, runtime, with_its_build=True)
         command = [manager.name, "run", "test"] if settings.command is None else words(settings.command)
-        scripts.refuse_publishing(workplace, [command])
+        scripts.refuse_publishing(workplace, [*map(words, settings.setup), command])
         env = manager.environment(workplace.project, Workspace.of(workplace).root, passed=settings.env)
         script = " && ".join(
             scripts.reached(package, "test").values() if settings.command is None else [shlex.join(command)]
@@ -68,7 +69,7 @@ class NpmEnvironments(NamedTuple):
         records = job.folder("evidence", "node_modules")
         # Without CI, runners wait for changes or write the snapshots that they should compare with.
         env = testing.watching({"CI": "true"} | env, records, script)
-        done = launch(command, env)
+        done = launch(command, env | {evidence.FOLDER: str(records)} if settings.setup else env)
         return TestRun(
             shlex.join(command),
             done,

@@ -9,8 +9,10 @@ const RUNS_NO_TEST =
   /^(?:--(?:version|help|clearCache|listTests|showConfig|init)|init|list|bench|reset-cache|report|build|plugin)$/;
 const TEST_SCRIPT = /^(?!\.\.|.*node_modules)(?:.*[\\/._-])?(?:test|spec)s?[\\/._-]/;
 const records = join(__dirname, `${process.pid}.jsonl`);
+const isInTheSetup = "DRAFTGATE_IN_THE_SETUP" in process.env;
 
 function record(fields) {
+  if (isInTheSetup) return;
   try {
     appendFileSync(records, `${JSON.stringify(fields)}\n`);
   } catch {

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from draftgate.ecosystems.failed_setup import SetupFailed
 from draftgate.ecosystems.protocol import Built, Launch, PlainInstall, TestRun
 from draftgate.ecosystems.python import (
     declared,
@@ -96,6 +97,11 @@ class PythonEnvironments(NamedTuple):
                 if not (why := running.why_it_never_tested(result, _top_modules(built))):
                     return result
                 why_not = f"`{result.command}` could not run. {why}"
+            except SetupFailed as error:
+                # The session installs its packages only after the setup, and the default has them before.
+                if not error.lacks_a_package:
+                    raise
+                why_not = f"`{error.run.command}` lacks a package before the project's session has run."
             except Blocked as error:
                 why_not = error.message.partition("\n")[0]
                 job.note(error.message)

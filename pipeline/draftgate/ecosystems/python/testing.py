@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 
 from packaging.utils import canonicalize_name
 
-from draftgate import layout
+from draftgate import layout, text
 from draftgate.archives.archive import Archive
-from draftgate.ecosystems.evidence import TestCounts
+from draftgate.ecosystems.evidence import FOLDER, TestCounts
 from draftgate.ecosystems.protocol import Built, ImportOrigins, Launch, Raised, Repetition, TestRun
 from draftgate.ecosystems.python import distribution, probing
+from draftgate.errors import Blocked
+from draftgate.filesystem.digests import describe_file
 from draftgate.policy.settings import TestSettings
 from draftgate.programs import bytecode
 from draftgate.programs.job import Job
@@ -58,11 +60,17 @@ def run(
     env["PY_IGNORE_IMPORTMISMATCH"] = "1"
     if built.is_snapshot:
         env["PYTHONPATH"] = os.pathsep.join(map(str, (workplace.project, workplace.project / "src")))
-    done = launch(command, env)
+    done = launch(command, env | {FOLDER: str(evidence)} if settings.setup else env)
     bytecode.keep(venv.site_packages)
 
     records = [record for path in sorted(evidence.iterdir()) for record in probing.read_answers(path)]
     counts = _counts(records)
+    if settings.setup and not (counts and counts.failed) and (changed := altered(built, venv)):
+        raise Blocked(
+            f"`tests.setup` or the tests changed or removed the installed {text.some(changed, 3)}, so "
+            "nothing shows that the wheel was tested.",
+            "The release is installed already. Let no command install the project again, or write into it.",
+        )
     found_none = done.exit_code == _NO_TESTS_COLLECTED and counts is not None and not counts.passed
     return TestRun(
         shlex.join(command),
@@ -80,6 +88,17 @@ def run(
         },
         repeat=_repetition(records, env, workplace.project, job.workspace.root),
     )
+
+
+def altered(built: Built, venv: VirtualEnv) -> list[str]:
+    """Returns the wheel's files that are no longer installed as it has them."""
+    site_packages, found = venv.site_packages, []
+    for member in () if built.is_snapshot else built.archive("wheel").members:
+        if (path := distribution.installed_path(member.name)) and ".dist-info/" not in path:
+            file = site_packages / path
+            if not file.is_file() or describe_file(file).sha256 != member.sha256:
+                found.append(path)
+    return found
 
 
 def _repetition(

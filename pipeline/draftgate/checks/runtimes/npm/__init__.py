@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from draftgate import text
 from draftgate.checks.runtimes.ends import Range
@@ -20,6 +21,7 @@ from draftgate.ecosystems.npm.published import OnRegistry
 from draftgate.ecosystems.protocol import TestRun
 from draftgate.engine import Step
 from draftgate.errors import Blocked
+from draftgate.policy.settings import words
 from draftgate.products import BUILD
 from draftgate.products.subject import Subject
 from draftgate.programs import isolation
@@ -154,7 +156,7 @@ class NpmLab:
     ) -> tuple[TestRun, list[Symptom]]:
         job, settings = installed.job.part(f"run-{len(installed.job.commands)}"), self._settings.tests
         workplace = self._built.source.copy(job.folder())
-        start = launcher(job, workplace.project)
+        start = launcher(job, workplace)
 
         def launch(command: list[str], env: dict[str, str]) -> Completed:
             swapping.swap_dependencies(
@@ -170,6 +172,10 @@ class NpmLab:
         shipped = {member.name for member in self._tarball.members}
         return result, symptoms.of_tests(result, workplace.project, installed.folder, shipped)
 
+    def of_setup(self, installed: Installed, failed: TestRun, project: Path) -> Symptom | None:
+        shipped = {member.name for member in self._tarball.members}
+        return next(iter(symptoms.of_tests(failed, project, installed.folder, shipped)), None)
+
     def witness(self, setup: Setup, name: str) -> str:
         pins = {**({setup.extra: self._direct[setup.extra]} if setup.extra else {}), **dict(setup.pins)}
         node, beside = setup.runtime.path, [f"{name}@{version}" for name, version in pins.items()]
@@ -178,7 +184,8 @@ class NpmLab:
             # What a user gets is what a fresh install without the lock gives.
             wanted = [f"{name}@{pins.get(name, self._direct[name])}" for name in self._needed(setup)]
             install = ["npm", "install", "--no-save", "--no-package-lock", "--include=dev", *wanted]
-            steps = (shlex.join(install), "npm run build --if-present", self._test_command)
+            before = (shlex.join(words(command)) for command in self._settings.tests.setup)
+            steps = (shlex.join(install), "npm run build --if-present", *before, self._test_command or "true")
             return witness.in_a_clone(
                 repository.git.folder,
                 self._subject.commit,

@@ -2,8 +2,10 @@
 
 import functools
 import posixpath
+import shlex
 import threading
 from collections.abc import Collection, Sequence
+from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.version import Version
@@ -24,6 +26,7 @@ from draftgate.ecosystems.python.sessions.supply import Versions
 from draftgate.ecosystems.python.simple_index import IndexClient
 from draftgate.engine import Step
 from draftgate.errors import Blocked
+from draftgate.policy.settings import words
 from draftgate.products import BUILD, CASES
 from draftgate.products.subject import Subject
 from draftgate.programs import bytecode, isolation
@@ -144,13 +147,16 @@ class PythonLab:
             self._built.source.copy(job.folder()),
             self._wheels.for_runtime(job, installed.setup.runtime),
         )
-        launch = launcher(job, workplace.project)
+        launch = launcher(job, workplace)
         if not self._plan[0] or sessions.is_session(self._plan[0]):
             result = self._run_session(job, built, workplace, installed, launch)
         else:
             command = commands.going_on(commands.selecting(self._plan[0], only))
             result = testing.run(job, built, workplace, venv, command, self._settings.tests, launch)
         return result, self._diagnosis.of_tests(result, venv, installed.versions)
+
+    def of_setup(self, installed: Installed, failed: TestRun, project: Path) -> Symptom | None:
+        return self._diagnosis.of_setup(failed, VirtualEnv(installed.folder), installed.versions)
 
     def _run_session(
         self, job: Job, built: Built, workplace: Checkout, installed: Installed, launch: Launch
@@ -184,11 +190,14 @@ class PythonLab:
         own = {str(needed) for needed in self._needs([])}
         tools = [str(needed) for needed in self._requirements(setup) if str(needed) not in own]
         ran = self._repetitions.get(setup.runtime, Repetition(self._plan[0], ".", {}))
-        command = commands.selecting(ran.command, [name] if ran.folder == "." else [])
+        command = commands.selecting(ran.command, [name] if ran.folder == "." and name[:1] != "`" else [])
         command = ["env", *map("=".join, ran.variables.items()), *command] if ran.variables else command
-        run = witness.with_uv(setup.runtime.path, [str(archive), *tools, *ran.requirements, *beside], command)
         repository = self._subject.repository
         folder = posixpath.normpath(repository.prefix + ran.folder).removeprefix(".")
+        if steps := [shlex.join(words(step)) for step in self._settings.tests.setup]:
+            steps += [shlex.join(["cd", f"./{ran.folder}"]), shlex.join(command)] if command else []
+            command, folder = ["sh", "-c", " && ".join(steps)], repository.prefix
+        run = witness.with_uv(setup.runtime.path, [str(archive), *tools, *ran.requirements, *beside], command)
         return witness.in_a_clone(repository.git.folder, self._subject.commit, folder, run)
 
     def bound(self, name: str, operator: str, version: str) -> str:

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from packaging.utils import canonicalize_name
 
-from draftgate import layout
+from draftgate import layout, text
 from draftgate.archives.archive import Archive
 from draftgate.checks.runtimes.lab import IN_THE_TESTS, MAY_NOT_RUN, Symptom
 from draftgate.checks.runtimes.python import branches, late_imports, versions
@@ -22,6 +22,8 @@ from draftgate.programs.runtimes import Runtime
 from draftgate.programs.uv import VirtualEnv
 
 MOST_TRACE_LINES = 6
+_FRAME = re.compile(r'(?m)^  File "([^<].*)", line (\d+)')
+_STANDARD = re.compile(r"/(?:lib/python3[\d.]+t?|Lib)/")
 _BUILT_WITHOUT = "That Python seems to have been built without a part of its library."
 # These are the parts that need a library of the system.
 _OPTIONAL_PART = re.compile(
@@ -76,17 +78,27 @@ class Diagnosis:
     def of_tests(self, result: TestRun, venv: VirtualEnv, production: Mapping[str, str]) -> list[Symptom]:
         if not result.counts or not result.counts.failed:
             return []
-        of_dependencies = {
-            file.as_posix()
-            for one in metadata.distributions(path=[str(venv.site_packages)])
-            if canonicalize_name(one.name) in production and not versions.is_runner(one.name)
-            for file in one.files or ()
-        }
+        of_dependencies = _files_of(production, venv)
         failed = [name for name, ending in result.counts.cases.items() if ending == "failed"]
         return [
             self._of_test(name, result.raised.get(name, Raised("It failed", [])), venv, of_dependencies)
             for name in failed or result.counts.failed
         ]
+
+    def of_setup(self, failed: TestRun, venv: VirtualEnv, production: Mapping[str, str]) -> Symptom | None:
+        """Reads the last traceback that the command printed, since the probes record nothing of it."""
+        printed = text.without_styles(failed.done.output).rpartition("Traceback (most recent call last):")[2]
+        frames = ((Path(os.path.realpath(file)), int(line)) for file, line in _FRAME.findall(printed))
+        # What the standard library raises belongs to whoever called it.
+        places = [
+            (str(file), line)
+            for file, line in frames
+            if file.is_relative_to(venv.site_packages) or not _STANDARD.search(file.as_posix())
+        ]
+        error = re.search(r"(?m)^\S.*", printed)
+        raised = Raised(error[0] if error else "", places)
+        symptom = self._of_test(failed.command, raised, venv, _files_of(production, venv))
+        return None if symptom.excuse else symptom
 
     def _of_test(self, name: str, raised: Raised, venv: VirtualEnv, of_dependencies: set[str]) -> Symptom:
         site = venv.site_packages
@@ -137,6 +149,15 @@ class Diagnosis:
     @functools.cached_property
     def _conditional(self) -> set[str]:
         return conditional.modules_of(self._wheel, self._imports)
+
+
+def _files_of(production: Mapping[str, str], venv: VirtualEnv) -> set[str]:
+    return {
+        file.as_posix()
+        for one in metadata.distributions(path=[str(venv.site_packages)])
+        if canonicalize_name(one.name) in production and not versions.is_runner(one.name)
+        for file in one.files or ()
+    }
 
 
 def _name(target: Loadable) -> str:

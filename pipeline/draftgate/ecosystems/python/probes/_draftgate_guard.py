@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 SITE_PACKAGES = os.path.dirname(os.path.realpath(__file__))
 INSIDE_A_RUN = "DRAFTGATE_INSIDE_A_TEST_RUN"
+IS_IN_THE_SETUP = "DRAFTGATE_IN_THE_SETUP" in os.environ
 OPEN, WRITE, CLOSE, GETPID = os.open, os.write, os.close, os.getpid
 
 checkout = evidence = ""
@@ -38,6 +39,8 @@ HANDED_OVER = (
 def record(**fields: object) -> None:
     import json
 
+    if IS_IN_THE_SETUP:
+        return
     # Tests may have replaced `open`, or the whole file system.
     file = OPEN(os.path.join(evidence, "%d.jsonl" % GETPID()), os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
     WRITE(file, json.dumps(fields).encode() + b"\n")

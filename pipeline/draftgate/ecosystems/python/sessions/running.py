@@ -2,13 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from draftgate import text
 from draftgate.ecosystems.protocol import Built, Launch, TestRun
-from draftgate.ecosystems.python import distribution, testing
+from draftgate.ecosystems.python import testing
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.installer import uv_for
 from draftgate.ecosystems.python.manifest import ProjectManifest
@@ -17,7 +16,6 @@ from draftgate.ecosystems.python.sessions.context import Context
 from draftgate.ecosystems.python.sessions.inside.acting import NOT_FOUND
 from draftgate.ecosystems.python.sessions.supply import Supply, Versions
 from draftgate.errors import Blocked
-from draftgate.filesystem.digests import describe_file
 from draftgate.policy.settings import TestSettings
 from draftgate.programs import isolation, runtimes
 from draftgate.programs.index import IndexSettings
@@ -78,17 +76,9 @@ class Sessions(NamedTuple):
         if not result.done.ok and re.search(r"No module named '?_draftgate_pytest", result.done.output):
             message = f"{name} starts pytest in an environment of its own, {_UNSHOWN}"
             raise Blocked(message, "Let it use the `python` on PATH, or start the runner in `tests.command`.")
-        if altered := list(self._altered(venv)):
+        if altered := testing.altered(self.built, venv):
             message = f"{name} changed or removed the installed {text.some(altered, 3)}, {_UNSHOWN}"
             raise Blocked(message, "Let it install the project with pip or uv alone.")
-
-    def _altered(self, venv: VirtualEnv) -> Iterator[str]:
-        site_packages = venv.site_packages
-        for member in () if self.built.is_snapshot else self.built.archive("wheel").members:
-            if (path := distribution.installed_path(member.name)) and ".dist-info/" not in path:
-                file = site_packages / path
-                if not file.is_file() or describe_file(file).sha256 != member.sha256:
-                    yield path
 
     def _context(self, job: Job, venv: VirtualEnv, python: Path, *, is_chosen: bool) -> Context:
         archives = [] if self.built.is_snapshot else [self.built.archive("wheel")]
