@@ -102,6 +102,16 @@ class Archive(NamedTuple):
     def is_other_asset(self) -> bool:
         return self.role.partition("!")[0] == ASSET
 
+    @property
+    def place(self) -> str:
+        """Returns its own place, for a finding."""
+        return self.where(self.members[0].name) if self.form == "plain" else self.role
+
+    @property
+    def noun(self) -> str:
+        """Returns what a sentence calls it."""
+        return self.role.partition("!")[0]
+
     def where(self, name: str) -> str:
         return f"{self.role}!{name}"
 

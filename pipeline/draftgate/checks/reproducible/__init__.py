@@ -1,11 +1,10 @@
 """reproducible: a second build, in another folder, gives the same bytes."""
 
 import os
-import re
 from collections.abc import Iterator
 
 from draftgate import text
-from draftgate.archives import differences, native
+from draftgate.archives import causes, differences
 from draftgate.archives.archive import Archive
 from draftgate.archives.differences import MAX_COMPARED_BYTES
 from draftgate.codes import finding
@@ -15,16 +14,12 @@ from draftgate.products import BUILD, SECOND_BUILD
 from draftgate.products.subject import Subject
 
 MOST_MEMBERS = 20
-_TIME = re.compile(rb"\d{4}-?\d\d-?\d\d[T _-]?[\d:.]*|\d\d:\d\d(?::[\d.]+)?|\b\d{10}(?:\d{3,9}|\.\d+)?\b")
-_TOKEN = re.compile(rb"\w+")
-_FROM_THE_COMMIT = "Let the build take it from the commit, or leave it out."
+_REPACK = "Sort the members, and give them and any gzip header the time in SOURCE_DATE_EPOCH."
 _UNDETERMINED = "it holds something that the commit does not determine, such as a random value"
 _NOT_OURS = (
     "it is not what the commit builds here",
     "Read the difference. Unless another version of a build tool explains it, do not release.",
 )
-_TOOL_LINE = re.compile(rb"(?m)^(?:Generator|Metadata-Version|Dynamic): .*\n")
-_TIME_REMEDY = "Let the build take the time from SOURCE_DATE_EPOCH."
 
 
 def declare(subject: Subject) -> Iterator[Node]:
@@ -34,9 +29,12 @@ def declare(subject: Subject) -> Iterator[Node]:
 def run(step: Step[Subject]) -> Outcome[None]:
     built, again = step[BUILD], step[SECOND_BUILD]
     findings, same, repacked, limitations = [], 0, 0, []
-    for first in built.archives:
-        second = next((other for other in again.archives if other.role == first.role), None)
-        if second is None or _tag(second) != _tag(first):
+    for first in built.artifacts:
+        second = next((other for other in again.artifacts if other.place == first.place), None)
+        if second is None and first.is_other_asset and not built.elsewhere:
+            message = "The second build made no such asset."
+            findings.append(_differs(first.place, message, "Give what the build writes fixed names."))
+        elif second is None or _tag(second) != _tag(first):
             message = f"{first.path.name} was not built again, so it is not known to repeat."
             limitations.append(Limitation(message, "archive", first.path.name))
         elif first.asset.sha256 == second.asset.sha256:
@@ -45,16 +43,21 @@ def run(step: Step[Subject]) -> Outcome[None]:
             findings += faults
         elif built.elsewhere:
             repacked += 1
+        elif first.is_other_asset:
+            message = "Every member is the same in the second build, but their times, order or modes are not."
+            findings.append(_differs(first.place, message, _REPACK))
         else:
             message = (
                 "Every member is the same in the second build, but the lists of them, or their modes, are "
                 "not."
             )
             findings.append(_differs(first.role, message, "Read logs/second-build.log."))
-    summary = f"{same} of {text.count(len(built.archives), 'archive')} came out the same again"
+    counted = text.count(len(built.archives), "archive")
+    counted += f" and {text.count(len(built.assets), 'other asset')}" if built.assets else ""
+    summary = f"{same} of {counted} came out the same again"
     if repacked:
         summary += f", and {repacked} the same but for times, order or compression"
-    examined = {"archives": len(built.archives) - len(limitations), "identical": same}
+    examined = {"archives": len(built.artifacts) - len(limitations), "identical": same}
     return Outcome(findings, examined, summary, limitations)
 
 
@@ -68,7 +71,11 @@ def _differs(where: str, message: str, remedy: str, detail: str = "") -> Finding
 
 
 def _differences(step: Step[Subject], first: Archive, second: Archive) -> Iterator[Finding]:
-    comparable, scratch = step.subject.ecosystem.archives.comparable_name, step.job.workspace.root
+
+    def comparable(name: str) -> str:
+        return name if first.is_other_asset else step.subject.ecosystem.archives.comparable_name(name)
+
+    scratch = step.job.workspace.root
     old = {comparable(member.name): member for member in first.members}
     new = {comparable(member.name): member for member in second.members}
     same = {name for name in old.keys() & new.keys() if old[name].sha256 == new[name].sha256}
@@ -83,8 +90,8 @@ def _differences(step: Step[Subject], first: Archive, second: Archive) -> Iterat
         where = first.where((old.get(name) or new[name]).name)
         if name in old and name in new:
             one, other = before[old[name].name], after[new[name].name]
-            unknown = _NOT_OURS if step[BUILD].elsewhere else (_UNDETERMINED, _FROM_THE_COMMIT)
-            cause, remedy = _cause(one, other, os.fsencode(scratch)) or unknown
+            unknown = _NOT_OURS if step[BUILD].elsewhere else (_UNDETERMINED, causes.FROM_THE_COMMIT)
+            cause, remedy = causes.of(one, other, os.fsencode(scratch)) or unknown
             detail = differences.show(one, other, ("this release", "the second build"), [old[name].name])
             yield _differs(where, f"It differs in a second build: {cause}.", remedy, detail)
         else:
@@ -93,23 +100,3 @@ def _differences(step: Step[Subject], first: Archive, second: Archive) -> Iterat
     if rest := names[MOST_MEMBERS:]:
         message = f"{text.count(len(rest), 'more member')} differ in a second build."
         yield _differs(first.role, message, "Mend the others first.", "\n".join(rest))
-
-
-def _cause(one: bytes, other: bytes, scratch: bytes) -> tuple[str, str] | None:
-    if scratch in one or scratch in other:
-        return "it holds the path of the build folder", "Let the build write relative paths."
-    if one.startswith(b"\x1f\x8b") and one[8:] == other[8:]:
-        return "its gzip header holds the time of the build", "Compress it with `mtime=0`, or `gzip -n`."
-    if one.startswith((b"PK\x03\x04", b"\x1f\x8b")) or one.startswith(b"ustar", 257):
-        return "it is an archive, whose members have times and an order", _TIME_REMEDY
-    if one.replace(b"\r\n", b"\n") == other.replace(b"\r\n", b"\n"):
-        return "its line ends depend on the system", "Let the build write LF on every system."
-    if _TIME.sub(b"", one) == _TIME.sub(b"", other):
-        return "it holds the time of the build", _TIME_REMEDY
-    if sorted(_TOKEN.findall(one)) == sorted(_TOKEN.findall(other)):
-        return "its parts come in another order", "Sort what the build lists, such as a folder or a set."
-    if _TOOL_LINE.sub(b"", one) == _TOOL_LINE.sub(b"", other):
-        return "another version of the back end wrote it", "Pin the back end under [build-system]."
-    if native.system_of(one):
-        return "the compiler's output depends on the folder, the time or its own version", _FROM_THE_COMMIT
-    return None

@@ -42,16 +42,16 @@ class Scanner(NamedTuple):
     limits: ScanSettings
 
     def release(self, step: Step[Subject], documents: Iterable[Key[str]]) -> Outcome[pool.Scanned]:
-        """Scans the archives, the draft's documents and, unless only a part is exported, the commit."""
+        """Scans all that would be drafted and, unless only a part is exported, the commit."""
         from draftgate.archives.archive import stable_name
 
         job, built = step.job, step.get(BUILD)
         # An archive is several times its size when it is expanded.
         more = [
             ScanInput(
-                archive.role, str(archive.path), 4 * archive.asset.size, partial(stable_name, archive.role)
+                archive.place, str(archive.path), 4 * archive.asset.size, partial(stable_name, archive.role)
             )
-            for archive in (built.archives if built else ())
+            for archive in (built.artifacts if built else ())
         ]
         for name, content in ((_DOCUMENTS[key], step.get(key)) for key in documents):
             if content is not None:
