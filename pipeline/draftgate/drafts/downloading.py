@@ -3,11 +3,9 @@
 import re
 from pathlib import Path
 
-import msgspec
-
-from draftgate.drafts.manifest import MANIFEST, NOT_FOR_INDEX, Manifest
+from draftgate.drafts.manifest import NOT_FOR_INDEX, Manifest
 from draftgate.errors import Refused, UsageError
-from draftgate.filesystem.files import read_within, staged
+from draftgate.filesystem.files import staged
 from draftgate.forges.protocol import DraftStore
 
 _SAFE_NAME = re.compile(r"\w[^/\\:\0]*")
@@ -42,9 +40,7 @@ def download(store: DraftStore, tag: str, folder: Path) -> list[str]:
 
 def rename_lookalikes(folder: Path) -> list[str]:
     """Renames each other asset that a glob for the index's archives would take, and returns their names."""
-    try:
-        manifest = msgspec.json.decode(read_within(folder / MANIFEST) or b"", type=Manifest)
-    except (msgspec.MsgspecError, UnicodeError, RecursionError):
+    if (manifest := Manifest.in_folder(folder)) is None:
         # `verify` refuses such a folder, and says why.
         return []
     endings = _TAKEN_FOR_ARCHIVES.get(manifest.project.ecosystem or "", ())

@@ -1,10 +1,12 @@
 """release.json and SHA256SUMS: what a draft holds, and which run made it."""
 
 from collections.abc import Iterable
+from pathlib import Path
 
 import msgspec
 from packaging.version import InvalidVersion, Version
 
+from draftgate.filesystem.files import read_within
 from draftgate.model import Asset, Environment, ProjectRecord, Report, Status, Verdict
 
 MANIFEST = "release.json"
@@ -68,6 +70,14 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
                 if record.kind == "check"
             },
         )
+
+    @classmethod
+    def in_folder(cls, folder: Path) -> "Manifest | None":
+        """Returns the folder's manifest, unverified, or None if it has none that can be read."""
+        try:
+            return msgspec.json.decode(read_within(folder / MANIFEST) or b"", type=cls)
+        except (msgspec.MsgspecError, UnicodeError, RecursionError):
+            return None
 
     @property
     def artifacts(self) -> list[Asset]:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from draftgate import text
 from draftgate.archives.archive import Archive
-from draftgate.checks.files import approved, denied, hidden, npm, origins, python, structure
+from draftgate.checks.files import approved, assets, denied, hidden, npm, origins, python, structure
 from draftgate.checks.files.provenance import Copies, Provenance
 from draftgate.checks.files.python.origins import PythonProvenance
 from draftgate.codes import finding
@@ -51,6 +51,9 @@ def run(step: Step[Subject]) -> Outcome[list[PublishedFile]]:
         files += traced
         findings += [*faults, *denied.faults(archive), *structure.faults(archive), *hidden.faults(archive)]
         findings += _too_large(archive, settings)
+    others = assets.examine(step, tracer)
+    files += others.product or []
+    findings += others.findings
     findings += _FAULTS[ecosystem.name](built, settings.allowed_dependencies)
     if policy.file_list is not None:
         findings += approved.faults(built, policy.file_list)
@@ -61,7 +64,7 @@ def run(step: Step[Subject]) -> Outcome[list[PublishedFile]]:
     summary += "" if policy.file_list is None else f", as in {file_list.FILE}"
     by_role = collections.Counter(file.where.partition("!")[0] for file in files)
     examined = {"files": len(files), **by_role, **by_origin}
-    return Outcome(_told_once(findings), examined, summary, product=files)
+    return Outcome(_told_once(findings), examined, summary, others.limitations, product=files)
 
 
 def _told_once(findings: list[Finding]) -> list[Finding]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from draftgate.archives.archive import Archive, Member
+from draftgate.archives import assets
+from draftgate.archives.archive import ASSET, Archive, Member
 from draftgate.checks.files.transient import Transient
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
@@ -26,7 +27,9 @@ class Mismatch(NamedTuple):
 
 
 def compare(built: Built, approved: list[ListedFile]) -> Mismatch:
-    archives, transient = built.archives, Transient(built)
+    # A bundle needs a line of its own, since those of its members may be meant for an archive.
+    bundles = [assets.whole(asset) for asset in built.assets if asset.form != "plain"]
+    archives, transient = [*built.artifacts, *bundles], Transient(built)
     exact = {listed.pattern for listed in approved}
     globs = Globs(listed.pattern for listed in approved if listed.is_glob)
     used, unlisted = set(), []
@@ -37,7 +40,7 @@ def compare(built: Built, approved: list[ListedFile]) -> Mismatch:
             # Every spelling is tried, because each may be the only use of some line.
             matching = {spelling for spelling in spellings if globs.match(spelling) or spelling in exact}
             used |= matching & exact
-            if not matching and not _METADATA.fullmatch(member.name):
+            if not matching and (archive.is_other_asset or not _METADATA.fullmatch(member.name)):
                 unlisted.append(archive.where(member.name))
     used |= globs.used()
     # Archives built elsewhere may be a wheel alone, and the lines for an sdist then say nothing.
@@ -67,6 +70,15 @@ def faults(built: Built, approved: list[ListedFile]) -> Iterator[Finding]:
 def line_for(where: str, version: str) -> str:
     """Returns a line that matches this file in the next version too, and on other systems."""
     line = re.sub(rf"(?<![\d.]){re.escape(version)}(?!\.?\d)", "*", where) if "." in version else where
+    if where.startswith(f"{ASSET}!"):
+        _, name, *inside = where.split("!", 2)
+        line = "!".join(
+            [
+                ASSET,
+                assets.lasting_name(name, [version]),
+                *(assets.unversioned(path, [version]) for path in inside),
+            ]
+        )
     line = _UNWRITABLE.sub("?", _EXTENSION_SUFFIX.sub(".*", line))
     return line if line == where else line.replace("[", "[[]")
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from draftgate import layout
+from draftgate import layout, text
 from draftgate.archives.archive import Archive
 from draftgate.codes import finding
 from draftgate.model import Finding, Level
@@ -27,10 +27,15 @@ _SHARED_SETTINGS = re.compile(
     r"mcp\.json)$|copilot-instructions\.md$)"
 )
 _EXCLUDE = "Exclude it in the back end's settings, or remove it from the repository."
+_LEAVE_OUT = "Let the command that makes the asset leave it out, or narrow the pattern in `assets`."
 
 
 def faults(archive: Archive) -> list[Finding]:
     return [*_denied(archive), *_by_content(archive), *_shared_settings(archive)]
+
+
+def _removal(archive: Archive) -> str:
+    return _LEAVE_OUT if archive.is_other_asset else _EXCLUDE
 
 
 def _denial(name: str) -> str | None:
@@ -40,14 +45,28 @@ def _denial(name: str) -> str | None:
 
 def _denied(archive: Archive) -> Iterator[Finding]:
     in_tests = archive.read(lambda name: layout.is_under(name, *layout.TESTS) and _ENVIRONMENT.search(name))
+    # A bundle runs as it is, so its bytecode may be meant.
+    compiled = [
+        member.name
+        for member in archive.members
+        if archive.is_other_asset and _denial(member.name) == "Bytecode"
+    ]
+    if compiled:
+        message = (
+            f"{text.count(len(compiled), 'file')} of bytecode would be published: {text.some(compiled, 3)}."
+        )
+        remedy = "Unless that is meant, leave them out. `pip install --no-compile` writes none."
+        yield finding("files.denied", archive.place, message, remedy, level="warning")
     for name in (member.name for member in archive.members):
         is_fixture = name in in_tests and not _MAY_HOLD_A_CREDENTIAL.search(in_tests[name])
         if is_fixture or SAMPLE_ENV.search(name):
             message = f"A {'test' if is_fixture else 'sample'} environment file would be published."
             remedy = "Check that it holds no real value."
             yield finding("files.denied", archive.where(name), message, remedy, level="warning")
-        elif what := _denial(name):
-            yield finding("files.denied", archive.where(name), f"{what} would be published.", _EXCLUDE)
+        elif (what := _denial(name)) and not (compiled and what == "Bytecode"):
+            yield finding(
+                "files.denied", archive.where(name), f"{what} would be published.", _removal(archive)
+            )
 
 
 def _by_content(archive: Archive) -> Iterator[Finding]:
@@ -65,20 +84,20 @@ def _by_content(archive: Archive) -> Iterator[Finding]:
             remedy = "If those sources are not public, build the map without them, or leave it out."
             yield finding("files.source-map", where, "This source map embeds its sources.", remedy)
         elif KEY_NAME.search(name) or (name.endswith(".pem") and b"PRIVATE KEY" in content):
-            yield from _key(where, name, content)
+            yield from _key(where, name, content, _removal(archive))
 
 
-def _key(where: str, name: str, content: bytes) -> Iterator[Finding]:
+def _key(where: str, name: str, content: bytes, remedy: str) -> Iterator[Finding]:
     """Yields a finding with each key's fingerprint, so that a test key's `[[secret]]` entry covers it."""
     secrets = Detector(guesses=False).secrets(Blob(content))
     fingerprints = dict.fromkeys(secret.fingerprint for secret in secrets)
     for fingerprint in fingerprints:
         message = "A private key would be published."
-        yield finding("files.denied", where, message, _EXCLUDE, fingerprint=fingerprint)
+        yield finding("files.denied", where, message, remedy, fingerprint=fingerprint)
     if not fingerprints and not re.search(rb"PUBLIC KEY|CERTIFICATE", content):
         level: Level | None = "warning" if layout.is_under(name, *layout.TESTS) else None
         message = "A file that is named like a key would be published."
-        yield finding("files.denied", where, message, _EXCLUDE, level=level)
+        yield finding("files.denied", where, message, remedy, level=level)
 
 
 def _shared_settings(archive: Archive) -> Iterator[Finding]:
@@ -86,5 +105,10 @@ def _shared_settings(archive: Archive) -> Iterator[Finding]:
     places = (name[: found.end()] for name in names if (found := _SHARED_SETTINGS.search(name)))
     for place in dict.fromkeys(places):
         message = "Editor or agent settings would be published."
-        remedy = "Exclude them in the back end's settings, unless that is meant."
+        how = (
+            "Leave them out of the asset"
+            if archive.is_other_asset
+            else "Exclude them in the back end's settings"
+        )
+        remedy = f"{how}, unless that is meant."
         yield finding("files.tool-settings", archive.where(place), message, remedy)

@@ -13,8 +13,8 @@ from draftgate.codes import finding
 from draftgate.model import Finding
 
 _LOCAL_HEADER = struct.Struct("<26xHH")
-_END_RECORD = b"PK\x05\x06"
-_END_RECORD_BYTES = 22
+END_RECORD = b"PK\x05\x06"
+END_RECORD_BYTES = 22
 _HAS_DESCRIPTOR = 0x08
 _DESCRIPTOR_BYTES = (12, 16, 20, 24)
 
@@ -41,8 +41,8 @@ def _in_zip(path: Path) -> str | None:
             allowed = _DESCRIPTOR_BYTES if entry.flag_bits & _HAS_DESCRIPTOR else (0,)
         if zipped.start_dir - position not in allowed:
             return "after the last one"
-        file.seek(-_END_RECORD_BYTES, 2)
-        return None if file.read(len(_END_RECORD)) == _END_RECORD else "at its end"
+        file.seek(-END_RECORD_BYTES, 2)
+        return None if file.read(len(END_RECORD)) == END_RECORD else "at its end"
 
 
 def _in_tar(path: Path) -> str | None:

@@ -64,9 +64,9 @@ class Tracer:
             file, content = self._trace(archive, member, stream, twin, is_vouched, provenance)
             files.append(file)
             if file.origin == "unexplained":
-                findings.append(_unexplained(file))
+                findings.append(unexplained(file))
             elif file.origin != "commit":
-                findings += self._builder_paths(file, content, stream)
+                findings += self.builder_paths(file, content, stream)
         have = {self._comparable(member.name) for member in archive.members}
         for name, lacking in twins.items():
             if name not in have and provenance.is_essential(lacking.name):
@@ -95,7 +95,7 @@ class Tracer:
             return replace(file, origin="commit", source=copied), b""
 
         source = next((path for path in expected[:1] if self._inside(self._commit, path)), "")
-        source = source or (not is_vouched and twin and self._blob_like(twin)) or ""
+        source = source or (not is_vouched and twin and self.tracked_copy(twin)) or ""
         content, original = stream.read(MAX_COMPARED_BYTES), self._read(source) if source else None
         stamp = self._prepared.stamp
         # As with any tracked file, a backend may publish it under another name.
@@ -104,29 +104,32 @@ class Tracer:
             stamped := next((path for path in accepted if _is_stamped(stamp, path, member, content)), "")
         ):
             file = replace(file, origin="generated", source=stamped, made_by=_STAMP)
-            return replace(file, diff=self._diff(file, self._read(stamped), content)), content
+            return replace(file, diff=self.diff(file, self._read(stamped), content)), content
         given = stamp.content(source) if stamp and source in stamp.around else original
         known = provenance.explain(member, content, given) or Explanation("unexplained", "")
         if known.origin == "unexplained":
             known = (
-                self._declaration(archive, member) or self._prepare_output(member, expected, source) or known
+                self.declaration(archive, member) or self._prepare_output(member, expected, source) or known
             )
         # A backend may publish a tracked file under any name. But nothing explains replacing another.
-        if is_vouched and not (source or known.made_by) and (copied := self._blob_like(member)):
+        if is_vouched and not (source or known.made_by) and (copied := self.tracked_copy(member)):
             return replace(file, origin="commit", source=copied), content
         file = replace(file, origin=known.origin, source=source, made_by=known.made_by)
-        return replace(file, diff=self._diff(file, known.expected or original, content)), content
+        return replace(file, diff=self.diff(file, known.expected or original, content)), content
 
-    def _diff(self, file: PublishedFile, original: bytes | None, content: bytes) -> str:
+    def has_room_for(self, origin: str | None) -> bool:
+        return self._diffs[origin] < MOST_DIFFS
+
+    def diff(self, file: PublishedFile, original: bytes | None, content: bytes) -> str:
         """Returns the file's diff. Each origin has its own allowance, so none crowds out an error's."""
-        if (file.origin == "metadata" and not file.source) or self._diffs[file.origin] >= MOST_DIFFS:
+        if (file.origin == "metadata" and not file.source) or not self.has_room_for(file.origin):
             return ""
         names = (f"commit!{file.source}" if file.source else "as the commit builds it", file.where)
-        diff = differences.show(original, content, names, [file.where.partition("!")[2], file.source])
+        diff = differences.show(original, content, names, [file.path, file.source])
         self._diffs[file.origin] += bool(diff)
         return diff
 
-    def _declaration(self, archive: Archive, member: Member) -> Explanation | None:
+    def declaration(self, archive: Archive, member: Member) -> Explanation | None:
         for pattern in self._declared:
             # The same file is `acme/a.py` in the wheel and `src/acme/a.py` in the sdist.
             tail = pattern.removeprefix("src/") if archive.role == "wheel" else f"src/{pattern}"
@@ -147,7 +150,7 @@ class Tracer:
             return Explanation("generated", _PREPARE)
         return None
 
-    def _blob_like(self, member: Member) -> str | None:
+    def tracked_copy(self, member: Member) -> str | None:
         name = f"/{posixpath.basename(member.name)}"
         alike = sorted(self._by_size.get(member.size, ()), key=lambda path: not path.endswith(name))
         return next((path for path in alike if self._equals(self._commit, path, member)), None)
@@ -178,11 +181,14 @@ class Tracer:
         with (self._commit.root / path).open("rb") as file:
             return file.read(MAX_COMPARED_BYTES)
 
-    def _builder_paths(self, file: PublishedFile, head: bytes, rest: IO[bytes]) -> Iterator[Finding]:
+    def builder_paths(
+        self, file: PublishedFile, head: bytes, rest: IO[bytes], *, own_only: bool = False
+    ) -> Iterator[Finding]:
+        """Yields a warning of a builder's path. `own_only` is for a file that may be another project's."""
         own = re.escape(self._scratch) + rb"[\w./\\-]*"
         # A README may well show a home folder, and the metadata repeats the README.
         is_prose = posixpath.basename(file.where.partition("!")[2]) in ("METADATA", "PKG-INFO")
-        pattern = re.compile(own if is_prose or file.source else b"%s|%s" % (own, _HOME_FOLDER))
+        pattern = re.compile(own if own_only or is_prose or file.source else b"%s|%s" % (own, _HOME_FOLDER))
         carried = b""
         for piece in itertools.chain([head], iter(lambda: rest.read(MAX_COMPARED_BYTES), b"")):
             if found := pattern.search(carried + piece):
@@ -211,7 +217,7 @@ def _escaped(name: str) -> str:
     return re.sub(r"[*?[]", r"[\g<0>]", name) or "-"
 
 
-def _unexplained(file: PublishedFile) -> Finding:
+def unexplained(file: PublishedFile) -> Finding:
     name = text.toml_string(file.where)
     remedy = (
         "If you did not expect this, do not release: find what wrote it. If the build is meant to, add "

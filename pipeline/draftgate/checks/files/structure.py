@@ -30,7 +30,9 @@ def faults(archive: Archive) -> Iterator[Finding]:
 def _unsafe_names(archive: Archive) -> Iterator[Finding]:
     names = [*(member.stored_name for member in archive.members), *archive.folders]
     roots = collections.Counter(name.removeprefix("./").partition("/")[0] for name in names)
-    root = "" if archive.role == "wheel" or not names else roots.most_common(1)[0][0]
+    root = (
+        "" if archive.role == "wheel" or archive.is_other_asset or not names else roots.most_common(1)[0][0]
+    )
     for name in names:
         parts = name.removeprefix("./").removesuffix("/").split("/")
         if _ABSOLUTE.match(name) or ".." in re.split(r"[/\\]", name):
@@ -57,6 +59,9 @@ def _duplicates(archive: Archive) -> Iterator[Finding]:
 
 def _level(archive: Archive, name: str) -> Level | None:
     """Returns "warning" among an sdist's tests or documents, where an odd name hinders no install."""
+    # A bundle may well be for one system alone.
+    if archive.is_other_asset:
+        return "warning"
     is_aside = layout.is_under(name, *layout.TESTS, Role.DOCS, Role.EXAMPLES, Role.HIDDEN)
     return "warning" if archive.role == "sdist" and is_aside else None
 

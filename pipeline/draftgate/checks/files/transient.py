@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from draftgate import layout
+from draftgate.archives.archive import ASSET
 from draftgate.ecosystems import news
 from draftgate.ecosystems.npm import targets
 from draftgate.ecosystems.npm.manifest import Package
@@ -31,6 +32,8 @@ class Transient:
     def glob_for(self, where: str) -> str | None:
         """Returns the line for a published file and its like, or None if it needs one of its own."""
         role, _, path = where.partition("!")
+        if role == ASSET:
+            return None
         for folder in _folders(path):
             if self._is_transient(role, folder):
                 return f"{role}!{glob.escape(folder)}/*"
@@ -42,6 +45,8 @@ class Transient:
 
     def may_match_nothing(self, line: str) -> bool:
         """Returns whether a glob of the list is for such a place."""
+        if line.startswith(f"{ASSET}!"):
+            return False
         named, _, path = line.rpartition("!")
         roles = [named] if named else [archive.role for archive in self._built.archives]
         return any(self.glob_for(f"{role}!{path.replace('[[]', '[')}") for role in roles)
