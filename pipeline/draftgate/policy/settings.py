@@ -127,6 +127,7 @@ class Settings(Struct, frozen=True):
     version_from: Literal["manifest", "tag"] = "manifest"
     python: str | None = None
     prepare: list[Command] = []
+    assets: list[str] = []
     commands: list[Command] = []
     tools: list[str] | None = None
     env: list[str] = []

@@ -164,6 +164,7 @@ def _with_plain_paths(settings: Settings) -> Settings:
     return replace(
         settings,
         checks=[_plain_path(("checks",), reference) for reference in settings.checks],
+        assets=list(dict.fromkeys(map(_asset_pattern, settings.assets))),
         tests=_with_plain_path(settings.tests, "tests", "junit"),
         lanes=lanes,
         docs=docs
@@ -171,6 +172,14 @@ def _with_plain_paths(settings: Settings) -> Settings:
         fixtures=_with_plain_path(settings.fixtures, "fixtures", "manifest"),
         ledger=_with_plain_path(settings.ledger, "ledger", "file"),
     )
+
+
+def _asset_pattern(pattern: str) -> str:
+    if (plain := _plain_path(("assets",), pattern.strip())) in ("", "."):
+        raise Mistake(
+            ("assets",), f"`{pattern}` in `assets` names no file.", 'Write a pattern, such as "out/*.zip".'
+        )
+    return plain
 
 
 def _with_plain_path(table: Any, *place: str) -> Any:

@@ -1,20 +1,21 @@
 """Finding the previous release's archives."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from packaging.version import Version
 
 from draftgate import text
-from draftgate.archives.archive import Unreadable
+from draftgate.archives.archive import Archive, Unreadable
+from draftgate.archives.assets import open_asset, unversioned
 from draftgate.ecosystems.protocol import Built, Ecosystem, Labelled
 from draftgate.engine import Node, Scope, SharedWork, Step
 from draftgate.errors import Blocked
 from draftgate.model import Outcome
 from draftgate.products import BUILD, CHECKOUT, PREVIOUS
 from draftgate.products.subject import Subject
-from draftgate.products.supplied import archives_in
+from draftgate.products.supplied import Supplied, archives_in, sort_out
 from draftgate.source import tags
 
 NONE = "none"
@@ -32,6 +33,8 @@ class Previous(NamedTuple):
     limitations: Sequence[str] = ()
     is_hidden: bool = False
     """Whether there is such a release, which could not be had."""
+    assets: Sequence[Archive] | None = None
+    """Its other assets, or None if they are not at hand. An index has none."""
 
 
 def declare(subject: Subject) -> Iterator[Node]:
@@ -52,12 +55,22 @@ def _find(step: Step[Subject]) -> Previous:
     if step.subject.settings.version_from == "tag" and not built.elsewhere and not _is_tagged(step):
         version = _AFTER_EVERY_RELEASE
     if given:
-        opened = _open(ecosystem, built, archives_in(Path(given), ecosystem, "--previous"))
+        found, made = (
+            archives_in(Path(given), ecosystem, "--previous"),
+            [asset.path.name for asset in built.assets],
+        )
+        supplied = sort_out(Path(given), found, step.subject.settings.assets, built.name, made)
+        if not (opened := _open(ecosystem, built, supplied.archives)):
+            raise Blocked(f"--previous has only other assets, and no archive of {built.name}.", _REMEDY)
         versions = {_version(labelled.version) for labelled in opened}
         chosen = next(iter(tags.preceding(version, versions)), min(versions))
         later = f"The release that was compared with, {chosen}, is not an earlier one."
         archives = [labelled for labelled in opened if _version(labelled.version) == chosen]
-        return Previous(archives, limitations=[later] if chosen > version else [])
+        written = {built.version, *(labelled.version for labelled in opened)}
+        limitations = [later] if chosen > version else []
+        return Previous(
+            archives, limitations=limitations, assets=_assets(supplied, archives[0].version, written)
+        )
 
     family = tags.of_project(checkout.git.lines("tag"), built.name, checkout.prefix)
     lower = tags.preceding(version, (tag.version for tag in family))
@@ -104,6 +117,18 @@ def _open(ecosystem: Ecosystem, built: Built, paths: Iterable[Path]) -> list[Lab
     if opened and not own:
         raise Blocked(f"The archives to compare with are of {opened[0].name}, not of {built.name}.", _REMEDY)
     return own
+
+
+def _assets(supplied: Supplied, version: str, every: Collection[str]) -> list[Archive] | None:
+    """Returns the assets in the folder, but for those that are named after another release in it."""
+    opened = []
+    for name, path in supplied.assets.items():
+        if supplied.is_listed or unversioned(name, every) == unversioned(name, [version]):
+            try:
+                opened.append(open_asset(path, name))
+            except Unreadable as error:
+                raise Blocked(f"The previous release's {name} cannot be read: {error}.", _REMEDY) from error
+    return opened if opened or supplied.is_listed else None
 
 
 def _version(written: str) -> Version:

@@ -1,4 +1,4 @@
-"""build: `prepare`, then the archives."""
+"""build: `prepare`, then the archives and the other assets."""
 
 import functools
 import shlex
@@ -11,8 +11,9 @@ from msgspec.structs import replace
 
 from draftgate import text
 from draftgate.archives.archive import Unreadable
-from draftgate.checks.build import npm, python, stamping
+from draftgate.checks.build import attaching, npm, python, stamping
 from draftgate.checks.build import source as source_release
+from draftgate.checks.build.patterns import matching
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built, Labelled
 from draftgate.engine import Check, Node, Scope, SharedWork, Step
@@ -23,7 +24,7 @@ from draftgate.policy import shell_syntax
 from draftgate.policy.settings import words
 from draftgate.products import BUILD, CHECKOUT, SECOND_BUILD
 from draftgate.products.subject import Subject
-from draftgate.products.supplied import archives_in
+from draftgate.products.supplied import Supplied, archives_in, sort_out
 from draftgate.programs.job import Job
 from draftgate.source.checkout import Checkout
 
@@ -65,25 +66,47 @@ def run(step: Step[Subject], given: Sequence[Path] = (), *, to_compare: bool = F
     job, subject, source = step.job, step.subject, step[CHECKOUT]
     is_snapshot = subject.ecosystem.is_source
     if subject.settings.version_from == "tag" and not is_snapshot:
-        source = stamping.stamped(job, subject, source, given)
+        source = stamping.stamped(job, subject, source, _sorted_out(subject, source, given).archives)
     if subject.settings.prepare and not is_snapshot:
         source = source.copy(job.folder("prepared"))
         if failure := _prepare(job, subject, source):
             return Outcome([failure])
+    builder, supplied = _BUILDERS[subject.ecosystem.name], _sorted_out(subject, source, given)
+    into = subject.artifacts if subject.builds_first and not to_compare else job.folder("archives")
     if given:
-        outcome = _adopt(job, subject, source, given)
+        outcome = _adopt(job, subject, source, supplied.archives)
     else:
-        into = subject.artifacts if subject.builds_first and not to_compare else job.folder("archives")
-        outcome = _BUILDERS[subject.ecosystem.name].build(job, subject, source, into, to_compare=to_compare)
+        outcome = builder.build(job, subject, source, into, to_compare=to_compare)
     if (built := outcome.product) is None:
         return outcome
     # For a snapshot, what `prepare` makes is for the tests alone.
     if subject.settings.prepare and is_snapshot and (failure := _prepare(job, subject, built.source)):
         return Outcome([failure])
+    if subject.settings.assets and subject.command not in ("audit", "snapshot"):
+        if not built.workplaces and attaching.made_in(built, subject.settings.assets).unmatched:
+            # The archives were given, so only a build of our own shows which assets the back end makes.
+            own = builder.build(job.part("own"), subject, source, job.folder("own-archives"), to_compare=True)
+            built = built._replace(workplaces=own.product.workplaces if own.product else ())
+        outcome = attaching.attach(
+            step, replace(outcome, product=built), supplied.assets, into, to_compare=to_compare
+        )
     aside = {archive.path.name: archive.not_drafted for archive in built.archives if archive.not_drafted}
     told = [Limitation(f"{name} is not in the draft: {why}", "archive", name) for name, why in aside.items()]
     notices = [*outcome.notices, *subject.ecosystem.notices]
     return replace(outcome, limitations=[*outcome.limitations, *told], notices=notices)
+
+
+def _sorted_out(subject: Subject, source: Checkout, given: Sequence[Path]) -> Supplied:
+    """Returns the given archives apart from the given assets. What `source` holds as an asset is one."""
+    if not given or subject.request.artifacts is None:
+        return Supplied([], {})
+    patterns, name = subject.settings.assets, subject.ecosystem.project.declared_name(source)
+    made = [path.name for paths in matching(source.project, patterns).values() for path in paths]
+    supplied = sort_out(subject.request.artifacts, given, patterns, name, made)
+    if not supplied.archives:
+        message = f"--artifacts has only other assets, and no archive of {name or 'the project'}."
+        raise Blocked(message, "Give it all that `draftgate build` wrote to its folder `artifacts`.")
+    return supplied
 
 
 def _adopt(job: Job, subject: Subject, source: Checkout, given: Sequence[Path]) -> Outcome[Built]:
@@ -131,11 +154,11 @@ def _prepare(job: Job, subject: Subject, source: Checkout) -> Finding | None:
 
 
 def _alterations(built: Built) -> list[Finding]:
-    """Returns an error for each archive that is no longer the bytes that every check was given."""
+    """Returns an error for each archive or asset that is no longer the bytes that every check was given."""
     remedy = "Find the test or command that writes to the run folder, and stop it from doing so."
     altered = "was changed or removed after it was built."
     return [
-        finding("build.altered", archive.role, f"{archive.path.name} {altered}", remedy)
-        for archive in built.archives
+        finding("build.altered", archive.place, f"{archive.path.name} {altered}", remedy)
+        for archive in built.artifacts
         if not archive.path.is_file() or describe_file(archive.path) != archive.asset
     ]

@@ -41,7 +41,14 @@ def build(
         [] if manager.lock else [finding("build.no-lock", workplace.prefix + FILE, message, remedy)],
         {"archives": 1},
         f"{packed.archive.path.name}, by {manager.name}",
-        product=Built(packed.name, packed.version, (packed.archive,), source, tree=workplace.root),
+        product=Built(
+            packed.name,
+            packed.version,
+            (packed.archive,),
+            source,
+            tree=workplace.root,
+            workplaces=(workplace.project,),
+        ),
     )
 
 
@@ -53,5 +60,14 @@ def adopt(job: Job, subject: Subject, source: Checkout, given: Sequence[Labelled
     own = build(job, subject, source, job.folder("own"))
     # Though that build fails, the tarball can be examined.
     tree = own.product.tree if own.product else None
-    product = Built(given[0].name, given[0].version, (given[0].archive,), source, elsewhere=True, tree=tree)
+    workplaces = own.product.workplaces if own.product else (source.project,)
+    product = Built(
+        given[0].name,
+        given[0].version,
+        (given[0].archive,),
+        source,
+        elsewhere=True,
+        tree=tree,
+        workplaces=workplaces,
+    )
     return Outcome(own.findings, product=product)

@@ -41,7 +41,7 @@ def build(
         findings,
         {"archives": 1, "files": exported, "left_out": len(source.files) - exported},
         f"{archive.path.name}, with {exported:,} of {text.count(len(source.files), 'file')}",
-        product=Built(name, version, (archive,), unpacked),
+        product=Built(name, version, (archive,), unpacked, workplaces=(unpacked.project,)),
     )
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from draftgate import text
 from draftgate.archives.archive import Archive
-from draftgate.checks.changes import members, npm, python
+from draftgate.checks.changes import assets, members, npm, python
 from draftgate.codes import RULES, finding
 from draftgate.engine import Check, Node, Scope, Step
 from draftgate.model import Comparison, FileChange, Finding, Limitation, Outcome
@@ -51,13 +51,27 @@ def run(step: Step[Subject]) -> Outcome[Comparison]:
             compared.append(before.asset)
         else:
             limitations.append(Limitation(f"{version} has no {role} to compare this one with."))
+    notices = []
+    if found.assets is not None:
+        difference = assets.compare(comparer, found.assets, built.assets, (version, built.version))
+        findings += difference.findings
+        files += difference.files
+        unchanged += difference.unchanged
+        compared += [asset.asset for asset in found.assets]
+    elif built.assets:
+        notices.append(
+            f"The assets were not compared with those of {version}. To compare them, get that release "
+            "with `draftgate download`, and give its folder to --previous."
+        )
     # The list of codes is in order of surprise.
     findings.sort(key=lambda change: list(RULES).index(change.code))
     counts = {kind: sum(file.change == kind for file in files) for kind in ("removed", "added", "changed")}
     summary = f"since {version}: " + ", ".join(f"{number:,} {kind}" for kind, number in counts.items())
     summary += f", of {text.count(len(files) + unchanged, 'file')}"
     comparison = Comparison(version, compared, files, unchanged)
-    return Outcome(findings, counts | {"unchanged": unchanged}, summary, limitations, product=comparison)
+    return Outcome(
+        findings, counts | {"unchanged": unchanged}, summary, limitations, notices, product=comparison
+    )
 
 
 def _missed_by_files(step: Step[Subject]) -> set[str]:

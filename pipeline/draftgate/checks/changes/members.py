@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
@@ -53,8 +53,11 @@ class Comparer:
         self._tracked = PathsByEnding(self._paths)
         self._shown: set[tuple[str, str]] = set()
 
-    def compare(self, before: Archive, after: Archive) -> Difference:
-        comparable = self._ecosystem.archives.comparable_name
+    def compare(
+        self, before: Archive, after: Archive, comparable: Callable[[str], str] | None = None
+    ) -> Difference:
+        """`comparable` gives the name by which a member is found in both, if the ecosystem's will not do."""
+        comparable = comparable or self._ecosystem.archives.comparable_name
         old = {comparable(member.name): member for member in before.members}
         new = {comparable(member.name): member for member in after.members}
         removed = [was for name, was in old.items() if name not in new]
@@ -128,7 +131,7 @@ class Comparer:
             yield finding(
                 "changes.lost",
                 after.where(_common(list(lost))),
-                f"{self._previous} had {text.count(len(lost), 'translation')} that this {after.role} lacks, "
+                f"{self._previous} had {text.count(len(lost), 'translation')} that this {after.noun} lacks, "
                 f"though the commit has the sources of {sources:,}.",
                 "They are compiled before the build. Add the command that does it to the `prepare` setting.",
                 detail="\n".join(lost),
@@ -147,10 +150,11 @@ class Comparer:
             yield self._no_longer_installed(after, others)
 
     def _no_longer_installed(self, after: Archive, names: list[str]) -> Finding:
+        had = "had" if after.is_other_asset else "installed"
         return finding(
             "changes.removed",
             after.where(_common(names)),
-            f"{self._previous} installed {text.count(len(names), 'file')} that this {after.role} lacks.",
+            f"{self._previous} {had} {text.count(len(names), 'file')} that this {after.noun} lacks.",
             "If users need them, include them again. If they are generated, use the `prepare` setting.",
             detail="\n".join(name + (" (still tracked)" if self._is_tracked(name) else "") for name in names),
         )
@@ -195,8 +199,8 @@ class Comparer:
         remedy = "Check that the files which make the difference belong there."
         if _is_jump(old, new):
             earlier = f"In {self._previous} it had {text.size(old)}."
-            message = f"Unpacked, the {after.role} has {text.size(new)}. {earlier}"
-            return finding("changes.size", after.role, message, remedy, detail=detail)
+            message = f"Unpacked, the {after.noun} has {text.size(new)}. {earlier}"
+            return finding("changes.size", after.place, message, remedy, detail=detail)
         if grown:
             message = f"{text.count(len(grown), 'file')} grew by more than {text.size(LARGE_FILE_BYTES)}."
             return finding("changes.size", after.where(next(iter(grown))), message, remedy, detail=detail)

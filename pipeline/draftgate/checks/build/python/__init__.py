@@ -23,7 +23,8 @@ def build(
         workplace.git("tag", "--delete", "--", *rivals)
     builder = Backend(job, subject, workplace)
     outcome = builder.build(source, into)
-    builder.tidy()
+    if not subject.settings.assets:
+        builder.tidy()
     return outcome
 
 

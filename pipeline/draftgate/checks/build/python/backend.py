@@ -54,7 +54,8 @@ class Backend:
         if (wheel := made.product) is None:
             return Outcome(made.findings)
         fields = distribution.metadata(wheel)
-        built = Built(fields["name"], fields["version"], (sdist, wheel), source)
+        workplaces = (self._workplace.project, *self._job.folder("unpacked").iterdir())
+        built = Built(fields["name"], fields["version"], (sdist, wheel), source, workplaces=workplaces)
         summary = f"{sdist.path.name} and {wheel.path.name}"
         return Outcome(made.findings, {"archives": 2}, summary, product=built)
 
