@@ -55,13 +55,12 @@ def settings(*setup, **others):
 def served(project, tmp_path):
     """Makes a project whose tests need the server that its setup starts."""
 
-    def make(*more, python=None, **others):
+    def make(*more, needs=(), **others):
         port = closed_address().rpartition(":")[2]
         files = {"tests/serve.py": SERVE, "tests/test_server.py": ASK.format(port), "noxfile.py": None}
         files |= {"noxfile.py": NOXFILE} if "command" in others else {}
         start = ["python", "tests/serve.py", port, str(tmp_path / "journal")]
-        options = {"python": python} if python else {}
-        return project(files, tables=settings(start, *more, **others), **options)
+        return project(files, tables=settings(start, *more, **others), dependencies=needs)
 
     return make
 
@@ -195,13 +194,10 @@ def test_a_node_package(env, check, tmp_path):
 
 
 def test_the_ends_take_turns_with_the_port(served, check, env, tmp_path):
-    offer(env, "python-3.10", "python-3.14")
-    run = check(served(python=">=3.10"), only="runtimes")
+    offer(env, "python-3.14")
+    run = check(served(needs=["leaf>=1"]), only="runtimes")
 
-    assert run.codes == set() and {(python, evidence) for python, _, evidence in tried(run)} >= {
-        ("3.10", "tests"),
-        ("3.14", "tests"),
-    }
+    assert (run.codes, [evidence for *_, evidence in tried(run)]) == (set(), ["tests"] * 3)
     assert servers_were_ended(tmp_path) == 3
 
 
