@@ -59,6 +59,9 @@ def ecosystem_of(
         all(publishes.values()) and settings.ecosystem is None and not _offers_something(package, names)
     )
     publishes["npm"] &= not is_tooling
+    # A Django site's package.json is that of its front end, though `npm init` does not make it private.
+    is_a_site = manifest.is_a_django_site and settings.ecosystem is None
+    publishes["npm"] &= not is_a_site or _offers_something(package, names)
     python_files = sorted(names & {*locks.TOOLS, REQUIREMENTS}) or (
         ["pyproject.toml"] if manifest.declares_a_package else []
     )
@@ -67,7 +70,7 @@ def ecosystem_of(
             "This folder has both a Python package and an npm package.",
             'Say which one this run releases, with `ecosystem = "python"` or `"npm"` in the settings.',
         )
-    by_files = "npm" if FILE in names and not python_files else "python"
+    by_files = "npm" if FILE in names and not python_files and not is_a_site else "python"
     detected = next((name for name, does in publishes.items() if does), by_files)
     chosen = settings.ecosystem or detected
     if chosen == "npm" and runs_its_code:
@@ -112,6 +115,8 @@ def _source_notice(chosen: str, manifest: ProjectManifest, package: Package, oth
         why = "package.json is `private`"
     elif chosen == "npm":
         why = "package.json lacks a name or a version"
+    elif manifest.is_a_django_site:
+        why = "manage.py marks the project as an application"
     elif manifest.declares_a_package:
         why = "the settings or the lock of uv or Poetry mark the project as an application"
     else:

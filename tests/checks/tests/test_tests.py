@@ -7,6 +7,7 @@ import sys
 import pytest
 import uv
 
+from draftgate.ecosystems.python import test_plan
 from draftgate.ecosystems.python import test_plan as planning
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from support.projects import pyproject
@@ -330,3 +331,39 @@ def test_a_shipped_script_that_imports_multiprocessing_is_not_taken_for_the_sour
         "    subprocess.run([sys.executable, 'src/acme/tool.py'], check=True)\n",
     }
     assert check(project(files), only="tests").findings() == []
+
+
+DJANGO_TEST = "from django.test import TestCase\n"
+
+
+@pytest.mark.parametrize(
+    ("files", "command"),
+    [
+        ({"app/tests.py": DJANGO_TEST}, "python manage.py test --noinput"),
+        ({"app/tests.py": DJANGO_TEST, "conftest.py": ""}, None),
+        ({"app/tests.py": DJANGO_TEST, "pytest.ini": "[pytest]\nDJANGO_SETTINGS_MODULE = a"}, None),
+        ({"app/test_a.py": DJANGO_TEST + "def test_a(client): ..."}, None),
+        ({"app/test_a.py": "import unittest"}, None),
+        ({"manage.py": "import flask", "app/tests.py": DJANGO_TEST}, None),
+        (
+            {"manage.py": "", "api/manage.py": "django", "api/pytest.ini": "[pytest]\na = b"},
+            "python -m pytest api",
+        ),
+        (
+            {
+                "manage.py": "",
+                "sandbox/manage.py": "django",
+                "sandbox/tests.py": DJANGO_TEST,
+                "test_a.py": "",
+            },
+            None,
+        ),
+        ({"manage.py": "", "example/manage.py": "django", "example/tests.py": DJANGO_TEST}, None),
+    ],
+)
+def test_manage_py_runs_only_the_tests_that_pytest_would_not(tmp_path, files, command):
+    files = {"manage.py": "import django"} | files
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    assert test_plan.of_django(tmp_path, list(files), tmp_path) == (command and command.split())

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from draftgate import text
+from draftgate.checks.tests import lacking
 from draftgate.codes import finding
 from draftgate.ecosystems.evidence import Cases
 from draftgate.ecosystems.failed_setup import SetupFailed
@@ -89,6 +90,10 @@ def _try(step: Step[Subject], job: Job, network: Isolation | None) -> Tried:
         return Tried([_setup_failure(step, error)], error.run, {})
     result = result._replace(counts=with_junit(result.counts, junit))
     failure = _failure(result)
+    if failure and failure.code == "tests.failed" and (hint := lacking.remedy(result.done.output, settings)):
+        # Once some tests pass, the words may be those of a test that is about such an error.
+        is_sure = not (result.counts and result.counts.passed)
+        failure = replace(failure, remedy=hint if is_sure else f"{failure.remedy} {hint}")
     if failure and result.others:
         theirs = text.some((f"`{command}`" for command in result.others), 8)
         remedy = (
@@ -111,8 +116,7 @@ def _setup_failure(step: Step[Subject], error: SetupFailed) -> Finding:
         needs = "`env` or `dependencies`" if subject.ecosystem.language == "python" else "`env`"
         remedy = f"Read {step.job.log_name}, and mend the command. "
         remedy += f"What it lacks goes in {needs} under {_SETTINGS}."
-        if subject.settings.tests.isolated:
-            remedy += " With `isolated`, it reaches no server but those that it starts."
+        remedy = lacking.remedy(error.run.done.output, subject.settings.tests) or remedy
         if subject.request.repeat > 1:
             remedy += (
                 " It runs before every attempt, so it must work on a database that it has set up before."

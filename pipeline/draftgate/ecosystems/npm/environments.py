@@ -19,6 +19,7 @@ from draftgate.programs.job import Job
 from draftgate.source.checkout import Checkout
 
 _ON_THE_SOURCE = "The project's tests ran on its source. The tarball itself was only installed and loaded."
+_FOR_PYTHON = ' If its tests are in Python, set `ecosystem = "python"` under [tool.draftgate].'
 # This is what `npm init` writes.
 _NO_TEST = "no test specified"
 
@@ -53,10 +54,11 @@ class NpmEnvironments(NamedTuple):
     ) -> TestRun:
         package = Package.in_folder(workplace.project)
         if settings.command is None and _NO_TEST in package.needs("scripts").get("test", _NO_TEST):
+            has_python = built.is_snapshot and any(path.endswith(".py") for path in workplace.project_files())
             raise Blocked(
                 "The package has no `test` script.",
                 "Name the test command in `command` under [tool.draftgate.tests]. A project without tests "
-                "can waive this check.",
+                "can waive this check." + _FOR_PYTHON * has_python,
             )
         manager = self._furnish(job, workplace, built, runtime, with_its_build=True)
         command = [manager.name, "run", "test"] if settings.command is None else words(settings.command)

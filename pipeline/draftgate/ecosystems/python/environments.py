@@ -1,6 +1,7 @@
 """The virtual environments for a Python project's tools, its users and its tests."""
 
 import functools
+import shlex
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,9 +10,11 @@ from msgspec.structs import replace
 from draftgate.ecosystems.failed_setup import SetupFailed
 from draftgate.ecosystems.protocol import Built, Launch, PlainInstall, TestRun
 from draftgate.ecosystems.python import (
+    application,
     declared,
     development,
     distribution,
+    django,
     locks,
     sessions,
     test_plan,
@@ -20,7 +23,7 @@ from draftgate.ecosystems.python import (
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.installer import install_as_a_user, install_wheel, uv_for
 from draftgate.ecosystems.python.manifest import ProjectManifest
-from draftgate.ecosystems.python.project import REQUIREMENTS, PythonProject
+from draftgate.ecosystems.python.project import PythonProject
 from draftgate.ecosystems.python.sessions import choosing, running
 from draftgate.ecosystems.python.sessions.choosing import Choice
 from draftgate.ecosystems.python.sessions.running import Sessions
@@ -83,7 +86,9 @@ class PythonEnvironments(NamedTuple):
                 result = own.run(command, venv, versions, launch, is_chosen=is_chosen)
             else:
                 result = testing.run(job, built, workplace, venv, command, settings, launch)
-            return result._replace(is_locked=bool(locks.find(workplace.project, workplace.root)))
+            return result._replace(
+                is_locked=bool(locks.find(_declaring_part(workplace, built).project, workplace.root))
+            )
 
         if settings.command is not None:
             return run(job, settings)
@@ -106,8 +111,11 @@ class PythonEnvironments(NamedTuple):
                 why_not = error.message.partition("\n")[0]
                 job.note(error.message)
         others = [*choice.offered, *choosing.targets(ProjectManifest(workplace.project))]
+        if home := django.home(workplace.project, workplace.project_files()):
+            others.append(shlex.join(django.test_command(home)))
         notices = [f"{why_not} So the default test command was used."] if why_not else []
-        return run(job, settings)._replace(others=others, notices=notices)
+        result = run(job, settings)
+        return result._replace(others=[other for other in others if other != result.command], notices=notices)
 
     def sessions(self, job: Job, built: Built, workplace: Checkout, settings: TestSettings) -> Sessions:
         project = declared_anywhere(ProjectManifest(workplace.project), built)
@@ -118,9 +126,14 @@ class PythonEnvironments(NamedTuple):
     ) -> tuple[list[str], list[str]]:
         """Returns the test command, and all that it needs beside the wheel."""
         manifest = ProjectManifest(workplace.project)
-        project = declared_anywhere(manifest, built)
-        own_files = workplace.project_files()
-        if settings.command is None:
+        own_files, part = workplace.project_files(), _declaring_part(workplace, built)
+        declaring = ProjectManifest(part.project)
+        project = declared_anywhere(declaring, built)
+        if settings.command is None and (
+            own := test_plan.of_django(manifest.folder, own_files, part.project)
+        ):
+            command = own
+        elif settings.command is None:
             submodules = (
                 path.removeprefix(workplace.prefix)
                 for path in workplace.submodules
@@ -132,9 +145,10 @@ class PythonEnvironments(NamedTuple):
         if settings.dependencies is None and sessions.furnishes_itself(command):
             needed = list[str]()
         elif settings.dependencies is None:
-            needed, place = test_plan.requirements(manifest, project, own_files, command)
+            needed, place = test_plan.requirements(declaring, project, part.project_files(), command)
             job.note(f"Test dependencies were found in: {place}")
-            needed += [] if "unittest" in command else ["pytest"]
+            has_a_runner = "unittest" in command or (settings.command is None and "pytest" not in command)
+            needed += [] if has_a_runner else ["pytest"]
         else:
             needed = development.spell_out(settings.dependencies, manifest, project)
             needed += ["pytest"] if "pytest" in command and not sessions.furnishes_itself(command) else []
@@ -153,7 +167,7 @@ class PythonEnvironments(NamedTuple):
     ) -> VirtualEnv:
         """Returns a new environment with the wheel, if there is one, and the `needed` packages."""
         uv = uv_for(job, self.indexes, checkout.project)
-        venv, pins = uv.create("own-venv", runtime), self.pins(job, checkout, needed)
+        venv, pins = uv.create("own-venv", runtime), self.pins(job, _declaring_part(checkout, built), needed)
         if built and not built.is_snapshot:
             install_wheel(uv, venv, built, needed, what=what, remedy=remedy, constraints=pins)
         else:
@@ -186,10 +200,18 @@ def _top_modules(built: Built) -> set[str]:
 def declared_anywhere(manifest: ProjectManifest, built: Built | None) -> Declared:
     """Returns the declared dependencies. An application may have nothing but a requirements file."""
     if project := distribution.declared_in(manifest, built):
-        return project
-    empty = Declared(manifest.name or "", "", [], {})
-    if manifest.declares_a_package or not manifest.text(REQUIREMENTS):
-        return empty
-    return empty._replace(
-        dependencies=declared.requirements(development.spell_out([f"-r {REQUIREMENTS}"], manifest, empty))
+        is_elsewhere = not (project.dependencies or manifest.builds_a_package)
+        return (
+            project._replace(dependencies=application.listed_in(manifest).dependencies)
+            if is_elsewhere
+            else project
+        )
+    return (
+        Declared(manifest.name or "", "", [], {})
+        if manifest.declares_a_package
+        else application.listed_in(manifest)
     )
+
+
+def _declaring_part(checkout: Checkout, built: Built | None) -> Checkout:
+    return application.declaring_part(checkout) if built and built.is_snapshot else checkout

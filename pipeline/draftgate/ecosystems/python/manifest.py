@@ -56,7 +56,12 @@ class ProjectManifest:
         is_for_publishing = self.project.keys() & {"classifiers", "license", "urls"}
         if not is_for_publishing and "build-system" not in self.pyproject:
             is_application = is_application or 'virtual = "."' in self.text("uv.lock")
+            is_application = is_application or (self.is_a_django_site and not self.names_a_backend)
         return self.declares_a_package and not is_application
+
+    @property
+    def is_a_django_site(self) -> bool:
+        return "django" in self.text("manage.py").lower()
 
     @property
     def names_a_backend(self) -> bool:

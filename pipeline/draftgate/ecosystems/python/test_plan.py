@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from draftgate import layout
-from draftgate.ecosystems.python import declared, development, tox
+from draftgate.ecosystems.python import declared, development, django, tox
 from draftgate.ecosystems.python.config_files import read_ini, read_toml, table
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.import_names import may_provide
@@ -75,6 +75,23 @@ def default_command(manifest: ProjectManifest, own_files: list[str], submodules:
     return command + [f"--ignore={folder}" for folder in sorted({*aside, *submodules})]
 
 
+def of_django(project: Path, own_files: list[str], declaring: Path) -> list[str] | None:
+    """Returns the command for a Django application's tests, if the default one would not run them."""
+    if (home := django.home(project, own_files)) is None:
+        return None
+    suites = (PurePosixPath(path) for path in own_files if _PYTEST_FILE.fullmatch(PurePosixPath(path).name))
+    if any(not path.is_relative_to(home) for path in suites):
+        return None
+    folders = dict.fromkeys((project / home, declaring, project))
+    configured = next((folder for folder in folders if pytest_options(ProjectManifest(folder))), None)
+    if configured is None and django.has_its_own_tests(
+        project / home, [project / path for path in own_files]
+    ):
+        return django.test_command(home)
+    # pytest looks for its settings, and pytest-django for manage.py, from the folder that it is given.
+    return ["python", "-m", "pytest", home] if configured not in (None, project) else None
+
+
 def requirements(
     manifest: ProjectManifest, project: Declared, own_files: list[str], command: Sequence[str] = ()
 ) -> tuple[list[str], str]:
@@ -106,7 +123,7 @@ def requirements(
         )
 
     for_tests = [needs for needs in lists if declared.is_for_tests(needs.name)]
-    general = [needs for needs in lists if re.fullmatch(r"dev(?:el|elop|elopment)?|ci", needs.name)]
+    general = [needs for needs in lists if re.fullmatch(r"dev(?:el|elop|elopment)?|ci|local", needs.name)]
     chosen = next(iter(for_tests or general), None)
     found = [needed for needed in (spelt(chosen) if chosen else ()) if for_tests or is_used(needed)]
 
