@@ -17,6 +17,8 @@ PROGRAMS = ("actionlint", "gitea")
 # The tests of `runtimes` need some that are older and newer than the one that runs them.
 RUNTIMES = ("python=3.9", "python=3.10", "python=3.14", "nodejs=18")
 PNPM = "pnpm@10.33.0"
+# What the tests of applications install.
+DJANGO = ("django==5.2.20", "psycopg[binary]==3.3.11", "tzdata")
 
 
 def python(session: nox.Session, *arguments: str) -> None:
@@ -31,7 +33,7 @@ def tests(session: nox.Session) -> None:
 
 
 def fetch_programs(session: nox.Session) -> None:
-    """Into .tools, from conda-forge and npm. Without them some tests are skipped, and each says why."""
+    """Into .tools, from conda-forge, PyPI and npm. Without them some tests are skipped, and each says why."""
     folder = Path(".tools").absolute()
     missing = [
         name for name in PROGRAMS if not shutil.which(name) and not any(folder.glob(f"**/bin/{name}*"))
@@ -42,6 +44,12 @@ def fetch_programs(session: nox.Session) -> None:
     for runtime in RUNTIMES:
         if not (prefix := folder / runtime.replace("=", "-")).exists():
             conda(session, prefix, runtime)
+    has_postgres = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
+    if not has_postgres and not (folder / "postgresql").exists():
+        conda(session, folder / "postgresql", "postgresql")
+    if not any(folder.glob(f"django/psycopg_binary-*-cp3{sys.version_info.minor}-*")):
+        options = ("--quiet", "--only-binary", ":all:", "--dest", str(folder / "django"))
+        session.run(sys.executable, "-m", "pip", "download", *options, *DJANGO, success_codes=range(256))
     if not shutil.which("npm"):
         return
     if not (folder / "node_modules/pnpm").exists():
