@@ -1,5 +1,6 @@
 """A project's settings: `[tool.draftgate]` in pyproject.toml, or release/policy.toml."""
 
+import posixpath
 import shlex
 from typing import Annotated, Literal
 
@@ -94,7 +95,9 @@ class AuditSettings(Struct, frozen=True):
 
     @property
     def sources(self) -> list[str]:
-        return self.source if isinstance(self.source, list) else [self.source] if self.source else []
+        """The entries of `source`, each as git spells a path."""
+        named = self.source if isinstance(self.source, list) else [self.source] if self.source else []
+        return [posixpath.normpath(path.replace("\\", "/")) for path in named]
 
 
 class ScanSettings(Struct, frozen=True):

@@ -191,3 +191,32 @@ def test_a_lock_of_another_package_manager_is_set_aside(application, audit, tmp_
     records = write_records(tmp_path / "records", record("JS-1", "other", ecosystem="npm"))
     run = audit(application(WEB | manifest | {"web/bun.lock": ""}), "--advisories", records)
     assert (run.exit_code, states(run)["web/bun.lock"]) == (0, "set-aside")
+
+
+def test_the_setting_takes_lists_of_both_ecosystems_however_they_are_spelt(application, audit, tmp_path):
+    records = [record("PY-1", "leaf"), record("JS-1", "left", ecosystem="npm")]
+    advisories = ("--advisories", write_records(tmp_path / "records", *records))
+    setting = "[audit]\nsource = ['./requirements/dev.txt', 'web\\package-lock.json', {}]\n"
+    files = WEB | {"requirements/dev.txt": "leaf==1.0\n"}
+    # With `resolve` the named lock must still be read: no registry has `left`.
+    repository = application(files | {"release/policy.toml": setting.format("'resolve'")})
+    run = audit(repository, *advisories)
+    assert places(run, "audit.vulnerable") == ["requirements/dev.txt!leaf", "web/package-lock.json!left"]
+
+    for mistake, remedy in (
+        ("'web'", "Name its files: web/package-lock"),
+        ("'web/pakage.json'", "Did you mean"),
+    ):
+        repository.commit({"release/policy.toml": setting.format(mistake)})
+        run = audit(repository, *advisories)
+        assert run.exit_code == 3 and run.findings()[0]["remedy"].startswith(remedy)
+
+
+def test_the_lock_of_a_pipfile_gets_its_paths_from_the_index(application, audit):
+    pins = {"branch": {"version": "==1.0"}, "leaf": {"version": "==1.0"}}
+    lock = {"_meta": {"pipfile-spec": 6}, "default": pins, "develop": {"helper": {"version": "==1.0"}}}
+    files = {"Pipfile": '[packages]\nbranch = "*"\n', "Pipfile.lock": json.dumps(lock, indent=4)}
+    run = audit(application(files))
+    (found,) = run.findings()
+    assert (found["where"], found["via"]) == ("Pipfile.lock!leaf", ["branch", "leaf"])
+    assert [package["name"] for package in run.report["audit"]["packages"]] == ["branch", "leaf"]

@@ -57,7 +57,9 @@ class NpmDependencies(NamedTuple):
             return self.locked(path, path.relative_to(checkout.root).as_posix())
         folder = path.parent.relative_to(checkout.root).as_posix()
         inner = checkout._replace(prefix="" if folder == "." else f"{folder}/")
-        is_resolved = RESOLVE in self.environments.settings.audit.sources
+        sources = self.environments.settings.audit.sources
+        is_named = any((checkout.project / source).resolve() == path for source in sources)
+        is_resolved = RESOLVE in sources and (path.name == FILE or not is_named)
         source = RESOLVE if is_resolved else None if path.name == FILE else path.name
         npm = functools.partial(self.environments.plain_npm, job, checkout)
         return production.of_project(inner, source, None, npm, job.folder("resolved"))

@@ -42,7 +42,9 @@ class PythonDependencies(NamedTuple):
     def listed(self, job: Job, checkout: Checkout, path: Path) -> DependencySet:
         manifest, sources = ProjectManifest(path.parent), self.settings.audit.sources
         is_named = any((checkout.project / source).resolve() == path for source in sources)
-        settings = AuditSettings(source=RESOLVE if RESOLVE in sources else None)
+        settings = AuditSettings(
+            source=RESOLVE if RESOLVE in sources and not (is_named and path.name in locks.TOOLS) else None
+        )
         is_lock = path.name in locks.TOOLS and path.name != "Pipfile.lock"
         if path.name in (*MANIFESTS, "setup.cfg") or (is_lock and manifest.declared):
             if manifest.declared is None and (found := locks.find(path.parent, checkout.root)):

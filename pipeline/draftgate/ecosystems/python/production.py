@@ -98,7 +98,8 @@ def of_list(
             else []
         )
         files = _from(repository, [path, *([path.with_name("Pipfile")] if tool is locks.PIPENV else [])])
-        return of_lock(path, shown, settings)._replace(staleness=text.some(stale), files=files)
+        locked = of_lock(path, shown, settings)._replace(staleness=text.some(stale), files=files)
+        return _with_paths(locked, path, resolver) if tool is locks.PIPENV and not stale else locked
     if project := _declared_in(path):
         lock = resolver._replace(requires_python=project.requires_python).lock(
             project.dependencies, [project.dependencies]
@@ -117,6 +118,17 @@ def of_list(
     dependencies = closure.placed(closure.from_roots(lock, roots, "", set()), path)
     files = _from(repository, _with_inputs(path))
     return DependencySet(PYPI, shown, dependencies, tool.upgrade, files=files, incomplete=incomplete)
+
+
+def _with_paths(locked: DependencySet, path: Path, resolver: Resolver) -> DependencySet:
+    """Returns a Pipfile.lock's packages with what needs what, where its Pipfile and the index can tell."""
+    pipfile = path.with_name("Pipfile")
+    if not pipfile.is_file() or not (project := _declared_in(pipfile)) or not project.dependencies:
+        return locked
+    lock = resolver.with_edges(locks.read(path), project.dependencies)
+    linked = closure.placed(_in(lock, project, project.dependencies, []), path)
+    is_whole = {found.release for found in linked} == {found.release for found in locked.dependencies}
+    return locked._replace(dependencies=linked) if is_whole else locked
 
 
 def _declared_in(path: Path) -> Declared | None:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections.abc import Iterator
 
+from draftgate import text
 from draftgate.archives.archive import Archive
 from draftgate.ecosystems import detection
 from draftgate.ecosystems.npm import locks as npm_locks
@@ -11,7 +12,7 @@ from draftgate.ecosystems.protocol import DependencySet, Production
 from draftgate.ecosystems.python import requirements_file
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.engine import Node, Scope, SharedWork, Step
-from draftgate.errors import Blocked
+from draftgate.errors import Blocked, suggest
 from draftgate.model import DependencyList, Outcome
 from draftgate.policy.settings import RESOLVE
 from draftgate.products import BUILD, CHECKOUT, DEPENDENCIES
@@ -45,8 +46,12 @@ class _Inventory:
         own = self._ecosystem.dependencies.production(job, checkout, self._built, self._own_source(named))
         own = _unpublished(own) if own and self._ecosystem.is_source else own
         sets = [own] if own else []
-        for listed in named:
-            if not any(listed.path in dependency_set.files for dependency_set in sets):
+        # A fresh resolution stands in for a lock, but not for one that is named beside it.
+        is_resolved = RESOLVE in self._settings.audit.sources
+        for listed in dict.fromkeys(named):
+            is_a_lock = not listed.path.endswith(detection.DECLARATIONS)
+            read = sets[bool(own) :] if is_resolved and is_a_lock else sets
+            if not any(listed.path in dependency_set.files for dependency_set in read):
                 sets.append(self._read(listed))
         relevance = self._relevance()
         accounts = {}
@@ -63,7 +68,8 @@ class _Inventory:
         for dependency_set in sets:
             for path in dependency_set.files:
                 through = "" if path == dependency_set.source else f"through {dependency_set.source}"
-                accounts[path] = DependencyList(path, "audited", through)
+                if not through or all(other.source != path for other in sets):
+                    accounts[path] = DependencyList(path, "audited", through)
         production = Production(_without_one_another(sets), [accounts[path] for path in sorted(accounts)])
         return self._with_what_users_get(own, production) if own else production
 
@@ -99,7 +105,11 @@ class _Inventory:
         path = (checkout.project / source).resolve()
         if not path.is_file() or not path.is_relative_to(checkout.root):
             message = f"`audit.source` names {source}, which is not a file of the commit."
-            raise Blocked(message, f'Commit it, or set `source = "{RESOLVE}"`.')
+            lists = [listed.path.removeprefix(checkout.prefix) for listed in stock.take(checkout)]
+            inside = [found for found in lists if found.startswith(f"{source}/")]
+            otherwise = f'Commit it, or set `source = "{RESOLVE}"`.'
+            remedy = f"Name its files: {text.some(inside)}." if inside else suggest(source, lists, otherwise)
+            raise Blocked(message, remedy)
         language = stock.language_of(path.name) or ("npm" if npm_locks.is_one(path) else "Python")
         return ListFile(path.relative_to(checkout.root).as_posix(), language, "lock")
 
