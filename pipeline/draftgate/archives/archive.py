@@ -11,7 +11,7 @@ import stat
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
 from typing import IO, Literal, NamedTuple
 
@@ -53,6 +53,15 @@ class _StoredEntry(NamedTuple):
     content: IO[bytes]
 
 
+class Repair(NamedTuple):
+    """What this run's repair did to a wheel."""
+
+    copied_from: Mapping[str, str] = {}
+    """The path of each library that it copied in, by the member's name."""
+    written: Collection[str] = ()
+    """The members that it added or changed."""
+
+
 class Archive(NamedTuple):
     role: str
     path: Path
@@ -65,6 +74,7 @@ class Archive(NamedTuple):
     kept: KeptContents | None = None
     """The contents of a tar with no large member. Its headers are slow to read again."""
     form: Form = "tar"
+    repair: Repair = Repair()
 
     @classmethod
     def open(cls, role: str, path: Path, form: Form | None = None) -> "Archive":

@@ -9,6 +9,7 @@ from draftgate.archives.archive import ASSET, Archive, Member
 from draftgate.checks.files.transient import Transient
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
+from draftgate.ecosystems.python import bundled, distribution
 from draftgate.model import Finding
 from draftgate.policy.file_list import FILE, ListedFile
 from draftgate.policy.globs import Globs
@@ -40,16 +41,20 @@ def compare(built: Built, approved: list[ListedFile]) -> Mismatch:
             # Every spelling is tried, because each may be the only use of some line.
             matching = {spelling for spelling in spellings if globs.match(spelling) or spelling in exact}
             used |= matching & exact
-            if not matching and (archive.is_other_asset or not _METADATA.fullmatch(member.name)):
+            is_routine = _METADATA.fullmatch(member.name) or bundled.is_record(member.name)
+            if not matching and (archive.is_other_asset or not is_routine):
                 unlisted.append(archive.where(member.name))
     used |= globs.used()
     # Archives built elsewhere may be a wheel alone, and the lines for an sdist then say nothing.
     absent = tuple({"wheel!", "sdist!"} - {archive.where("") for archive in archives})
     unused = (listed for listed in approved if listed.pattern not in used)
+    has_native_wheels = not all(map(distribution.is_pure, archives))
     gone = [
         listed
         for listed in unused
         if not listed.pattern.startswith(absent)
+        # Each platform's wheel has other libraries.
+        and not (has_native_wheels and bundled.is_in_their_folder(listed.pattern.rpartition("!")[2]))
         and not ("*" in listed.pattern and transient.may_match_nothing(listed.pattern))
     ]
     return Mismatch(list(dict.fromkeys(unlisted)), gone)
@@ -57,7 +62,16 @@ def compare(built: Built, approved: list[ListedFile]) -> Mismatch:
 
 def faults(built: Built, approved: list[ListedFile]) -> Iterator[Finding]:
     unlisted, gone = compare(built, approved)
+    wheels = (archive for archive in built.archives if unlisted and archive.role == "wheel")
+    copied = {wheel.where(name) for wheel in wheels for name in _added_by_a_repair(wheel)}
     for where in unlisted:
+        if where in copied:
+            message = "A repair put this file into the wheel, and it is not on the approved list."
+            remedy = (
+                f"Check that you may distribute it, and add `{line_for(where, built.version)}` to {FILE}."
+            )
+            yield finding("files.unlisted", where, message, remedy, level="warning")
+            continue
         message = "This file would be published, but is not on the approved list."
         remedy = f"Exclude it from the archive, or add it to {FILE}. {_UPDATE}"
         yield finding("files.unlisted", where, message, remedy)
@@ -65,6 +79,12 @@ def faults(built: Built, approved: list[ListedFile]) -> Iterator[Finding]:
         message = f"`{listed.pattern}` is on the approved list, but no such file would be published."
         remedy = f"Restore the file, or remove the line. {_UPDATE}"
         yield finding("files.gone", FILE, message, remedy, line=listed.line)
+
+
+def _added_by_a_repair(wheel: Archive) -> set[str]:
+    """These depend on the machine that built the wheel, so a list from another cannot have them."""
+    moved = (name for name in wheel.repair.written if re.match(r"[^/]+\.scripts/", name))
+    return {*bundled.linked(wheel), *moved}
 
 
 def line_for(where: str, version: str) -> str:
@@ -79,6 +99,8 @@ def line_for(where: str, version: str) -> str:
                 *(assets.unversioned(path, [version]) for path in inside),
             ]
         )
+    if where.startswith("wheel!") and bundled.is_in_their_folder(where.removeprefix("wheel!")):
+        line = bundled.with_any_hash(line)
     line = _UNWRITABLE.sub("?", _EXTENSION_SUFFIX.sub(".*", line))
     return line if line == where else line.replace("[", "[[]")
 

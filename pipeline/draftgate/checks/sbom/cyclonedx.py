@@ -15,6 +15,7 @@ from packageurl import PackageURL
 
 from draftgate import __version__
 from draftgate.advisories.matching import Registry
+from draftgate.checks.sbom import copied
 from draftgate.ecosystems.protocol import Built, Dependency, DependencySet
 from draftgate.model import Asset, Finding, Release
 from draftgate.policy.exceptions import AdvisoryException
@@ -77,6 +78,9 @@ def write(
             needs.setdefault(name, set()).update(
                 reference(needed, closure.registry) for needed in package.requires
             )
+    for library in copied.components(built):
+        components[str(library.bom_ref)] = library
+        needs[str(root.bom_ref)].add(str(library.bom_ref))
     bom.components = components.values()
     bom.vulnerabilities = [
         _statement(found, entry, references[release])
@@ -96,6 +100,7 @@ def join(documents: Sequence[str], archives: Sequence[Asset]) -> str:
     for bom in boms:
         for component in bom.components:
             first = components.setdefault(str(component.bom_ref), component)
+            first.properties.update(copied.places(component))
             for field in ("description", "licenses", "properties", "purl"):
                 setattr(first, field, getattr(first, field) or getattr(component, field))
         for statement in bom.vulnerabilities:

@@ -9,10 +9,10 @@ from draftgate.archives import differences, native
 from draftgate.archives.archive import Archive, Member
 from draftgate.archives.differences import MAX_COMPARED_BYTES
 from draftgate.checks.files.provenance import Explanation
-from draftgate.checks.files.python.origins import claims, rewritten
+from draftgate.checks.files.python.origins import repairs, rewritten
 from draftgate.checks.files.python.origins.version_files import VersionFiles
 from draftgate.ecosystems.protocol import Built
-from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python import claims, compiling, distribution
 from draftgate.ecosystems.python.archive_format import comparable_name
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.source.paths import PathsByEnding
@@ -29,8 +29,6 @@ _FROM_SOME_BACKENDS = re.compile(
     r"DESCRIPTION\.rst|(?:metadata|pbr)\.json|eager_resources\.txt|sboms/[^/]+\.json"
 )
 _OUTSIDE_THE_LIBRARY = re.compile(r"^[^/]+\.(?:dist-info/(?:licenses/|license_files/)?|data/[^/]+/)")
-_COMPILED_SOURCES = (".c", ".cc", ".cpp", ".cxx", ".cu", ".f", ".f90", ".go", ".m", ".pyx", ".rs", ".zig")
-_COMPILERS = re.compile(r"mypyc|[Cc]ython|cffi|nuitka|pythran|maturin|mesonpy|scikit[-_]build|ext[-_]modules")
 _ARCHIVE_PLACEHOLDER = re.compile(rb"\$Format:[^$\n]*\$")
 _CATALOGUE_MAGIC = (b"\xde\x12\x04\x95", b"\x95\x04\x12\xde")
 _MATURIN_PACKAGE = re.compile(
@@ -78,6 +76,8 @@ class PythonProvenance:
             if elsewhere and is_compared and (fault := claims.disagreement(name, content, own)):
                 return Explanation("unexplained", fault, own)
             return Explanation("metadata", self._backend)
+        if made_by := repairs.explain(self._archive, self._reference, member, content, original):
+            return Explanation("generated", made_by)
         if original is None and (made_by := self._compiled(name, content)):
             return Explanation("generated", made_by)
         if len(content) < member.size:
@@ -95,6 +95,8 @@ class PythonProvenance:
 
     def is_essential(self, name: str) -> bool:
         is_installed = self._archive.role == "wheel" and not name.partition("/")[0].endswith(".dist-info")
+        # Which libraries a repair copies in, and which programs it moves for that, depends on the machine.
+        is_installed = is_installed and not re.match(r"[^/]+\.scripts/", name)
         return (is_installed and not native.is_library(name)) or name.endswith(".dist-info/entry_points.txt")
 
     def _is_metadata(self, name: str) -> bool:
@@ -139,8 +141,7 @@ class PythonProvenance:
             return "Cython, from a tracked source" if any(map(self._has_a_source, names)) else None
         is_code = native.system_of(head) or head.startswith(b"!<arch>\n")
         if is_code and not distribution.is_pure(self._archive) and self._has_a_compiler:
-            is_bundled = re.search(r"\.(?:dy)?libs/", name)
-            return "a tool that bundles a wheel's libraries" if is_bundled else "the compiler"
+            return repairs.copying(self._archive, name) or "the compiler"
         return None
 
     def _adjusted(self, name: str, content: bytes, original: bytes | None) -> str | None:
@@ -181,7 +182,7 @@ class PythonProvenance:
 
     @cached_property
     def _has_a_compiler(self) -> bool:
-        sources = (path for path in self._tracked if path.endswith(_COMPILED_SOURCES))
-        return bool(_COMPILERS.search(self._manifest.build_configuration)) or any(
+        sources = (path for path in self._tracked if path.endswith(compiling.SOURCES))
+        return bool(compiling.COMPILERS.search(self._manifest.build_configuration)) or any(
             layout.is_product(posixpath.dirname(path) or "src") for path in sources
         )

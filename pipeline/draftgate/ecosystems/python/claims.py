@@ -1,9 +1,9 @@
-"""The metadata of an archive that was built elsewhere, against that of our own build of the commit.
+"""What an archive's metadata claims, to compare it with another build of the commit.
 
-By meaning, not by bytes: each version of a backend spells the same things in its own way.
+It is compared by meaning, not by bytes: each version of a backend spells the same things in its own way.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 from packaging.metadata import parse_email
 from packaging.specifiers import SpecifierSet
@@ -19,13 +19,20 @@ def disagreement(name: str, content: bytes, own: bytes | None) -> str:
     """Returns how this metadata file departs from ours, in what an installer or an index acts on."""
     if not name.endswith(("entry_points.txt", "METADATA", "PKG-INFO")):
         return ""
-    read = _entry_points if name.endswith("entry_points.txt") else _fields
-    given, expected = set(read(content)), set(read(own or b""))
+    given, expected = set(of(name, content)), set(of(name, own or b""))
     if name.endswith("PKG-INFO") and not _binds_dependencies(content):
         expected -= {claim for claim in expected - given if claim.startswith(_DEPENDENCY)}
+    return f"Beside what the commit builds, it {departure(given, expected)}." if given != expected else ""
+
+
+def of(name: str, content: bytes) -> Iterator[str]:
+    """Yields each claim of a metadata file, in words."""
+    return _entry_points(content) if name.endswith("entry_points.txt") else _fields(content)
+
+
+def departure(given: Set[str], expected: Set[str]) -> str:
     differing = {"adds": given - expected, "lacks": expected - given}
-    parts = [f"{verb} {text.some(sorted(claims), 3)}" for verb, claims in differing.items() if claims]
-    return f"Beside what the commit builds, it {' and '.join(parts)}." if parts else ""
+    return " and ".join(f"{verb} {text.some(sorted(some), 3)}" for verb, some in differing.items() if some)
 
 
 def _binds_dependencies(content: bytes) -> bool:
