@@ -56,6 +56,9 @@ class Published(Protocol):
     @property
     def versions(self) -> Collection[Version]: ...
 
+    def file_names(self, version: Version) -> list[str]:
+        """Returns the names of that release's archives, where it can have several of a kind."""
+
     def download(self, version: Version, into: Path) -> list[Path]:
         """Downloads and returns the archives of that release that are most like the new ones."""
 

@@ -86,6 +86,9 @@ class _Tagged(NamedTuple):
     versions: dict[Version, str]
     """Each version has its tag."""
 
+    def file_names(self, version: Version) -> list[str]:
+        return []
+
     def download(self, version: Version, into: Path) -> list[Path]:
         earlier = self.checkout.copy(self.job.folder("earlier"))
         commit = earlier.git.commit_of(f"refs/tags/{self.versions[version]}")

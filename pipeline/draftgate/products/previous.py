@@ -35,6 +35,8 @@ class Previous(NamedTuple):
     """Whether there is such a release, which could not be had."""
     assets: Sequence[Archive] | None = None
     """Its other assets, or None if they are not at hand. An index has none."""
+    file_names: Sequence[str] = ()
+    """Those of all its archives. Only a few of them are downloaded."""
 
 
 def declare(subject: Subject) -> Iterator[Node]:
@@ -68,9 +70,9 @@ def _find(step: Step[Subject]) -> Previous:
         archives = [labelled for labelled in opened if _version(labelled.version) == chosen]
         written = {built.version, *(labelled.version for labelled in opened)}
         limitations = [later] if chosen > version else []
-        return Previous(
-            archives, limitations=limitations, assets=_assets(supplied, archives[0].version, written)
-        )
+        names = [labelled.archive.path.name for labelled in archives]
+        others = _assets(supplied, archives[0].version, written)
+        return Previous(archives, limitations=limitations, assets=others, file_names=names)
 
     family = tags.of_project(checkout.git.lines("tag"), built.name, checkout.prefix)
     lower = tags.preceding(version, (tag.version for tag in family))
@@ -98,7 +100,7 @@ def _find(step: Step[Subject]) -> Previous:
     archives = _open(ecosystem, built, published.download(previous, job.folder("previous")))
     if not archives:
         raise Blocked(f"{previous} has no archive of a kind that can be compared.", _REMEDY)
-    return Previous(archives, version in published.versions)
+    return Previous(archives, version in published.versions, file_names=published.file_names(previous))
 
 
 def _is_tagged(step: Step[Subject]) -> bool:

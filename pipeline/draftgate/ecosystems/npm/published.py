@@ -36,6 +36,9 @@ class OnRegistry:
             version: written for written in self.written if (version := tags.version_of(written))
         }
 
+    def file_names(self, version: Version) -> list[str]:
+        return []
+
     def download(self, version: Version, into: Path) -> list[Path]:
         done = self._npm.fetch(
             "pack", *self._options, "--silent", f"{self._name}@{self.versions[version]}", cwd=into

@@ -35,6 +35,9 @@ class OnIndex:
         self._built = built
         self.versions = on_index(client, built.name)
 
+    def file_names(self, version: Version) -> list[str]:
+        return list(self.versions[version])
+
     def download(self, version: Version, into: Path) -> list[Path]:
         files = self.versions[version]
         chosen = [name for name in files if name.endswith(".tar.gz")][:1]
