@@ -23,6 +23,7 @@ PLAN = [
     "checks.secrets",  # No secret is in the commit or in the draft.
     "checks.history",  # No secret is in the history.
     "checks.files",  # Every published file is explained, and none is missing.
+    "checks.wheels",  # Each wheel keeps what its tag promises, and none that users had is lost.
     "checks.sbom",  # The dependencies are described in CycloneDX.
     "checks.changes",  # What is new since the previous release.
     "checks.compatibility",  # Users of the previous release lose nothing that they were offered.

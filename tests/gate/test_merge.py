@@ -2,8 +2,10 @@
 
 import json
 
+import msgspec
 import pytest
 
+from draftgate.checks.wheels import lost
 from support import raised_codes
 from support.archives import SDIST, WHEEL
 from support.runs import approve, rewrite_run
@@ -47,6 +49,21 @@ def test_the_merged_run_has_every_archive_and_keeps_the_platforms_apart(runs, me
     ]
     approve(command, tmp_path / "merged")
     assert command("verify", draft, "--require-approval").exit_code == 0
+
+
+def test_a_wheel_is_not_lost_if_another_platform_has_built_it(runs, merge, drafted):
+    linux = "acme-1.2.0-cp312-cp312-manylinux_2_17_x86_64.whl"
+    before = [linux, NATIVE, "acme-1.1.0-cp312-cp312-win32.whl"]
+    for run, own in zip(runs, (linux, NATIVE), strict=True):
+        findings = msgspec.to_builtins([*lost.faults("acme", before, [own], "")])
+        checks = [
+            *drafted.report["checks"],
+            drafted.report["checks"][0] | {"id": "wheels", "findings": findings},
+        ]
+        (run / "draft" / WHEEL).unlink()
+        rewrite_run(run, archives={own: b"native"}, checks=checks)
+    (found,) = next(check for check in merge(*runs)[1]["checks"] if check["id"] == "wheels")["findings"]
+    assert found["message"].endswith("for: Windows on i686.")
 
 
 def test_every_platform_must_be_there(runs, merge, tmp_path):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from draftgate import __version__, text
 from draftgate.checks.sbom import cyclonedx
+from draftgate.checks.wheels import lost
 from draftgate.codes import finding
 from draftgate.drafts import local
 from draftgate.drafts.manifest import NOTES, SBOM
@@ -38,7 +39,7 @@ def merge(paths: Sequence[Path], out: Path | None) -> Finished:
     drafts = [run.draft() for run in runs if run.report.validated]
     artifacts = _artifacts(drafts)
     labelled = dict(zip(_labels(runs), runs, strict=True))
-    report = _report(labelled)
+    report = _report(labelled, [asset.name for asset in artifacts])
 
     folder = RunFolder(out, report.project.name)
     folder.create()
@@ -96,7 +97,7 @@ def _log(label: str, name: str) -> str:
     return f"logs/{label}/{name.rpartition('/')[2]}"
 
 
-def _report(runs: dict[str, StoredRun]) -> Report:
+def _report(runs: dict[str, StoredRun], drafted: list[str]) -> Report:
     reports = [run.report for run in runs.values()]
     first = next((report for report in reports if report.project.version), reports[0])
     apart = [
@@ -110,7 +111,7 @@ def _report(runs: dict[str, StoredRun]) -> Report:
         )
         for label, run in runs.items()
     ]
-    checks, limitations = _checks(apart), _limitations(runs)
+    checks, limitations = _checks(apart, drafted), _limitations(runs)
     files = {(file.archive, file.where, file.sha256): file for joined in reports for file in joined.files}
     report = replace(
         first,
@@ -138,7 +139,7 @@ def _report(runs: dict[str, StoredRun]) -> Report:
     return replace(report, checks=checks, verdict=decided)
 
 
-def _checks(runs: list[PlatformRun]) -> list[CheckResult]:
+def _checks(runs: list[PlatformRun], drafted: list[str]) -> list[CheckResult]:
     def badness(check: CheckResult) -> tuple[bool, bool, bool]:
         is_open = check.status != "PASS"
         return check.status == "FAIL", is_open and check.waiver is None, is_open
@@ -151,7 +152,10 @@ def _checks(runs: list[PlatformRun]) -> list[CheckResult]:
     for results in by_id.values():
         platform, worst = max(results, key=lambda result: badness(result[1]))
         differs = len({check.status for _, check in results}) > 1
-        findings = list(dict.fromkeys(found for _, check in results for found in check.findings))
+        every = (found for _, check in results for found in check.findings)
+        # A wheel that one platform's run misses may be the one that another has built.
+        kept = (lost.reconsidered(found, drafted) if found.code == lost.CODE else [found] for found in every)
+        findings = list(dict.fromkeys(found for some in kept for found in some))
         reason = f"On {platform}: {worst.reason}" if differs else worst.reason
         joined.append(replace(worst, findings=findings, reason=reason))
     return joined
