@@ -101,6 +101,26 @@ def test_with_no_settings_the_remedy_passes_the_variable_on(site, check, env, da
     assert check(repository, only="tests").check("tests")["examined"]["passed"] == 1
 
 
+def test_the_remedy_collects_static_files(site, check):
+    settings = (
+        'INSTALLED_APPS = ["django.contrib.staticfiles", "orders"]\nSTATIC_URL = STATIC_ROOT = "static/"\n'
+    )
+    storage = "django.contrib.staticfiles.storage.ManifestStaticFilesStorage"
+    files = {
+        "manage.py": django_site.files()["manage.py"],
+        "requirements.txt": "django\n",
+        "shop/settings.py": f"{settings}STORAGES = { ({'staticfiles': {'BACKEND': storage}}) }\n",
+        "orders/__init__.py": "",
+        "orders/static/shop.css": "",
+        "orders/tests.py": "from django import test\nfrom django.templatetags.static import static\n\n"
+        "class Page(test.SimpleTestCase):\n    def test_style(self):\n        static('shop.css')\n",
+    }
+    repository = site(files)
+    following.settings(repository, check(repository, only="tests").findings()[0]["remedy"])
+    repository.commit()
+    assert check(repository, only="tests").status("tests") == "PASS"
+
+
 @pytest.mark.parametrize(
     "declared",
     [

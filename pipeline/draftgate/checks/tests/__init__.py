@@ -90,7 +90,8 @@ def _try(step: Step[Subject], job: Job, network: Isolation | None) -> Tried:
         return Tried([_setup_failure(step, error)], error.run, {})
     result = result._replace(counts=with_junit(result.counts, junit))
     failure = _failure(result)
-    if failure and failure.code == "tests.failed" and (hint := lacking.remedy(result.done.output, settings)):
+    is_failed = failure is not None and failure.code == "tests.failed"
+    if failure and is_failed and (hint := lacking.remedy(result.command, result.done.output, settings)):
         # Once some tests pass, the words may be those of a test that is about such an error.
         is_sure = not (result.counts and result.counts.passed)
         failure = replace(failure, remedy=hint if is_sure else f"{failure.remedy} {hint}")
@@ -116,7 +117,7 @@ def _setup_failure(step: Step[Subject], error: SetupFailed) -> Finding:
         needs = "`env` or `dependencies`" if subject.ecosystem.language == "python" else "`env`"
         remedy = f"Read {step.job.log_name}, and mend the command. "
         remedy += f"What it lacks goes in {needs} under {_SETTINGS}."
-        remedy = lacking.remedy(error.run.done.output, subject.settings.tests) or remedy
+        remedy = lacking.remedy(error.run.command, error.run.done.output, subject.settings.tests) or remedy
         if subject.request.repeat > 1:
             remedy += (
                 " It runs before every attempt, so it must work on a database that it has set up before."

@@ -1,5 +1,6 @@
 """What a failed command's output says that it lacked, with the setting that gives it."""
 
+import json
 import re
 
 from draftgate.policy.settings import TestSettings
@@ -17,8 +18,12 @@ _UNREACHED = re.compile(
 )
 
 
-def remedy(output: str, settings: TestSettings) -> str | None:
-    """Returns a remedy if the output tells of an unset variable, or of a server that is not there."""
+def remedy(command: str, output: str, settings: TestSettings) -> str | None:
+    """Returns a remedy if the output tells of a variable, a server or static files that are not there."""
+    if "Missing staticfiles manifest entry" in output:
+        manage = next((word for word in command.split() if word.endswith("manage.py")), "manage.py")
+        steps = json.dumps([*settings.setup, f"python {manage} collectstatic --noinput"], ensure_ascii=False)
+        return f"Collect Django's static files first, with `setup = {steps}` under {_SETTINGS}."
     if unset := _UNSET.search(output):
         name = next(filter(None, unset.groups()))
         if name in settings.env:
