@@ -120,6 +120,11 @@ class RuntimeSettings(Struct, frozen=True):
     strict: bool = False
 
 
+class WheelSettings(Struct, frozen=True):
+    repair: bool = True
+    external: list[str] = []
+
+
 class CompatibilitySettings(Struct, frozen=True):
     breaks_in: Literal["major", "minor", "patch"] = "minor"
 
@@ -146,6 +151,7 @@ class Settings(Struct, frozen=True):
     audit: AuditSettings = AuditSettings()
     scan: ScanSettings = ScanSettings()
     files: FileSettings = FileSettings()
+    wheels: WheelSettings = WheelSettings()
     npm: NpmSettings = NpmSettings()
     snapshot: SnapshotSettings = field(default_factory=SnapshotSettings)
     lanes: dict[str, LaneSettings] = {}

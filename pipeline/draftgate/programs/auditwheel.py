@@ -1,6 +1,7 @@
 """auditwheel, which copies a Linux wheel's libraries into it and gives it a tag that the index takes."""
 
 import re
+import zipfile
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -28,13 +29,24 @@ class Refusal(NamedTuple):
 
 
 def repair(
-    job: Job, index: IndexSettings, wheel: Path, external: Sequence[str], passed: Iterable[str]
+    job: Job,
+    index: IndexSettings,
+    wheel: Path,
+    external: Sequence[str],
+    passed: Iterable[str],
+    python_home: Path | None,
 ) -> Repaired | Refusal:
     """Repairs a copy of the wheel, but for the `external` libraries. Raises Blocked without the tool."""
     tool, into = pinned.locate(job, index, PIN, "auditwheel", ["patchelf"]), job.folder("repaired")
-    options = (f"--exclude={library}" for library in external)
+    options = [f"--exclude={library}" for library in external]
+    variables = {}
+    if python_home:
+        wheel, dropped = _without_search_paths(job, tool.programs / "patchelf", wheel, python_home)
+        variables["AUDITWHEEL_LD_LIBRARY_PATH"] = ":".join(dropped)
     # Only its most verbose log says where each library came from.
-    done = tool.run(job, "--verbose", "repair", *options, "--wheel-dir", into, wheel, passed=passed)
+    done = tool.run(
+        job, "--verbose", "repair", *options, "--wheel-dir", into, wheel, passed=passed, variables=variables
+    )
     job.log[-1] = _LOGGED.sub("", job.log[-1])
     if done.ok and (written := next(into.glob("*.whl"), None)):
         return Repaired(written, {name: path for path, name in _COPIED.findall(done.output)})
@@ -43,3 +55,32 @@ def repair(
     last = _LOGGED.sub("", done.output).strip().rpartition("\n")[2] if done.exit_code else done.describe()
     said = re.sub(r"^(?:INFO:[\w.]+:|.*?: error: )", "", last).replace(str(wheel), wheel.name)
     return Refusal(f"auditwheel says: {said.rstrip('.')}")
+
+
+def _without_search_paths(job: Job, patchelf: Path, wheel: Path, home: Path) -> tuple[Path, list[str]]:
+    """Returns a copy whose modules no longer look for libraries in `home`, and the folders that they named.
+
+    pyenv's and conda's Pythons link that into every module, and auditwheel leaves it in most.
+    """
+    copy, module, dropped = job.folder("linked") / wheel.name, job.folder("linked") / "module", list[str]()
+
+    def patch(*options: str) -> str:
+        done = job.run([patchelf, *options, module], env=job.environment(), may_detach=False)
+        return done.output.strip() if done.ok else ""
+
+    with zipfile.ZipFile(wheel) as before, zipfile.ZipFile(copy, "w") as after:
+        for entry in before.infolist():
+            content = before.read(entry)
+            if content.startswith(b"\x7fELF") and bytes(home) in content:
+                module.write_bytes(content)
+                folders = patch("--print-rpath").split(":")
+                kept = [folder for folder in folders if not Path(folder).is_relative_to(home)]
+                if kept != folders:
+                    # Only setting it overwrites the old text.
+                    patch("--force-rpath", "--set-rpath", ":".join(kept))
+                    if not kept:
+                        patch("--remove-rpath")
+                    content = module.read_bytes()
+                    dropped += [folder for folder in folders if folder not in (*kept, *dropped)]
+            after.writestr(entry, content, zipfile.ZIP_STORED)
+    return copy, dropped

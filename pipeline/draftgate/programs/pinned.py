@@ -7,7 +7,7 @@ import re
 import shutil
 import sys
 import sysconfig
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
@@ -26,8 +26,14 @@ class Tool(NamedTuple):
     """Those that it imports from."""
     programs: Path
 
-    def run(self, job: Job, *arguments: str | Path, passed: Iterable[str] = ()) -> Completed:
-        env = job.environment(programs=self.programs, passed=passed)
+    def run(
+        self,
+        job: Job,
+        *arguments: str | Path,
+        passed: Iterable[str] = (),
+        variables: Mapping[str, str] | None = None,
+    ) -> Completed:
+        env = job.environment(programs=self.programs, passed=passed) | dict(variables or {})
         env["PYTHONPATH"] = os.pathsep.join(self.folders)
         return job.run([sys.executable, "-P", "-m", self.module, *arguments], env=env, may_detach=False)
 

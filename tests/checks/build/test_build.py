@@ -1,8 +1,5 @@
 """build: the same bytes from each back end, and each way in which a build fails."""
 
-import os
-import shutil
-import sys
 import tarfile
 import zipfile
 
@@ -10,10 +7,6 @@ import pytest
 
 from support.projects import BACK_ENDS
 
-EXTENSION = """#include <Python.h>
-static PyModuleDef module = {PyModuleDef_HEAD_INIT, "_fast"};
-PyMODINIT_FUNC PyInit__fast(void) { return PyModule_Create(&module); }
-"""
 NATIVE_SETUP = (
     "from setuptools import Extension, setup\n"
     "setup(ext_modules=[Extension('acme._fast', ['src/acme/fast.c'], optional=True)])\n"
@@ -76,21 +69,6 @@ def test_tests_are_not_skipped_for_want_of_an_interpreter(project, check):
     run = check(project(python=">=3.99"))
     assert (run.exit_code, run.status("build"), run.status("tests")) == (3, "BLOCKED", "NOT_RUN")
     assert "no such interpreter" in run.check("build")["reason"]
-
-
-@pytest.mark.skipif(sys.platform != "linux" or not shutil.which("gcc"), reason="needs gcc on Linux")
-def test_a_wheel_that_the_index_refuses_is_tested_but_not_drafted(project, check):
-    files = {
-        "setup.py": NATIVE_SETUP,
-        "src/acme/fast.c": EXTENSION,
-        "tests/test_fast.py": "import acme._fast\n",
-    }
-    repository = project(files, back_end="setuptools")
-    run = check(repository)
-    assert (run.report["verdict"], run.status("tests")) == ("VALIDATED_WITH_LIMITATIONS", "PASS")
-    assert f"linux_{os.uname().machine}" in run.report["limitations"][0]
-    assert [path.name for path in run.folder.glob("draft/acme*")] == ["acme-1.2.0.tar.gz"]
-    assert check(repository, only="build").report["artifacts"] == run.report["artifacts"]
 
 
 def test_an_extension_that_was_silently_left_out(project, check):

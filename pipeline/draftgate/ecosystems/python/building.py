@@ -48,6 +48,9 @@ class Hooks:
         self._uv = Uv(job, index, ProjectManifest(workplace.project).index_settings)
         self._venv = self._uv.create("venv", python)
         self._installed: list[str] = []
+        home = python.resolve().parent.parent
+        self.python_home = home if len(home.parts) > 3 else None
+        """The interpreter's folder, unless it is one of the system's, which users have too."""
         self._env = {"SOURCE_DATE_EPOCH": str(workplace.commit_time), "PYTHONHASHSEED": "0"}
         self._env |= {"PYTHONDONTWRITEBYTECODE": "1", "LC_ALL": job.environment()["LANG"]}
         self._env |= (
@@ -56,6 +59,8 @@ class Hooks:
         if sys.platform != "win32" and not re.search(r"\s", str(job.workspace.root)):
             # Debug information would hold the name of this run's folder. CFLAGS would replace Python's flags.
             self._env["CPPFLAGS"] = f"{self._env.get('CPPFLAGS', '')} -ffile-prefix-map={job.folder()}=."
+            if self.python_home and " " not in str(home):
+                self._env["CPPFLAGS"] += f" -ffile-prefix-map={home}=python"
 
     def build(self, role: str, folder: Path) -> Path:
         """Returns the sdist or the wheel of the project in the folder, as the back end wrote it."""

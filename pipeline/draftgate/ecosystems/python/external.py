@@ -8,4 +8,4 @@ from draftgate.policy.settings import Settings
 def libraries(settings: Settings, manifest: ProjectManifest) -> list[str]:
     """Returns the patterns of their names, from the settings and from what cibuildwheel was told."""
     configured = cibuildwheel.configuration(manifest)
-    return [*(configured.external_libraries if configured else ())]
+    return [*settings.wheels.external, *(configured.external_libraries if configured else ())]

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from draftgate.checks.build.python.backend import Backend, refused_platform
+from draftgate.archives.archive import Archive
+from draftgate.checks.build.python.backend import Backend
+from draftgate.checks.build.python.repair import refused_platform
 from draftgate.ecosystems.protocol import Built, Labelled
-from draftgate.ecosystems.python import distribution, interpreter
+from draftgate.ecosystems.python import cibuildwheel, distribution, interpreter, wheel_tags
+from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.model import Limitation, Outcome
 from draftgate.products.subject import Subject
 from draftgate.programs.job import Job
@@ -39,8 +42,7 @@ def adopt(job: Job, subject: Subject, source: Checkout, given: Sequence[Labelled
         made = Backend(job, subject, source.copy(job.folder())).wheel_from(sdists[0], subject.artifacts)
         if made.product is None:
             return Outcome(made.findings)
-        # It belongs to the release only as one more platform's wheel.
-        belongs = wheels and not distribution.is_pure(made.product)
+        belongs = _adds_a_platform(made.product, wheels, source)
         aside = "it was built from the given sdist, to test that."
         tested = made.product if belongs else made.product._replace(not_drafted=aside)
         findings = made.findings
@@ -54,3 +56,12 @@ def adopt(job: Job, subject: Subject, source: Checkout, given: Sequence[Labelled
         for name in (wheel.path.name for wheel in others if not wheel.not_drafted)
     ]
     return Outcome(findings, limitations=limitations, product=built)
+
+
+def _adds_a_platform(made: Archive, given: Sequence[Archive], source: Checkout) -> bool:
+    """Returns whether a wheel that was built here belongs to the release, as one more platform's."""
+    # Such a project has said which wheels it wants.
+    if not given or distribution.is_pure(made) or cibuildwheel.configuration(ProjectManifest(source.project)):
+        return False
+    served = {platform.family for wheel in given for platform in wheel_tags.platforms(wheel.path.name)}
+    return not served.issuperset(platform.family for platform in wheel_tags.platforms(made.path.name))

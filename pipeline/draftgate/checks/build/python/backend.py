@@ -1,5 +1,6 @@
 """Builds the sdist, and then the wheel from that sdist."""
 
+import functools
 import gzip
 import re
 import tarfile
@@ -10,7 +11,7 @@ from pathlib import Path
 from packaging.utils import InvalidWheelFilename, parse_wheel_filename
 
 from draftgate.archives.archive import Archive, Unreadable
-from draftgate.checks.build.python import normalize
+from draftgate.checks.build.python import normalize, repair
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution
@@ -23,11 +24,6 @@ from draftgate.programs.job import Job
 from draftgate.source.checkout import Checkout
 from draftgate.source.copying import in_turn
 
-# From macOS 11 on, the index and the installers know only the minor version 0.
-_INDEX_PLATFORMS = re.compile(
-    r"any|win32|win_(?:amd64|arm64|ia64)|linux_armv[67]l|(?:many|musl)linux.+|"
-    r"(?:macosx_(?:10_\d+|[1-9]\d_0)|ios|android|pyemscripten)_.+"
-)
 _DECLARES_EXTENSION = re.compile(r"\bext[-_]modules\b")
 _REMEDIES = {
     "sdist": "Mend the fault that the back end reports. Only committed files are there: if the build needs "
@@ -40,14 +36,14 @@ _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, EOFError, Unr
 
 class Backend:
     def __init__(self, job: Job, subject: Subject, workplace: Checkout) -> None:
-        self._job = job
+        self._job, self._subject = job, subject
         self._workplace = workplace
         python = subject.ecosystem.project.runtime(workplace.project)
         self._hooks = Hooks(job, subject.settings, subject.indexes, workplace, python)
 
     def build(self, source: Checkout, into: Path) -> Outcome[Built]:
         try:
-            sdist = self._archive("sdist", self._workplace.project, into)
+            sdist = self._stored("sdist", self._hooks.build("sdist", self._workplace.project), into)
         except BuildFailed as failure:
             return Outcome([_finding(failure, "sdist")])
         made = self.wheel_from(sdist, into)
@@ -60,12 +56,14 @@ class Backend:
         return Outcome(made.findings, {"archives": 2}, summary, product=built)
 
     def wheel_from(self, sdist: Archive, into: Path) -> Outcome[Archive]:
+        manifest = ProjectManifest(self._workplace.project)
+        store = functools.partial(self._stored, "wheel", into=into)
         try:
-            wheel = self._archive("wheel", self._hooks.unpack(sdist), into)
+            wheel = store(self._hooks.build("wheel", self._hooks.unpack(sdist)))
+            wheel = repair.repaired(self._job, self._subject, manifest, wheel, store, self._hooks.python_home)
         except BuildFailed as failure:
             return Outcome([_finding(failure, "wheel")])
-        findings = list(_lost_extension(wheel, ProjectManifest(self._workplace.project)))
-        return Outcome(findings, product=wheel._replace(not_drafted=refused_platform(wheel)))
+        return Outcome(list(_lost_extension(wheel, manifest)), product=wheel)
 
     def tidy(self) -> None:
         """Removes the working folders now, which is several times as fast as once they are on the disk."""
@@ -73,8 +71,7 @@ class Backend:
             for folder in (self._workplace.root, self._job.folder("unpacked")):
                 remove_tree(folder)
 
-    def _archive(self, role: str, folder: Path, into: Path) -> Archive:
-        raw = self._hooks.build(role, folder)
+    def _stored(self, role: str, raw: Path, into: Path) -> Archive:
         target = into / raw.name
         try:
             with in_turn(raw.stat().st_size):
@@ -102,17 +99,6 @@ class Backend:
 
 def _finding(failure: BuildFailed, role: str) -> Finding:
     return finding("build.failed", role, failure.message, _REMEDIES[role], detail=failure.detail)
-
-
-def refused_platform(wheel: Archive) -> str:
-    platforms = sorted(tag.platform for tag in parse_wheel_filename(wheel.path.name)[3])
-    refused = next((platform for platform in platforms if not _INDEX_PLATFORMS.fullmatch(platform)), None)
-    if refused and (macos := re.match(r"macosx_([1-9]\d)_", refused)):
-        return (
-            f"the index refuses the platform tag {refused}. Build it with "
-            f"MACOSX_DEPLOYMENT_TARGET={macos[1]}.0, which the `env` setting can pass on."
-        )
-    return f"the index refuses the platform tag {refused}." if refused else ""
 
 
 def _lost_extension(wheel: Archive, manifest: ProjectManifest) -> Iterator[Finding]:
