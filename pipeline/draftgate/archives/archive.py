@@ -1,6 +1,7 @@
 """A built archive, as a list of the files that it would publish."""
 
 import contextlib
+import errno
 import hashlib
 import io
 import itertools
@@ -8,12 +9,13 @@ import lzma
 import os
 import re
 import stat
+import sys
 import tarfile
 import zipfile
 import zlib
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
-from typing import IO, Literal, NamedTuple
+from typing import IO, Literal, NamedTuple, cast
 
 from draftgate.archives.kept_contents import KeptContents
 from draftgate.filesystem.digests import describe_file
@@ -28,6 +30,7 @@ HEAD_BYTES = 1 << 20
 _MOST_KEPT_OF_ONE, _MOST_KEPT_IN_ALL = 4 << 20, 256 << 20
 _VERSIONED_FOLDER = re.compile(r"^([^/-]+)-[^/]+(\.dist-info|\.data)(?=/)")
 _UNIX = 3
+_ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, UnicodeError)
 # An encrypted member, and a compression method that Python does not know.
 _UNSUPPORTED = (RuntimeError, NotImplementedError)
@@ -95,8 +98,8 @@ class Archive(NamedTuple):
                 if kept:
                     kept.add(head)
         except (*_DAMAGE, *_UNSUPPORTED, OSError) as error:
-            # gzip and bz2 report damage as an OSError that has no number.
-            if isinstance(error, OSError) and error.errno and not isinstance(error, FileNotFoundError):
+            # gzip and bz2 report damage as an OSError that has no number, and a zip seeks before its start.
+            if isinstance(error, OSError) and error.errno not in (None, errno.ENOENT, errno.EINVAL):
                 raise
             raise Unreadable(str(error).partition("\n")[0]) from error
         return cls(role, path, describe_file(path), tuple(members), tuple(folders), kept=kept, form=form)
@@ -174,8 +177,27 @@ def _zip_entries(path: Path) -> Iterator[_StoredEntry]:
                 yield _StoredEntry(entry.orig_filename, kind | (stat.S_IMODE(mode) or 0o644), content)
 
 
+@contextlib.contextmanager
+def open_tar(path: Path) -> Iterator[tarfile.TarFile]:
+    """Opens a tar with any compression. Python reads Zstandard by itself only from 3.14 on."""
+    with path.open("rb") as file:
+        content: IO[bytes] = file
+        damage: tuple[type[Exception], ...] = ()
+        if file.peek(len(_ZSTANDARD)).startswith(_ZSTANDARD):
+            if sys.version_info >= (3, 14):
+                from compression import zstd
+            else:
+                from backports import zstd
+            content, damage = cast(IO[bytes], zstd.ZstdFile(file)), (zstd.ZstdError,)
+        try:
+            with tarfile.open(fileobj=content, encoding="utf-8") as tar:
+                yield tar
+        except damage as error:
+            raise tarfile.ReadError(str(error)) from error
+
+
 def _tar_entries(path: Path) -> Iterator[_StoredEntry]:
-    with tarfile.open(path, encoding="utf-8") as tar:
+    with open_tar(path) as tar:
         for member in tar:
             content = None
             with contextlib.suppress(KeyError, RecursionError):

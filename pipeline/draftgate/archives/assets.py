@@ -8,11 +8,11 @@ import zipfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from draftgate.archives.archive import ASSET, Archive, Form, Member, Unreadable
+from draftgate.archives.archive import ASSET, Archive, Form, Member, Unreadable, open_tar
 
 _PROMISED: dict[Form, re.Pattern[str]] = {
     "zip": re.compile(r"\.(?:zip|whl|pyz|jar|vsix|xpi)$", re.IGNORECASE),
-    "tar": re.compile(r"\.(?:tar|tgz|tar\.(?:gz|bz2|xz))$", re.IGNORECASE),
+    "tar": re.compile(r"\.(?:tar|tgz|tar\.(?:gz|bz2|xz|zst))$", re.IGNORECASE),
 }
 _ANY_VERSION = re.compile(r"(?<![\d.])\d+(?:\.\d+){2,}")
 
@@ -40,7 +40,7 @@ def open_asset(path: Path, name: str = "") -> Archive:
 
 def _starts_as_a_tar(path: Path) -> bool:
     try:
-        with tarfile.open(path) as tar:
+        with open_tar(path) as tar:
             return tar.next() is not None
     except (tarfile.TarError, EOFError, ValueError):
         return False

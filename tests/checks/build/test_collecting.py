@@ -8,7 +8,7 @@ from draftgate.archives import assets as opening
 from draftgate.checks.build import assets
 from draftgate.products.supplied import sort_out
 from support import raised_codes
-from support.containers import as_bytes, tarred, zipped
+from support.containers import as_bytes, tarred, zipped, zstandard
 
 
 @pytest.fixture
@@ -120,11 +120,13 @@ def test_a_link_is_followed_only_within_the_commit(take, tmp_path):
         (b"#!/bin/sh\n" + zipped({"a/b": "b"}), ["a/b"]),
         (tarred({"./inner.zip": zipped({"c": "c"})}), ["inner.zip"]),
         (tarred({"a": "a"}, "xz"), ["a"]),
+        (zstandard(tarred({"a": "a"})), ["a"]),
+        (zipped({"a": "a" * 99, "b": "b"})[20:], ["tool"]),
         (bytes(2048), ["tool"]),
         (b"\x1f\x8b is no gzip", ["tool"]),
         (b"\x7fELF" + zipped({"a": "a" * 99})[-60:], ["tool"]),
     ],
-    ids=["zipapp", "tar", "xz", "zeros", "gzip", "binary"],
+    ids=["zipapp", "tar", "xz", "zstd", "damaged", "zeros", "gzip", "binary"],
 )
 def test_a_bundle_is_known_by_its_content(tmp_path, content, members):
     (tmp_path / "tool").write_bytes(content)
