@@ -18,6 +18,7 @@ from support.containers import tarred
 from support.programs import require
 from support.projects import Repository, pyproject
 from support.registry import package_files
+from support.remedies import assert_cleared
 from support.runs import Sample, approve, contents
 from support.secrets import github_token
 from support.settings import POLICY
@@ -64,7 +65,7 @@ def test_assets_are_drafted_listed_and_built_twice(sample):
         f"asset!{NOTE}": (NOTE, "generated", None),
     }
     reasons = {check["id"]: check["reason"] for check in report["checks"]}
-    assert "5 of 2 archives and 3 other assets came out the same" in reasons["reproducible"]
+    assert "5 of 5 archives and assets came out the same" in reasons["reproducible"]
     assert NOTE in (sample.run / "report.html").read_text("utf-8").partition("<h3>Other assets")[2]
 
 
@@ -118,7 +119,8 @@ def test_a_secret_and_refused_files_are_found_inside(project, check):
         "'lib.tgz': tarred({'conf': token})}))\n"
         "write('out/site.tgz', tarred({'site/.git/config': 'a'}))\n"
         "write('out/tool', b'\\x7fELF\\0' + token.encode() + b'\\0' + os.getcwd().encode())\n"
-        "write('out/id_rsa', 'no key')"
+        "write('out/id_rsa', 'no key')\n"
+        "write('out/a.deb', b'!<arch>\\ndebian-binary'.ljust(56) + b'4'.ljust(10) + b'`\\n2.0\\n')"
     )
     run = check(project(making(script)), only="secrets,files")
     assert places(run) == {
@@ -131,6 +133,7 @@ def test_a_secret_and_refused_files_are_found_inside(project, check):
             for name in ("app.zip!.env", "app.zip", "site.tgz!site/.git/config", "id_rsa")
         ),
     }
+    assert any("inside a.deb are not listed" in notice for notice in run.report["notices"])
     assert (run.exit_code, token in run.stdout + json.dumps(run.report)) == (1, False)
 
 
@@ -229,17 +232,36 @@ def test_given_assets_that_the_commit_does_not_build_are_errors(sample, given, c
     }
 
 
+def test_a_given_asset_that_differs_can_be_declared(given, project, check):
+    (given / NOTE).write_text("This is acme, as it was built elsewhere.\n")
+    repository = project(three_assets())
+
+    def run():
+        repository.commit()
+        return check(repository, "--artifacts", given, only="files")
+
+    def declare(repository, remedy):
+        following.put(repository, POLICY, "files.generated", following.quoted(r'add "(.*)" to')(remedy))
+
+    assert_cleared(repository, run, "files.unexplained", declare)
+
+
 def test_what_a_build_here_cannot_repeat_is_a_limitation(project, draftgate, check, env):
     script = (
         "write('out/random.txt', os.urandom(8).hex())\n"
         "write(f'out/tool-{os.environ[\"SYSTEM\"]}', os.environ['SYSTEM'])\n"
-        "write('out/same.txt', 'a')"
+        "write('out/same.txt', 'a')\n"
+        "write('out/ends.txt', 'a\\n' if os.environ['SYSTEM'] == 'one' else 'a\\r\\n')"
     )
     repository = project(making(script, env=["SYSTEM"]))
     built = draftgate("build", "--project", repository.path, env=env | {"SYSTEM": "one"})
     run = check(repository, "--artifacts", built.folder, only="files", env=env | {"SYSTEM": "other"})
     assert (run.codes, contents(run.folder / "artifacts")) == (set(), contents(built.folder / "artifacts"))
-    assert [record["subject"] for record in run.report["limitation_records"]] == ["random.txt", "tool-one"]
+    assert [record["subject"] for record in run.report["limitation_records"]] == [
+        "ends.txt",
+        "random.txt",
+        "tool-one",
+    ]
 
 
 def test_what_the_back_end_makes_is_collected_also_beside_given_archives(project, draftgate, check):

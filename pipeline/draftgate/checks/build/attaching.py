@@ -63,7 +63,7 @@ def attach(
         outcome,
         product=built._replace(assets=attached),
         examined=outcome.examined | {"assets": len(attached)},
-        summary=f"{outcome.summary}, with {_listed([*brought, *own])}",
+        summary=f"{outcome.summary}; also {_listed([*brought, *own])}",
         notices=[*outcome.notices, *notices],
     )
 

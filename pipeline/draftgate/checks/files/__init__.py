@@ -64,7 +64,7 @@ def run(step: Step[Subject]) -> Outcome[list[PublishedFile]]:
     summary += "" if policy.file_list is None else f", as in {file_list.FILE}"
     by_role = collections.Counter(file.where.partition("!")[0] for file in files)
     examined = {"files": len(files), **by_role, **by_origin}
-    return Outcome(_told_once(findings), examined, summary, others.limitations, product=files)
+    return Outcome(_told_once(findings), examined, summary, others.limitations, others.notices, product=files)
 
 
 def _told_once(findings: list[Finding]) -> list[Finding]:

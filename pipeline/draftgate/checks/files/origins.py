@@ -117,12 +117,9 @@ class Tracer:
         file = replace(file, origin=known.origin, source=source, made_by=known.made_by)
         return replace(file, diff=self.diff(file, known.expected or original, content)), content
 
-    def has_room_for(self, origin: str | None) -> bool:
-        return self._diffs[origin] < MOST_DIFFS
-
     def diff(self, file: PublishedFile, original: bytes | None, content: bytes) -> str:
         """Returns the file's diff. Each origin has its own allowance, so none crowds out an error's."""
-        if (file.origin == "metadata" and not file.source) or not self.has_room_for(file.origin):
+        if (file.origin == "metadata" and not file.source) or self._diffs[file.origin] >= MOST_DIFFS:
             return ""
         names = (f"commit!{file.source}" if file.source else "as the commit builds it", file.where)
         diff = differences.show(original, content, names, [file.path, file.source])

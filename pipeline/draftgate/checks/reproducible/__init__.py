@@ -52,8 +52,7 @@ def run(step: Step[Subject]) -> Outcome[None]:
                 "not."
             )
             findings.append(_differs(first.role, message, "Read logs/second-build.log."))
-    counted = text.count(len(built.archives), "archive")
-    counted += f" and {text.count(len(built.assets), 'other asset')}" if built.assets else ""
+    counted = text.count(len(built.artifacts), "archive") + (" and assets" if built.assets else "")
     summary = f"{same} of {counted} came out the same again"
     if repacked:
         summary += f", and {repacked} the same but for times, order or compression"
