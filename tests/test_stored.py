@@ -60,6 +60,12 @@ def test_a_run_of_format_1_is_shown_verified_and_reviewed(command, tmp_path):
     assert command("review", run, "--decisions", FIRST / "decisions.json").exit_code == 0
 
 
+def test_a_draft_of_format_2_is_verified_and_its_assets_are_not_for_the_index(command):
+    said = command("verify", SAMPLES / "2/draft", "--tag", "v1.2.0")
+    uploaded = [name in said.out for name in ("acme-1.2.0.tar.gz", "acme-1.2.0-docs.tar.gz")]
+    assert (said.exit_code, uploaded) == (0, [True, False])
+
+
 def test_a_policy_of_format_1_is_read_whole():
     policy = load_policy(folder_reader(FIRST))
     assert (
