@@ -67,7 +67,8 @@ class Auditor(NamedTuple):
         }:
             limitations.append(f"{text.count(len(private), 'private package')} could not be audited.")
         answered: dict[Registry, AdvisoryData] = {}
-        for registry in dict.fromkeys(dependency_set.registry for dependency_set in sets):
+        registries = dict.fromkeys(dependency_set.registry for dependency_set in sets)
+        for registry in registries:
             alike = [other for other in (*sets, *production.unlisted) if other.registry == registry]
             try:
                 knowledge, installed, disagreement = self._examine(
@@ -76,7 +77,8 @@ class Auditor(NamedTuple):
                 if knowledge is None:
                     continue
                 answered[registry] = knowledge.answer.data
-                limitations += knowledge.answer.limitations
+                whose = f"For {registry.osv_name}: " if len(registries) > 1 else ""
+                limitations += (whose + limitation for limitation in knowledge.answer.limitations)
                 findings += itertools.starmap(say.unreadable, dict(knowledge.answer.unreadable).items())
                 for dependency_set in (*alike, *installed):
                     findings += self._vulnerable(job, dependency_set, knowledge, afresh)

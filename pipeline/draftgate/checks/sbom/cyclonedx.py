@@ -25,27 +25,34 @@ if TYPE_CHECKING:
     from cyclonedx.model.vulnerability import Vulnerability
 
 Accepted = Sequence[tuple[Finding, AdvisoryException]]
+Described = Sequence[tuple[Registry, str]]
+"""Other CycloneDX documents, each of one registry's packages."""
 
 
 def write(
-    built: Built, closures: Sequence[DependencySet], registry: Registry, described: str, accepted: Accepted
+    built: Built,
+    closures: Sequence[DependencySet],
+    registry: Registry,
+    described: Described,
+    accepted: Accepted,
 ) -> str:
-    """Returns the SBOM. Licences and descriptions come from `described`, another CycloneDX document."""
+    """Returns the SBOM. Licences and descriptions come from `described`."""
     from cyclonedx.model import Property
     from cyclonedx.model.bom import Bom
     from cyclonedx.model.component import Component, ComponentType
 
-    known = json.loads(described)
+    known = [(origin, json.loads(document)) for origin, document in described]
     details = {
-        (registry.normalize(entry["name"]), entry.get("version")): entry
-        for entry in known.get("components", ())
+        (origin, origin.normalize(entry["name"]), entry.get("version")): entry
+        for origin, document in known
+        for entry in document.get("components", ())
     }
 
     def reference(release: Release, origin: Registry) -> str:
         return ("" if origin == registry else f"{origin.purl_type}:") + "@".join(filter(None, release))
 
     def component(package: Dependency, origin: Registry) -> Component:
-        entry = details.get(package.release, {}) if origin == registry else {}
+        entry = details.get((origin, *package.release), {})
         # Its other fields speak of the environment in which it was found, with that one's paths.
         taken = {field: entry[field] for field in ("description", "licenses") if field in entry}
         made: Component = Component.from_json({"name": package.name, **taken})  # type: ignore[attr-defined]
@@ -62,17 +69,28 @@ def write(
     bom.metadata.timestamp = datetime.datetime.fromtimestamp(built.source.commit_time, datetime.UTC)
     bom.metadata.component = root = component(own, registry)
     root.name = built.name
-    tools = known.get("metadata", {}).get("tools", {}).get("components", ())
+    if built.is_snapshot:
+        # It is on no index, where a stranger's package may have its name.
+        root.type, root.purl = (
+            ComponentType.APPLICATION,
+            PackageURL("generic", None, built.name, built.version),
+        )
+    tools = [
+        tool
+        for _, document in known
+        for tool in document.get("metadata", {}).get("tools", {}).get("components", ())
+    ]
     bom.metadata.tools.components = [
         Component(type=ComponentType(tool["type"]), name=tool["name"], version=tool["version"])
         for tool in ({"type": "application", "name": "draftgate", "version": __version__}, *tools)
     ]
     components: dict[str, Component] = {}
     needs: dict[str, set[str]] = {str(root.bom_ref): set()}
-    references: dict[Release, str] = {}
+    references: dict[tuple[str, Release], str] = {}
     for closure in closures:
         for package in closure.dependencies:
-            name = references[package.release] = reference(package.release, closure.registry)
+            name = reference(package.release, closure.registry)
+            references[f"{closure.source}!{package.name}", package.release] = name
             components.setdefault(name, component(package, closure.registry))
             needs[str(root.bom_ref)].update([name] if package.direct else [])
             needs.setdefault(name, set()).update(
@@ -82,10 +100,11 @@ def write(
         components[str(library.bom_ref)] = library
         needs[str(root.bom_ref)].add(str(library.bom_ref))
     bom.components = components.values()
+    # The place tells the ecosystem, since both may have a package of one name and version.
     bom.vulnerabilities = [
-        _statement(found, entry, references[release])
+        _statement(found, entry, references[place])
         for found, entry in accepted
-        if (release := (found.package or "", found.version or "")) in references
+        if (place := (found.where, (found.package or "", found.version or ""))) in references
     ]
     return _finished(bom, needs, [archive.asset for archive in built.archives if not archive.not_drafted])
 

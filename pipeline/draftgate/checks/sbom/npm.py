@@ -8,9 +8,12 @@ from draftgate.engine import Step
 from draftgate.model import Outcome
 from draftgate.products import BUILD
 from draftgate.products.subject import Subject
+from draftgate.programs.job import Job
 
 
-def licences(step: Step[Subject], dependency_set: DependencySet) -> Outcome[str]:
+def licences(
+    step: Step[Subject], job: Job, dependency_set: DependencySet, *, with_the_release: bool
+) -> Outcome[str]:
     """Returns a CycloneDX document with each licence that the lock, or an installed copy, gives."""
     built = step[BUILD]
     own = Package.in_folder(built.source.project)
@@ -24,7 +27,7 @@ def licences(step: Step[Subject], dependency_set: DependencySet) -> Outcome[str]
         )
         return dependency.license or next((copy.string("license") for copy in copies), "")
 
-    known = [(own.name, own.version, own.string("license"))]
+    known = [(own.name, own.version, own.string("license"))] if with_the_release else []
     known += [(*dependency.release, terms(dependency)) for dependency in dependency_set.dependencies]
     components = [
         {"name": name, "version": version, "licenses": [{"license": {"name": named}}]}

@@ -3,25 +3,30 @@
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Dependency, DependencySet
 from draftgate.ecosystems.python.installer import uv_for, wheel_requirement
+from draftgate.ecosystems.python.project import PythonProject
 from draftgate.engine import Step
 from draftgate.errors import Blocked
 from draftgate.model import Outcome
 from draftgate.products import BUILD
 from draftgate.products.subject import Subject
+from draftgate.programs.job import Job
 from draftgate.programs.uv import InstallFailed
 
 
-def licences(step: Step[Subject], dependency_set: DependencySet) -> Outcome[str]:
+def licences(
+    step: Step[Subject], job: Job, dependency_set: DependencySet, *, with_the_release: bool
+) -> Outcome[str]:
     """Installs the packages, and returns cyclonedx-bom's document of them."""
-    job, built = step.job, step[BUILD]
+    built = step[BUILD]
     uv = uv_for(job, step.subject.indexes, built.source.project)
-    venv = uv.create("venv", step.subject.ecosystem.project.runtime(built.source.project))
+    venv = uv.create("venv", PythonProject(step.subject.settings).runtime(built.source.project))
     # One version of each name: two can stand side by side where extras exclude one another.
     pinned = (found for found in dependency_set.dependencies if not found.unauditable)
     pins = {(found.name, found.marker): _pin(found) for found in pinned}
+    has_a_wheel = with_the_release and not built.untestable and not built.is_snapshot
     findings = []
     for what, requirements in (
-        ("The wheel", [] if built.untestable or built.is_snapshot else [wheel_requirement(built)]),
+        ("The wheel", [wheel_requirement(built)] if has_a_wheel else []),
         ("The dependencies", [*pins.values()]),
     ):
         try:
