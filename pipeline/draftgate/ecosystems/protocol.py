@@ -156,6 +156,8 @@ class Dependency(NamedTuple):
     """Why no advisory database can know it, if that is so."""
     line: int | None = None
     license: str = ""
+    included_from: str = ""
+    """The file and line that lead to it, if its list has them only through an include."""
 
     @property
     def release(self) -> Release:

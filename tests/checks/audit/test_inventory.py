@@ -68,6 +68,8 @@ def test_an_application_has_each_python_list_audited(application, audit):
         path: "set-aside" if path in aside else "audited" for path in files.keys() - {"jobs/notes.txt"}
     }
     assert run.codes == {"audit.vulnerable"}
+    included = next(found for found in run.findings() if found["where"] == "requirements/prod.txt!leaf")
+    assert included["message"].endswith("The requirement is at requirements/base.txt:1.")
 
 
 def test_a_list_that_cannot_be_audited_is_a_gap_that_an_exception_settles(application, audit):

@@ -112,6 +112,8 @@ def vulnerable(
     message += f": {' '.join(vulnerability.summary.split()).rstrip('.')}." if vulnerability.summary else "."
     if dependency.via[1:]:
         message += f" It comes through {' > '.join(dependency.via[:-1])}."
+    if dependency.included_from:
+        message += f" The requirement is at {dependency.included_from}."
     if dependency_set.is_beyond_the_lock:
         message += (
             " A plain install of the release gets this version: locks and overrides do not reach users."

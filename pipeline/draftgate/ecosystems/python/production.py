@@ -116,8 +116,28 @@ def of_list(
     needed = {edge.name for package in written.packages for edge in package.edges[""]}
     roots = [Edge(package.name) for package in written.packages if package.name not in needed]
     dependencies = closure.placed(closure.from_roots(lock, roots, "", set()), path)
+    dependencies = _with_includes(dependencies, path, repository)
     files = _from(repository, _with_inputs(path))
     return DependencySet(PYPI, shown, dependencies, tool.upgrade, files=files, incomplete=incomplete)
+
+
+def _with_includes(
+    dependencies: tuple[Dependency, ...], path: Path, repository: Path
+) -> tuple[Dependency, ...]:
+    """Returns the dependencies, of which those with no line in the file name the one that it includes."""
+    places = {
+        str(
+            canonicalize_name(line.requirement.name)
+        ): f"{line.file.relative_to(repository).as_posix()}:{line.number}"
+        for line in requirements_file.read(path)
+        if line.requirement and line.file.is_relative_to(repository)
+    }
+    return tuple(
+        found
+        if found.line
+        else found._replace(included_from=places.get(found.name) or places.get(found.via[0], ""))
+        for found in dependencies
+    )
 
 
 def _with_paths(locked: DependencySet, path: Path, resolver: Resolver) -> DependencySet:
