@@ -1,11 +1,13 @@
 """draftgate's own sessions. They run in the environment that `make` sets up from the lock."""
 
+import contextlib
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 import nox
+from nox.command import CommandFailed
 
 import draftgate
 from draftgate.programs import attw
@@ -17,6 +19,8 @@ PROGRAMS = ("actionlint", "gitea")
 # The tests of `runtimes` need some that are older and newer than the one that runs them.
 RUNTIMES = ("python=3.9", "python=3.10", "python=3.14", "nodejs=18")
 PNPM = "pnpm@10.33.0"
+CHANGESETS = "@changesets/cli@2.31.1"
+REMEDIES = Path("requirements/remedies.txt")
 # What the tests of applications install.
 DJANGO = ("django==5.2.20", "psycopg[binary]==3.3.11", "tzdata")
 
@@ -50,8 +54,13 @@ def fetch_programs(session: nox.Session) -> None:
     if not any(folder.glob(f"django/psycopg_binary-*-cp3{sys.version_info.minor}-*")):
         options = ("--quiet", "--only-binary", ":all:", "--dest", str(folder / "django"))
         session.run(sys.executable, "-m", "pip", "download", *options, *DJANGO, success_codes=range(256))
+    if not shutil.which("git-lfs") and not (folder / "git-lfs").exists():
+        conda(session, folder / "git-lfs", "--no-deps", "git-lfs")
+    fetch_locked(session, folder / "remedies", REMEDIES)
     if not shutil.which("npm"):
         return
+    if not (folder / "changesets/node_modules/@changesets/cli").exists():
+        npm(session, folder / "changesets", "install", "--no-save", CHANGESETS, may_fail=True)
     if not (folder / "node_modules/pnpm").exists():
         npm(session, folder, "install", "--no-save", PNPM, may_fail=True)
     kept = folder / "attw"
@@ -59,6 +68,18 @@ def fetch_programs(session: nox.Session) -> None:
         attw.write_project(kept)
         # The tests serve the tarballs in this cache from a registry of their own.
         npm(session, kept, "ci", "--cache", str(kept / "cache"), may_fail=True)
+
+
+def fetch_locked(session: nox.Session, prefix: Path, lock: Path) -> None:
+    """Makes an environment from a hashed lock, unless it was made from this one."""
+    kept = prefix / lock.name
+    if kept.exists() and kept.read_bytes() == lock.read_bytes():
+        return
+    python(session, "-m", "venv", "--clear", "--without-pip", str(prefix))
+    options = ("--quiet", "--require-hashes", "--no-deps", "--requirement", str(lock))
+    with contextlib.suppress(CommandFailed):
+        python(session, "-m", "pip", "--python", str(prefix), "install", *options)
+        shutil.copyfile(lock, kept)
 
 
 def conda(session: nox.Session, prefix: Path, *arguments: str) -> None:
@@ -117,6 +138,7 @@ def lock(session: nox.Session) -> None:
     python(
         session, *compile, "pyproject.toml", "--group", "dev", "-o", "requirements/dev.txt", *session.posargs
     )
+    python(session, *compile, "--no-annotate", "--group", "remedies", "-o", str(REMEDIES), *session.posargs)
     # The others hold the versions that the tests ran with.
     alike = (*compile, "--no-annotate", "--constraints", "requirements/dev.txt")
     python(session, *alike, "pyproject.toml", "--group", "gate", "-o", "requirements/gate.txt")

@@ -12,7 +12,16 @@ from support.remedies import NPM, PNPM, assert_cleared
 @pytest.fixture(scope="package")
 def address():
     old, new = ({"name": "moving", "version": version} for version in ("1.0.0", "2.0.0"))
-    with registry.running(None, [(old, {"index.js": "exports.old = () => 1"}), (new, {})]) as served:
+    more = [
+        (old, {"index.js": "exports.old = () => 1"}),
+        (new, {"index.js": "exports.fresh = () => 1"}),
+        (
+            {"name": "linter", "version": "1.0.0", "bin": {"linter": "cli.js"}},
+            {"cli.js": "#!/usr/bin/env node"},
+        ),
+        ({"name": "typed", "version": "1.0.0"}, {"index.d.ts": "export type A = 1;"}),
+    ]
+    with registry.running(None, more) as served:
         yield served
 
 
@@ -26,6 +35,14 @@ def supplies(shared, tmp_path_factory):
     wheelhouse.add_package(wheels, "above", "1.0", ["moving"], code="from moving import OLDEST")
     for version in ("1.0", "2.0"):
         wheelhouse.add_package(wheels, "still", version)
+    wheelhouse.add_package(wheels, "twig", "1.0", ["leaf"])
+    wheelhouse.add_package(wheels, "modal", "1.0", extras=["fast"])
+    wheelhouse.add_package(wheels, "recent", "1.0", python=">=3.11")
+    wheelhouse.add_package(wheels, "modern", "1.0", python=">=3.14")
+    wheelhouse.add_package(wheels, "linter", "1.0", code="def main(): ...", is_a_program=True)
+    wheelhouse.add_package(
+        wheels, "runner", "1.0", ["pytest"], code="from pytest import main", is_a_program=True
+    )
     metadata = b"Metadata-Version: 2.4\nName: PyYAML\nVersion: 6\n"
     wheelhouse.write_wheel(wheels, "pyyaml", "6", {"yaml.py": b"", "pyyaml-6.dist-info/METADATA": metadata})
     advisories = (record(f"TEST-{name}", "leaf", fixed="2.0.0", ecosystem=name) for name in ("PyPI", "npm"))

@@ -13,7 +13,7 @@ from support.warm import launch
 
 _PROGRAMS = "uv|poetry|pdm|pipenv|npm|npx|pnpm|git|draftgate|towncrier|scriv"
 _COMMAND = re.compile(rf"`((?:{_PROGRAMS}) [^`]+)`")
-_PLACE = r"(?:under \[(?P<table>[\w.]+)\](?: in (?P<file>\S+\.toml))?|at the top of (?P<top>\S+\.toml))"
+_PLACE = r"(?:under \[(?P<table>[\w.-]+)\](?: in (?P<file>\S+\.toml))?|at the top of (?P<top>\S+\.toml))"
 _SETTING = re.compile(rf"`(?P<line>\w[\w-]* = [^`]+)` {_PLACE}")
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 _FETCHED = Path(__file__).parents[2] / ".tools"
+_OF_REMEDIES = ("remedies/bin", "remedies/Scripts", "git-lfs/bin", "changesets/node_modules/.bin")
 MISSING = "is not on PATH"
 
 
@@ -18,6 +19,7 @@ def require(program_name, remedy):
         _FETCHED / "bin",
         _FETCHED / "node_modules/.bin",
         _FETCHED / "Library/bin",
+        *(_FETCHED / name for name in _OF_REMEDIES),
         *os.get_exec_path(),
     ]
     if path := shutil.which(program_name, path=os.pathsep.join(map(str, folders))):

@@ -1,6 +1,7 @@
 """A folder of wheels, so that real builds and installs need no index."""
 
 import base64
+import contextlib
 import hashlib
 import shutil
 import zipfile
@@ -8,6 +9,8 @@ from importlib import metadata
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
+
+from support.servers import serving
 
 INSTALLER_FILES = ("RECORD", "INSTALLER", "REQUESTED", "direct_url.json")
 
@@ -36,7 +39,7 @@ def _digest(content):
     return base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
 
 
-def add_package(folder, name, version, requires=(), extras=(), *, code="", python=None):
+def add_package(folder, name, version, requires=(), extras=(), *, code="", python=None, is_a_program=False):
     """A made-up package of one module, which knows its version."""
     module = name.replace("-", "_")
     fields = ["Metadata-Version: 2.4", f"Name: {name}", f"Version: {version}", "License-Expression: MIT"]
@@ -47,6 +50,9 @@ def add_package(folder, name, version, requires=(), extras=(), *, code="", pytho
         f"{module}.py": f"VERSION = {version!r}\n{code}".encode(),
         f"{module}-{version}.dist-info/METADATA": "\n".join([*fields, ""]).encode(),
     }
+    if is_a_program:
+        entry_points = f"[console_scripts]\n{name} = {module}:main\n"
+        files[f"{module}-{version}.dist-info/entry_points.txt"] = entry_points.encode()
     return write_wheel(folder, name, version, files)
 
 
@@ -55,6 +61,28 @@ def beside(env, parent):
     folder = shutil.copytree(env["PIP_FIND_LINKS"], parent / "wheels")
     env["PIP_FIND_LINKS"] = str(folder)
     return folder
+
+
+@contextlib.contextmanager
+def serving_as_an_index(folder):
+    """For tools that take no folder of wheels. Each answer is of the wheels that are there by then."""
+
+    def respond(request, _):
+        name = request.path.strip("/").rpartition("/")[2]
+        if name.endswith(".whl"):
+            return 200, (folder / name).read_bytes()
+        links = "".join(
+            f'<a href="/{path.name}#sha256={hashlib.sha256(path.read_bytes()).hexdigest()}">{path.name}</a>'
+            for path in folder.glob(f"{name.replace('-', '_')}-*.whl")
+        )
+        return (
+            200 if links else 404,
+            links.encode(),
+            {"Content-Type": "text/html", "Cache-Control": "no-store"},
+        )
+
+    with serving(respond) as address:
+        yield f"{address}/simple"
 
 
 def add_installed(folder, *names, more_files=None):
