@@ -1,6 +1,7 @@
 """checkout: a fresh clone of the commit, with its tags, history, submodules and LFS content."""
 
 import os
+import shlex
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -88,19 +89,33 @@ def _fill(git: Git, origin: Origin, commit: str, prefix: str, tree: _Tree) -> No
     filled, missing = lfs.fill(git, origin, files)
     tree.lfs_files.extend(filled)
     message = "This file's LFS content is not in your repository, and could not be downloaded."
-    remedy = "Install Git LFS, and run `git lfs fetch` for this commit."
-    tree.gaps.extend(finding("checkout.lfs", prefix + path, message, remedy) for path in missing)
+    if missing:
+        remedy = _lfs_remedy(origin, commit, prefix)
+        tree.gaps.extend(finding("checkout.lfs", prefix + path, message, remedy) for path in missing)
     for entry in (entry for entry in entries if entry.mode == SUBMODULE_MODE):
         path = prefix + entry.path
         try:
             child, child_origin = submodules.fill(git, origin, entry)
         except submodules.Unavailable as why:
             message = f"This submodule's commit {entry.object_id:.12} cannot be had: {why}"
-            remedy = "Run `git submodule update --init --recursive` for this commit."
+            remedy = (
+                "With this commit checked out, run `git submodule update --init --recursive --checkout`. If "
+                "that fails too, push the submodule's commit, or mend its address in .gitmodules."
+            )
             tree.gaps.append(finding("checkout.submodule", path, message, remedy))
         else:
             tree.submodules.append(path)
             _fill(child, child_origin, entry.object_id, f"{path}/", tree)
+
+
+def _lfs_remedy(origin: Origin, commit: str, prefix: str) -> str:
+    """A bare fetch is for HEAD, passes over submodules, and heeds the user's filters."""
+    remotes = origin.local.lines("remote") if origin.local else []
+    remote = "origin" if "origin" in remotes or not remotes else remotes[0]
+    inside = ["-C", prefix.rstrip("/")] if prefix else []
+    fetch = shlex.join(["git", *inside, "lfs", "fetch", "--include=", "--exclude=", remote, commit[:12]])
+    first = "" if origin.local else "`git submodule update --init --recursive --checkout`, and then "
+    return f"Install Git LFS, and run {first}`{fetch}`{' in the top folder' if prefix else ''}."
 
 
 def _merged_names(folder: Path, files: list[TreeEntry], prefix: str) -> Iterator[Finding]:

@@ -29,10 +29,12 @@ def run(step: Step[Subject]) -> Outcome[None]:
     findings = []
     if not checkout.whole_history:
         message = "The repository is a shallow or partial clone, so part of its history was not scanned."
-        remedy = (
-            "Run `git fetch --unshallow`, or clone without `--filter`. In GitHub Actions set "
-            "`fetch-depth: 0`."
-        )
+        remedy = "Run `git fetch --unshallow`. In GitHub Actions set `fetch-depth: 0`."
+        if subject.repository.git.is_partial():
+            remedy = (
+                "Clone it again, without `--filter` and `--depth`. In GitHub Actions set `fetch-depth: 0`, "
+                "and no `filter` or `sparse-checkout`."
+            )
         findings.append(finding("history.truncated", ".git", message, remedy))
     elif history.missing:
         lacking = f"{text.count(len(history.missing), 'object')} of its history"
@@ -86,7 +88,7 @@ def _secrets(objects: list[PastObject], tracked: set[str]) -> Iterator[Finding]:
 def _gaps(objects: list[PastObject]) -> Iterator[Finding]:
     told = set()
     for past in objects:
-        for steps, why, _ in past.reading.gaps:
+        for steps, why, is_past_limit in past.reading.gaps:
             where = "!".join((past.where, *steps))
             if where not in told:
                 told.add(where)
@@ -95,6 +97,6 @@ def _gaps(objects: list[PastObject]) -> Iterator[Finding]:
                     "history.unreadable",
                     where,
                     f"{version} was not scanned in full, because {why}.",
-                    "Look at it yourself, or raise the limit if one is named.",
+                    "Raise that limit, or look at it yourself." if is_past_limit else "Look at it yourself.",
                     level=None if past.shared else "warning",
                 )
