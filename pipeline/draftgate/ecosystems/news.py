@@ -20,6 +20,10 @@ class Fragments(NamedTuple):
     waiting: list[str]
     command: str = ""
     """What takes them into the changelog. `{version}` stands for the release's."""
+    sets_the_version: bool = False
+    """Whether the command also raises the version. It then runs beside the folder."""
+    relock: str = ""
+    """What writes that version into the lock, if the lock has it."""
 
 
 class _Tracked:
@@ -124,7 +128,8 @@ def _changesets(tracked: _Tracked, package: str) -> Iterator[Fragments]:
                 tracked.text(f"{folder}/{name}").lstrip().removeprefix("---").partition("\n---")[0]
             )
         ]
-        yield Fragments(folder, waiting, "npx @changesets/cli version")
+        relock = "npm install --package-lock-only" if f"{folder}/../package-lock.json" in tracked else ""
+        yield Fragments(folder, waiting, "npx @changesets/cli version", True, relock)
 
 
 def _reno(tracked: _Tracked) -> Iterator[Fragments]:

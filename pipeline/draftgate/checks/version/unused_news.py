@@ -17,7 +17,7 @@ def faults(built: Built, version: Version) -> Iterator[Finding]:
     """`prepare` may use them up. Many projects keep them through their pre-releases, for the final one."""
     source = built.source
     declared = [] if version.is_prerelease else news.declared(source, built.name)
-    for command, folders in grouped(declared, lambda fragments: fragments.command).items():
+    for folders in grouped(declared, lambda fragments: fragments.command).values():
         paths = (posixpath.normpath(source.prefix + path) for each in folders for path in each.waiting)
         if left := [path for path in dict.fromkeys(paths) if (source.root / path).exists()]:
             names = text.some(map(posixpath.basename, left), 3)
@@ -25,6 +25,17 @@ def faults(built: Built, version: Version) -> Iterator[Finding]:
                 "version.unused-news",
                 posixpath.commonpath([posixpath.dirname(path) for path in left]) or ".",
                 f"The changelog of {built.version} lacks {text.count(len(left), 'news fragment')}: {names}.",
-                f"Run `{command.format(version=built.version)}`, commit that, and tag that commit.",
+                _remedy(folders[0], built.version),
                 detail="\n".join(left) if left[3:] else "",
             )
+
+
+def _remedy(fragments: news.Fragments, version: str) -> str:
+    run = f"Run `{fragments.command.format(version=version)}`"
+    if not fragments.sets_the_version:
+        return f"{run}, commit that, and move the tag there."
+    relock = f", and then `{fragments.relock}`" if fragments.relock else ""
+    return (
+        f"{run} beside {posixpath.basename(fragments.folder)}{relock}. That raises the version, so commit "
+        "it, and tag that commit with the new version."
+    )
