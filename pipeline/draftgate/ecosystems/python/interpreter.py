@@ -1,5 +1,6 @@
 """Choosing the Python that builds and tests the project, and the wheel that fits a Python."""
 
+import contextlib
 import functools
 import platform
 import re
@@ -8,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from packaging import tags
-from packaging.specifiers import SpecifierSet
+from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_wheel_filename
 
 from draftgate.archives.archive import Archive
@@ -35,7 +36,7 @@ def choose(setting: str | None, requires_python: str) -> Path:
     if is_running:
         return Path(sys.executable)
     request = setting or requires_python
-    if found := find_python(request):
+    if found := find_python(request) or _among_the_runtimes(f"=={setting}.*" if numbered else request):
         return found
     asker = "The `python` setting asks for" if setting else "The project requires"
     raise Blocked(
@@ -43,6 +44,14 @@ def choose(setting: str | None, requires_python: str) -> Path:
         f"Install one, for example with `uv python install '{request}'`, or name another in the `python` "
         "setting.",
     )
+
+
+def _among_the_runtimes(wanted: str) -> Path | None:
+    """Returns the oldest such Python in the folders that only `runtimes` looks in, if `wanted` is a range."""
+    with contextlib.suppress(InvalidSpecifier):
+        admitted = SpecifierSet(wanted)
+        return next((each.path for each in runtimes.at_hand("python") if each.version in admitted), None)
+    return None
 
 
 def best_wheel(wheels: Sequence[Archive], python: Path) -> Archive | None:
