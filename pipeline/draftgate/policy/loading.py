@@ -20,7 +20,7 @@ from draftgate.policy.validation import load_settings
 
 POLICY_FILE = "release/policy.toml"
 _TABLE = ("tool", "draftgate")
-_TABLE_IN_A_REMEDY = re.compile(r"\[tool\.draftgate\.(\w+)\]")
+_TABLE_IN_A_REMEDY = re.compile(r"\[tool\.draftgate\.([\w.-]+)\]")
 
 Reader = Callable[[str], bytes | None]
 

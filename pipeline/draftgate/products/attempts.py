@@ -14,13 +14,14 @@ from draftgate.engine import Step
 from draftgate.errors import Blocked
 from draftgate.model import Attempt, Finding, Isolation, Level, Outcome
 from draftgate.policy.settings import TestSettings
-from draftgate.products import BUILD, RUNTIME, launching
+from draftgate.products import BUILD, RUNTIME, launching, missing_packages
 from draftgate.products.subject import Subject
 from draftgate.programs.isolation import Boundary
 from draftgate.programs.job import Job
 from draftgate.programs.process import Completed
 from draftgate.source.checkout import Checkout
 
+SETTINGS = "[tool.draftgate.tests]"
 _BOUNDARIES = {"namespace": ", in a network namespace", "guard": ", behind the in-process network guard"}
 
 
@@ -52,10 +53,12 @@ def run_tests(
 ) -> TestRun:
     """Sets the test command up, calls `on_launch`, and runs the command behind the boundary."""
     start = launching.launcher(job, workplace, settings, boundary)
+    supply = missing_packages.advice(step.subject, f"`dependencies` under {SETTINGS}")
 
     def launch(command: list[str], env: dict[str, str]) -> Completed:
         on_launch()
-        return start(command, env)
+        with missing_packages.advising(supply):
+            return start(command, env)
 
     environments = step.subject.ecosystem.environments
     return environments.run_tests(job, step[BUILD], step[RUNTIME], workplace, settings, launch)

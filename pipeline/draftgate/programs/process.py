@@ -217,12 +217,15 @@ def find(program: str, cwd: Path, env: Mapping[str, str]) -> Path | None:
     return next((path for path in filter(os.path.isfile, paths) if os.access(path, os.X_OK)), None)
 
 
+class ProgramMissing(Blocked):
+    """The caller may know a setting that would supply it."""
+
+
 def locate(program: str, cwd: Path, env: Mapping[str, str]) -> str:
     if (found := find(program, cwd, env)) is None:
-        raise Blocked(
+        raise ProgramMissing(
             f"The program `{program}` was not found.",
-            "Add its package to the `tools` setting (for tests: `tests.dependencies`), with all else that "
-            "is needed, since it replaces the default. Or install it on this machine. Commands run without a "
+            "A program that no package gives must be installed on this machine. Commands run without a "
             "shell, in a clone that has only committed files.",
         )
     return str(found)

@@ -22,7 +22,7 @@ from draftgate.filesystem.digests import describe_file
 from draftgate.model import Finding, Limitation, Outcome
 from draftgate.policy import shell_syntax
 from draftgate.policy.settings import words
-from draftgate.products import BUILD, CHECKOUT, SECOND_BUILD
+from draftgate.products import BUILD, CHECKOUT, SECOND_BUILD, missing_packages
 from draftgate.products.subject import Subject
 from draftgate.products.supplied import Supplied, archives_in, sort_out
 from draftgate.programs.job import Job
@@ -140,15 +140,15 @@ def _prepare(job: Job, subject: Subject, source: Checkout) -> Finding | None:
     env = env | {"SOURCE_DATE_EPOCH": str(source.commit_time), "PYTHONHASHSEED": "0"}
     # Bytecode left by a script must not end up in an archive.
     env["PYTHONDONTWRITEBYTECODE"] = "1"
+    supply = missing_packages.advice(subject)
     for command in map(words, settings.prepare):
-        done = job.run(command, cwd=source.project, env=env, timeout=settings.timeout)
+        with missing_packages.advising(supply):
+            done = job.run(command, cwd=source.project, env=env, timeout=settings.timeout)
         said = f"`{shlex.join(command)}` {done.describe()}."
         if done.exit_code is None:
             raise Blocked(said, "Find what it waits for, or raise the `timeout` setting.")
         if not done.ok:
-            remedy = (
-                "Mend the command. It sees only committed files, and the packages in the `tools` setting."
-            )
+            remedy = f"Mend the command, which sees only committed files. {supply}"
             return finding("build.prepare", shlex.join(command), said, remedy, detail=done.tail())
     return None
 

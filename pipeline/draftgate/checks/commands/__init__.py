@@ -16,7 +16,7 @@ from draftgate.model import Finding, Outcome
 from draftgate.policy import shell_syntax
 from draftgate.policy.loading import Policy
 from draftgate.policy.settings import words
-from draftgate.products import BUILD, CHECKOUT, INSTALLABLE
+from draftgate.products import BUILD, CHECKOUT, INSTALLABLE, missing_packages
 from draftgate.products.subject import Subject
 from draftgate.source.checkout import Checkout
 
@@ -66,7 +66,8 @@ def _configured(step: Step[Subject]) -> Iterator[Finding]:
             yield finding("commands.shell-syntax", shown, error.message, error.remedy)
             continue
         try:
-            done = job.run(words(command), cwd=workplace.project, env=env, timeout=settings.timeout)
+            with missing_packages.advising(missing_packages.advice(step.subject)):
+                done = job.run(words(command), cwd=workplace.project, env=env, timeout=settings.timeout)
         except Blocked as error:
             yield finding("commands.incomplete", shown, error.message, error.remedy)
             continue

@@ -17,7 +17,7 @@ from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
 from draftgate.policy import shell_syntax
 from draftgate.policy.settings import DocsSettings, words
-from draftgate.products import BUILD, CHECKOUT
+from draftgate.products import BUILD, CHECKOUT, missing_packages
 from draftgate.products.subject import Subject
 from draftgate.source.checkout import Checkout
 
@@ -77,11 +77,14 @@ def _build(
 ) -> Finding | None:
     job, settings = step.job, step.subject.settings
     env = step.subject.ecosystem.environments.tool_environment(job, workplace, built) if docs.build else {}
+    supply = missing_packages.advice(step.subject)
     for command in docs.build:
         shell_syntax.refuse(command)
-        done = job.run(words(command), cwd=workplace.project, env=env, timeout=settings.timeout)
+        with missing_packages.advising(supply):
+            done = job.run(words(command), cwd=workplace.project, env=env, timeout=settings.timeout)
         if not done.ok:
-            remedy = "Mend it. The packages that it needs go into the `tools` setting."
+            waiting = "Find what it waits for, or raise `timeout` under [tool.draftgate]."
+            remedy = waiting if done.exit_code is None else f"Mend it. {supply}"
             shown, message = shlex.join(words(command)), f"The command {done.describe()}."
             return finding("docs.build", shown, message, remedy, detail=done.tail())
     return None

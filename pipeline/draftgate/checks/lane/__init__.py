@@ -98,7 +98,11 @@ class Lane(NamedTuple):
         needs = step.subject.settings.tests.dependencies if lane.dependencies is None else lane.dependencies
         settings = TestSettings(lane.command, needs, lane.env, lane.junit, lane.timeout)
         # The watcher starts with the command, since what was set up for it is not its writing.
-        result = attempts.run_tests(step, job, workplace, settings, boundary, watcher.start)
+        try:
+            result = attempts.run_tests(step, job, workplace, settings, boundary, watcher.start)
+        except Blocked as error:
+            # The lane's own settings stand in for those of the tests.
+            raise Blocked(error.message, error.remedy.replace(attempts.SETTINGS, self._table)) from error
         counts = with_junit(result.counts, junit if lane.junit or junit.exists() else None)
         result = result._replace(counts=counts)
         # A command that reports no cases counts as one case.
@@ -114,6 +118,10 @@ class Lane(NamedTuple):
         findings = [*self._result(result), *self._planned(cases), *self._writes(changes, workplace.prefix)]
         return Tried([*findings, *self._others(result)], result, cases, list(changes.values()))
 
+    @property
+    def _table(self) -> str:
+        return f"[tool.draftgate.lanes.{self.name}]"
+
     def _say(self, rule: str, where: str, message: str, remedy: str, **extra: Any) -> Finding:
         return finding(f"lane:{self.name}.{rule}", where, message, remedy, **extra)
 
@@ -124,7 +132,7 @@ class Lane(NamedTuple):
             message = f"{text.count(len(counts.failed), 'case')} failed: {text.some(counts.failed, 3)}"
             yield self._say("failed", counts.failed[0], message, log, detail=done.tail(8))
         elif done.exit_code is None:
-            remedy = "Find what it waits for, or raise the lane's `timeout`."
+            remedy = f"Find what it waits for, or raise `timeout` under {self._table}."
             yield self._say("incomplete", result.command, ended, remedy, detail=done.tail(4))
         elif not done.ok and not result.found_no_tests:
             yield self._say("failed", result.command, ended, log, detail=done.tail(8))
@@ -132,7 +140,8 @@ class Lane(NamedTuple):
             stopped = f"The cases did not run to the end: {counts.unfinished}."
             why = stopped if counts.unfinished else "No case passed."
             if counts.lacks_summary:
-                log += " If they did end, let the runner print its usual summary, or set the lane's `junit`."
+                log += " If they did end, let the runner print its usual summary, or set `junit` under "
+                log += f"{self._table}."
             yield self._say("no-evidence", result.command, why, log, detail=done.tail(4))
 
     def _planned(self, cases: Mapping[str, Ending]) -> Iterator[Finding]:
@@ -143,7 +152,7 @@ class Lane(NamedTuple):
                 remedy = "Make it run and pass. Nothing can stand in for it."
                 yield self._say("safety", pattern, f"This safety case {was}.", remedy)
             elif ending in ("skipped", "not run"):
-                remedy = "Make it run, or take it out of the lane's `cases`."
+                remedy = f"Make it run, or take it out of `cases` under {self._table}."
                 yield self._say("case-not-run", pattern, f"This planned case {was}.", remedy)
 
     def _writes(self, changes: dict[str, Change], prefix: str) -> Iterator[Finding]:
@@ -152,7 +161,8 @@ class Lane(NamedTuple):
             if not re.fullmatch(r"\.coverage(?:\..+)?", own) and not any(
                 text.matches_path(pattern, own) for pattern in self.lane.writes
             ):
-                remedy = "Write to the folder in DRAFTGATE_STORAGE, or add the path to the lane's `writes`."
+                remedy = "Write to the folder in DRAFTGATE_STORAGE, or add the path to `writes` under "
+                remedy += f"{self._table}."
                 yield self._say("write", path, f"The lane {_WRITTEN[change]}.", remedy)
 
     def _others(self, result: TestRun) -> Iterator[Finding]:

@@ -23,7 +23,7 @@ from draftgate.programs.isolation import Boundary
 from draftgate.programs.job import Job
 
 _UNUSED = "The tests imported no module of the wheel."
-_SETTINGS = "[tool.draftgate.tests]"
+_SETTINGS = attempts.SETTINGS
 
 
 def declare(subject: Subject) -> Iterator[Node]:
@@ -172,8 +172,8 @@ def _failure(result: TestRun) -> Finding | None:
     if not done.ok and re.search(r"Required test coverage|Coverage failure", done.output):
         message = "The tests missed their coverage threshold."
         remedy = (
-            "Coverage may be measuring the checkout, not the wheel. Add `--cov-fail-under=0` to "
-            "`tests.command`."
+            "Coverage may be measuring the checkout, not the wheel. Give pytest `--cov-fail-under=0`, in "
+            f"`command` under {_SETTINGS}, or in the session that it names."
         )
         return finding("tests.failed", command, message, remedy, detail=done.tail(8))
     if not done.ok and not result.found_no_tests:
@@ -183,7 +183,7 @@ def _failure(result: TestRun) -> Finding | None:
         message = "The test command exited with status 0, but no test runner that we know gave a result."
         remedy = (
             f"{result.to_start} in `command` under {_SETTINGS}. Or let the runner write JUnit XML, and name "
-            "it in `junit`."
+            f"it in `junit` under {_SETTINGS}."
         )
     elif counts.unfinished:
         message = f"The tests did not run to the end: {counts.unfinished}."

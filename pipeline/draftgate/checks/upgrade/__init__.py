@@ -15,7 +15,7 @@ from draftgate.errors import Blocked
 from draftgate.model import Limitation, Outcome
 from draftgate.policy import shell_syntax
 from draftgate.policy.settings import UpgradeSettings, words
-from draftgate.products import BUILD, PREVIOUS, RUNTIME
+from draftgate.products import BUILD, PREVIOUS, RUNTIME, missing_packages
 from draftgate.products.subject import Subject
 
 
@@ -27,6 +27,10 @@ class _Installation(Protocol):
 _INSTALLATIONS: dict[str, Callable[[Step[Subject], list[str]], _Installation]] = {
     "python": PythonInstallation,
     "npm": NpmInstallation,
+}
+_SUPPLY = {
+    "python": "Add its package to `dependencies` under [tool.draftgate.upgrade].",
+    "npm": "Start it with `node`: only the release is installed, as it is for its users.",
 }
 
 
@@ -64,10 +68,11 @@ def run(step: Step[Subject], upgrade: UpgradeSettings) -> Outcome[None]:
         shell_syntax.refuse(command)
         cwd, env = installation.switch_to(archives)
         env["DRAFTGATE_STORAGE"] = str(job.folder("storage"))
-        done = job.run(words(command), cwd=cwd, env=env, timeout=settings.timeout)
+        with missing_packages.advising(_SUPPLY[step.subject.ecosystem.name]):
+            done = job.run(words(command), cwd=cwd, env=env, timeout=settings.timeout)
         message = f"The command {done.describe()}, {when}."
         if done.exit_code is None:
-            raise Blocked(message, "Find what it waits for, or raise `timeout`.")
+            raise Blocked(message, "Find what it waits for, or raise `timeout` under [tool.draftgate].")
         if not done.ok:
             return Outcome([finding(code, shlex.join(words(command)), message, remedy, detail=done.tail(8))])
     summary = f"from {old}{', and back' if upgrade.rollback else ''}"

@@ -1,0 +1,44 @@
+"""Remedies of the checks that compare with the previous release, or upgrade from it."""
+
+import pytest
+
+from support.following import (
+    given,
+    replacing,
+)
+from support.remedies import UV, Case, python
+from support.settings import POLICY, table
+from support.wheelhouse import write_wheel
+
+OLD = {
+    "acme/__init__.py": b"def greet():\n    return 'hello'\n\n\ndef wave(): ...\n",
+    "acme-1.1.0.dist-info/METADATA": b"Metadata-Version: 2.1\nName: acme\nVersion: 1.1.0\n",
+}
+
+
+@pytest.fixture
+def previous(tmp_path):
+    return "--previous", write_wheel(tmp_path, "acme", "1.1.0", OLD)
+
+
+@pytest.mark.parametrize("breaks_in", ["minor", "major"])
+def test_the_version_that_may_break(follow, previous, breaks_in):
+    files = python(version="1.1.1", tables=table("compatibility", breaks_in=breaks_in))
+    renumber = replacing("pyproject.toml", "1.1.1", r"release this as ([\d.]+)")
+    follow(Case("compatibility.removed", files, renumber, UV, checks="version,changes"), *previous, tag=None)
+
+
+def upgrading(command, more=""):
+    settings = f'{more}[upgrade]\ncreate = "{command}"\ncheck = "python -V"\n'
+    return python({POLICY: settings})
+
+
+def test_a_program_for_the_upgrade(follow, previous):
+    follow(Case("upgrade.incomplete", upgrading("linter"), given("dependencies", ["linter"])), *previous)
+
+
+def test_the_time_for_the_upgrade(follow, previous, built):
+    """The limit is the build's too, so the archives are given."""
+    files = upgrading("python -c 'import time; time.sleep(1)'", "timeout = 0.01\n")
+    case = Case("upgrade.incomplete", files, given("timeout", 600), said="deadline.*, with 1.1.0")
+    follow(case, *previous, "--artifacts", built.run / "artifacts")
