@@ -1,12 +1,6 @@
 """Remedies of the audit."""
 
-from support.following import (
-    entry,
-    first_choice,
-    given,
-    requirement,
-    settings,
-)
+from support.following import entry, first_choice, given, requirement, settings
 from support.remedies import NPM, PNPM, UV, Case, each_of, needing, node
 
 PYLOCK = 'lock-version = "1.0"\ncreated-by = "uv"\npackages = []\n'

@@ -1,13 +1,15 @@
 """Remedies for what is in the archives, and for the lists that a project keeps."""
 
+import re
+
 from support.following import (
     commands,
     given,
     quoted,
     replacing,
 )
-from support.remedies import Case, each_of, python
-from support.settings import table
+from support.remedies import Case, each_of, needing, node, python
+from support.settings import POLICY, table
 
 WRITING = "prepare = [['python', '-c', 'open(\"src/acme/[id].py\", \"a\").write(\"x = 1\")']]"
 FIXTURES = table("fixtures", paths=["data"])
@@ -37,6 +39,23 @@ CASES = {
         "fixtures.changed",
         python({"data/a": "a", "release/fixtures.toml": LISTED}, tables=FIXTURES),
         commands,
+    ),
+    "a dependency that is not allowed": Case(
+        "files.dependency",
+        needing("helper>=1", tables=table("files", allowed_dependencies=[])),
+        given("allowed_dependencies", quoted(r'add "(.*)" to')),
+    ),
+    "npm's dependency that is not allowed": Case(
+        "files.dependency",
+        node(dependencies={"real": "1"}) | {POLICY: "files.allowed_dependencies = []"},
+        given("allowed_dependencies", quoted(r'add "(.*)" to')),
+    ),
+    "whitespace that is meant": Case(
+        "commands.whitespace",
+        python({"src/acme/art.py": "# a \n"}),
+        lambda repository, remedy: repository.write(
+            {re.search(r"in (\S+)\.$", remedy)[1]: f"art.py {remedy.split('`')[1]}\n"}
+        ),
     ),
 }
 

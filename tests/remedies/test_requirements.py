@@ -1,9 +1,6 @@
 """Remedies that change what the package requires."""
 
-from support.following import (
-    entry,
-    requirement,
-)
+from support.following import entry, replacing, requirement
 from support.remedies import INIT, NPM, UV, Case, each_of, needing, node, python
 
 FLAT = {INIT: None, "acme/__init__.py": "import undeclared\n"}
@@ -41,6 +38,12 @@ CASES = {
     ),
     "an exception beside a flat layout": Case(
         "install.undeclared-import", python(FLAT, back_end="setuptools"), entry
+    ),
+    "a misspelt extra": Case(
+        "install.unknown-extra",
+        needing("modal[fats]"),
+        replacing("pyproject.toml", "fats", r"Write `(\w+)`"),
+        UV,
     ),
 }
 
