@@ -20,10 +20,18 @@ OLDEST: dict[Kind, Numbers] = {"python": (3, 7), "node": (14,)}
 """Our probes run on nothing older."""
 
 _ANSWER_SECONDS = 30
-_NAMES = {"python": re.compile(r"python(?:3(?:\.\d+)?)?(?:\.exe)?"), "node": re.compile(r"node(?:\.exe)?")}
+_NAMES = {
+    "python": re.compile(r"(?:python|pypy)(?:3(?:\.\d+t?)?)?(?:\.exe)?"),
+    "node": re.compile(r"node(?:\.exe)?"),
+}
 _ASK_PYTHON = (
     "import sys; print('%d.%d.%d' % sys.version_info[:3], sys.version_info[3], sys.implementation.name, "
     "getattr(sys, 'abiflags', ''))"
+)
+_STARTS = {"python": ("python", "pypy"), "node": ("node",)}
+_ASK_FOR_THE_INTERFACE = (
+    "import importlib.machinery as m, platform, sys, sysconfig; print(sys.implementation.name, "
+    "m.EXTENSION_SUFFIXES[0], sysconfig.get_platform(), '%s/%d' % (platform.machine(), sys.maxsize))"
 )
 _QUESTIONS = {"python": ("-I", "-S", "-c", _ASK_PYTHON), "node": ("--version",)}
 # Each tool's variable, the folder that it uses without it, and where the runtimes are in there.
@@ -31,7 +39,7 @@ _KEEPERS = {
     "python": (
         ("UV_PYTHON_INSTALL_DIR", "{data}/uv/python", "*"),
         ("PYENV_ROOT", "~/.pyenv", "versions/*"),
-        ("RUNNER_TOOL_CACHE", "", "Python/*/*"),
+        ("RUNNER_TOOL_CACHE", "", "Py[tP]*/*/*"),
         ("AGENT_TOOLSDIRECTORY", "", "Python/*/*"),
         ("ASDF_DATA_DIR", "~/.asdf", "installs/python/*"),
         ("MISE_DATA_DIR", "{data}/mise", "installs/python/*"),
@@ -69,6 +77,15 @@ class Runtime(NamedTuple):
         return named(self.kind, self.numbers)
 
 
+class BinaryInterface(NamedTuple):
+    """What a compiled module must be built for, to be loaded by one Python."""
+
+    implementation: str
+    suffix: str
+    platform: str
+    machine: str
+
+
 def dotted(numbers: Numbers) -> str:
     return ".".join(map(str, numbers))
 
@@ -86,9 +103,7 @@ def install_command(kind: Kind, numbers: Numbers) -> str:
 @functools.cache
 def identify(kind: Kind, path: Path) -> Runtime:
     """Asks the program what it is. Raises Blocked if it does not say."""
-    env = {name: value for name, value in os.environ.items() if name != "NODE_OPTIONS"}
-    command = [str(path), *_QUESTIONS[kind]]
-    done = process.run(command, cwd=path.parent, env=env, timeout=_ANSWER_SECONDS, may_detach=False)
+    done = _ask(path, *_QUESTIONS[kind])
     said = re.fullmatch(r"v?(\d+)\.(\d+)\.(\d+)(.*)", done.tail(1).strip())
     if not done.ok or not said:
         raise Blocked(f"{path} does not tell its version: it {done.describe()}.", "Mend it, or remove it.")
@@ -97,24 +112,41 @@ def identify(kind: Kind, path: Path) -> Runtime:
 
 
 @functools.cache
+def binary_interface(python: Path) -> BinaryInterface:
+    words = _ask(python, "-I", "-S", "-c", _ASK_FOR_THE_INTERFACE).tail(1).split()
+    return BinaryInterface(*words) if len(words) == 4 else BinaryInterface("unknown", "", "", "")
+
+
+def _ask(program: Path, *question: str) -> process.Completed:
+    env = {name: value for name, value in os.environ.items() if name != "NODE_OPTIONS"}
+    command = [str(program), *question]
+    return process.run(command, cwd=program.parent, env=env, timeout=_ANSWER_SECONDS, may_detach=False)
+
+
 def at_hand(kind: Kind) -> list[Runtime]:
-    """Returns one runtime of each version, the oldest first."""
-    found: dict[Numbers, Runtime] = {}
+    """Returns one ordinary runtime of each version, the oldest first."""
+    return sorted({one.numbers: one for one in reversed(every(kind)) if one.is_ordinary}.values())
+
+
+@functools.cache
+def every(kind: Kind) -> list[Runtime]:
+    """Returns all that our probes run on, in the order in which they were found."""
+    found = []
     for path in dict.fromkeys(_programs(kind)):
         with contextlib.suppress(Blocked):
-            runtime = identify(kind, path)
-            if runtime.is_ordinary and runtime.numbers >= OLDEST[kind]:
-                found.setdefault(runtime.numbers, runtime)
-    return sorted(found.values())
+            found.append(identify(kind, path))
+    return [runtime for runtime in found if runtime.numbers >= OLDEST[kind]]
 
 
 def _programs(kind: Kind) -> Iterator[Path]:
     for folder in _folders(kind):
         with contextlib.suppress(OSError):
-            paths = (path for path in sorted(folder.glob(f"{kind}*")) if _NAMES[kind].fullmatch(path.name))
+            paths = (
+                path for path in sorted(folder.glob(f"{kind[:2]}*")) if _NAMES[kind].fullmatch(path.name)
+            )
             real = (path.resolve() for path in paths if path.is_file())
             # A link to a program of another name is a version manager's stand-in.
-            yield from (path for path in real if path.name.startswith(kind))
+            yield from (path for path in real if path.name.startswith(_STARTS[kind]))
 
 
 def _folders(kind: Kind) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from draftgate.checks.runtimes.loads import Control
 from draftgate.checks.runtimes.suite import Suite
 from draftgate.checks.runtimes.visit import Visit
 from draftgate.codes import finding
+from draftgate.ecosystems.python import loaders
 from draftgate.engine import Check, Node, Scope, Step
 from draftgate.model import PLATFORM, Environment, Finding, Limitation, Outcome
 from draftgate.products import BUILD, CASES, RUNTIME
@@ -35,7 +36,8 @@ def declare(subject: Subject) -> Iterator[Node]:
 
 def run(step: Step[Subject]) -> Outcome[None]:
     settings = step.subject.settings.runtimes
-    if settings.versions == []:
+    has_given_wheels = step[BUILD].elsewhere and step.subject.ecosystem.name == "python"
+    if settings.versions == [] and not has_given_wheels:
         return Outcome(summary="no other environment was asked for")
     main = runtimes.identify(step.subject.ecosystem.runs_on, step[RUNTIME])
     lab = _lab(step, main)
@@ -43,6 +45,10 @@ def run(step: Step[Subject]) -> Outcome[None]:
     if settings.versions == "ends":
         branching = filter(lab.branches_on, ends.between(lab.promised, main, chosen))
         chosen += [ends.End(runtime, "newest", is_tested=False) for runtime in branching]
+    if has_given_wheels:
+        from draftgate.checks.runtimes.python import given
+
+        chosen = given.with_every_wheel(chosen, step[BUILD], main)
     suite = Suite(step, lab) if settings.tests else None
     visits = _visit(step, lab, main, chosen, suite)
 
@@ -55,12 +61,17 @@ def run(step: Step[Subject]) -> Outcome[None]:
         for visit in visits
         if visit.evidence
     ]
+    missed_wheels = {end.archive for end in chosen} - {
+        "",
+        *(one.end.archive for one in visits if one.evidence),
+    }
+    limitations = [] if settings.strict else [Limitation(" ".join(missed)) for missed in untried]
     places = text.some(f"{main.kind.capitalize()} {place.version} ({place.dependencies})" for place in tried)
     return Outcome(
         findings,
         {"environments": len(tried), "tested": sum(place.evidence == "tests" for place in tried)},
         f"also on {places}" if tried else "no environment but the main one",
-        [] if settings.strict else [Limitation(" ".join(missed)) for missed in untried],
+        [*limitations, *map(loaders.untried, sorted(missed_wheels))],
         [note for visit in visits for note in visit.notes],
         environments=tried,
     )
@@ -96,6 +107,11 @@ def _visit(
     return visits
 
 
+def _wheel_of(found: Finding) -> str:
+    """Two wheels that fail at one place are two faults, and only the message tells them apart."""
+    return found.message if found.code == "runtimes.wheel-failed" else ""
+
+
 def _once(findings: list[Finding]) -> list[Finding]:
     """Returns each fault once, though several ends may have met it, or a load and a test."""
     errors = {found.place for found in findings if found.level == "error"}
@@ -110,4 +126,8 @@ def _once(findings: list[Finding]) -> list[Finding]:
         if (found.level == "error" or found.place not in errors)
         and not (found.code == "runtimes.test-failed" and found.remedy in bounds)
     )
-    return list({(found.code, found.place, found.remedy, found.level): found for found in kept}.values())
+    return list(
+        {
+            (found.code, found.place, found.remedy, found.level, _wheel_of(found)): found for found in kept
+        }.values()
+    )

@@ -21,9 +21,12 @@ class End(NamedTuple):
     runtime: Runtime
     dependencies: Literal["lowest", "newest"]
     is_tested: bool = True
+    archive: str = ""
+    """The name of a given wheel that the main environment has not tried, if it is tried here."""
 
     def __str__(self) -> str:
-        return f"{self.runtime} with the {self.dependencies} dependencies"
+        wheel = f" ({self.archive})" if self.archive else ""
+        return f"{self.runtime} with the {self.dependencies} dependencies{wheel}"
 
 
 class Untried(NamedTuple):

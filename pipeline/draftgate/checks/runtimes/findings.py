@@ -40,6 +40,24 @@ def of_cause(lab: Lab, cause: Cause, others: Sequence[Symptom], *, is_strict: bo
     )
 
 
+def of_wheel(lab: Lab, setup: Setup, symptom: Symptom, others: Sequence[Symptom]) -> Finding:
+    """Returns the finding for a given wheel that fails where a new build of the commit does not."""
+    subject = f"{symptom.name} fails" if setup.for_tests else f"{symptom.name} cannot be loaded"
+    first_line = symptom.error.strip().partition("\n")[0]
+    error = f"{text.one_line(first_line):.300}".rstrip(".:")
+    more = f" Also failing: {text.some((other.name for other in others), 3)}." if others else ""
+    return finding(
+        "runtimes.wheel-failed",
+        symptom.where,
+        f"With {setup.archive} on {setup.runtime}, {subject if symptom.name else 'the tests break off'}: "
+        f"{error}. The wheel is the cause: one that is built here from the commit works.{more}",
+        "Build that wheel again, from this commit and for that Python.",
+        line=symptom.line,
+        detail=symptom.trace,
+        witness=lab.witness(setup, symptom.name),
+    )
+
+
 def unresolvable(
     lab: Lab, setup: Setup, failing: Sequence[Runtime], works_on: Runtime, said: str, *, is_strict: bool
 ) -> Finding:

@@ -14,6 +14,8 @@ from draftgate.source.checkout import Checkout
 IN_THE_TESTS = "It was not raised in the package or a dependency, so only the tests may be at fault."
 IN_THE_SETUP = "It was not raised in the package or a dependency, so only the setup may be at fault."
 MAY_NOT_RUN = "That function may never be called there."
+REBUILT = "(rebuilt)"
+"""In a setup, it stands for a wheel that is built from the source for that runtime."""
 
 
 class Setup(NamedTuple):
@@ -24,6 +26,8 @@ class Setup(NamedTuple):
     extra: str = ""
     """A feature's extra, or an optional peer."""
     for_tests: bool = False
+    archive: str = ""
+    """A given wheel's name, or REBUILT. Where there is none that fits, an installer's choice holds."""
 
     def pinning(self, versions: Mapping[str, str]) -> "Setup":
         return self._replace(pins=tuple(sorted(versions.items())))

@@ -52,7 +52,13 @@ def faults(
     """Yields each install of an end with what fails only there."""
     failed = {symptom.name: symptom for symptom in lab.load(plain)}
     plain.job.note("\n".join(f"{name}: {symptom.error}" for name, symptom in failed.items()))
-    failed = {name: symptom for name, symptom in failed.items() if not lab.is_conditional(name)}
+    # A wheel is for its compiled modules, even if the package can do without them.
+    compiled = (".so", ".pyd") if plain.setup.archive else ()
+    failed = {
+        name: one
+        for name, one in failed.items()
+        if one.where.endswith(compiled) or not lab.is_conditional(name)
+    }
     only_here = control.loading(set(failed))
     yield plain, [failed[name] for name in failed if name in only_here and not failed[name].extras]
 

@@ -1,5 +1,6 @@
 """All that is done at one end."""
 
+import contextlib
 import functools
 import itertools
 from collections.abc import Callable
@@ -8,7 +9,7 @@ from typing import Literal
 from draftgate.checks.runtimes import causes, findings, loads
 from draftgate.checks.runtimes.ends import End, Untried
 from draftgate.checks.runtimes.explaining import Explainer
-from draftgate.checks.runtimes.lab import MAY_NOT_RUN, Installed, Lab, Setup, Unresolvable
+from draftgate.checks.runtimes.lab import MAY_NOT_RUN, Installed, Lab, Setup, Symptom, Unresolvable
 from draftgate.checks.runtimes.loads import Control
 from draftgate.checks.runtimes.suite import Suite
 from draftgate.errors import Blocked
@@ -26,7 +27,8 @@ class Visit:
         self._is_strict = is_strict
         self._explainer = Explainer(lab, job, main, is_strict)
         self._numbers = itertools.count()
-        self._is_new = False
+        self._setup = Setup(end.runtime, archive=end.archive)
+        self._is_new = bool(end.archive)
         self._told: set[tuple[str, int | None]] = set()
         self.findings: list[Finding] = []
         self.untried: list[Untried] = []
@@ -46,10 +48,10 @@ class Visit:
 
     def _load(self) -> bool:
         """Returns whether there is more to try here."""
-        setup = Setup(self.end.runtime)
+        setup = self._setup
         is_at_home = setup.runtime == self._main
         is_lowered = self.end.dependencies == "lowest" and self._lab.has_bounds
-        if is_at_home and not is_lowered and not self._lab.locked:
+        if is_at_home and not is_lowered and not self._lab.locked and not self._is_new:
             return False
         try:
             plain = self._install(setup)
@@ -71,17 +73,29 @@ class Visit:
         return True
 
     def _test(self, suite: Suite) -> None:
+        installed = None
         try:
-            installed = self._install(Setup(self.end.runtime, for_tests=True))
+            installed = self._install(self._setup._replace(for_tests=True))
             symptoms = suite.faults(installed, self._told) if self._is_new else None
-        except Blocked:
+        except Blocked as error:
             # Tests that do not work in the main environment either are for `tests` to tell.
-            if suite.passes_in_main:
+            if not suite.passes_in_main:
+                return
+            if not installed or not self._ends_when_rebuilt(installed, suite):
                 raise
+            stop = Symptom("", error.message, "wheel")
+            self.findings.append(findings.of_wheel(self._lab, installed.setup, stop, []))
             return
         if symptoms is not None:
             self.evidence = self.evidence if any(one.is_the_setup for one in symptoms) else "tests"
             self.findings += self._explainer.findings(installed, symptoms, suite.repeater)
+
+    def _ends_when_rebuilt(self, installed: Installed, suite: Suite) -> bool:
+        """A faulty compiled module may end the test runner before that can tell of any failure."""
+        with contextlib.suppress(Blocked):
+            if rebuilt := self._explainer.rebuilt(installed):
+                return suite.faults(rebuilt, ()) is not None
+        return False
 
     def _part(self) -> Job:
         return self._job.part(str(next(self._numbers)))
@@ -98,7 +112,7 @@ class Visit:
 
     def _with_extra(self, extra: str) -> Installed | None:
         try:
-            return self._install(Setup(self.end.runtime, extra=extra))
+            return self._install(self._setup._replace(extra=extra))
         except Unresolvable:
             return None
         except Blocked as error:

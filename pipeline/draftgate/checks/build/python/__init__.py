@@ -7,10 +7,11 @@ from draftgate.archives.archive import Archive
 from draftgate.checks.build.python.backend import Backend
 from draftgate.checks.build.python.repair import refused_platform
 from draftgate.ecosystems.protocol import Built, Labelled
-from draftgate.ecosystems.python import cibuildwheel, distribution, interpreter, wheel_tags
+from draftgate.ecosystems.python import cibuildwheel, distribution, interpreter, loaders, wheel_tags
 from draftgate.ecosystems.python.manifest import ProjectManifest
-from draftgate.model import Limitation, Outcome
+from draftgate.model import Outcome
 from draftgate.products.subject import Subject
+from draftgate.programs import runtimes
 from draftgate.programs.job import Job
 from draftgate.source import tags as version_tags
 from draftgate.source.checkout import Checkout
@@ -36,7 +37,8 @@ def adopt(job: Job, subject: Subject, source: Checkout, given: Sequence[Labelled
     sdists = [archive for archive, _, _ in given if archive.role == "sdist"]
     wheels = [archive for archive, _, _ in given if archive.role == "wheel"]
     wheels = [wheel._replace(not_drafted=refused_platform(wheel)) for wheel in wheels]
-    tested = interpreter.best_wheel(wheels, subject.ecosystem.project.runtime(source.project))
+    python = subject.ecosystem.project.runtime(source.project)
+    tested = interpreter.best_wheel(wheels, python)
     others, findings = [wheel for wheel in wheels if wheel != tested], []
     if not tested and sdists:
         made = Backend(job, subject, source.copy(job.folder())).wheel_from(sdists[0], subject.artifacts)
@@ -48,12 +50,14 @@ def adopt(job: Job, subject: Subject, source: Checkout, given: Sequence[Labelled
         findings = made.findings
     ordered = [tested, *others] if tested else others
     fields = distribution.metadata(ordered[0])
-    untestable = "None of the given wheels can be installed on this system, and there is no sdist."
+    untestable = "None of the given wheels can be installed on the main Python here, and there is no sdist."
     archives = (*sdists, *ordered)
     built = Built(fields["name"], fields["version"], archives, source, True, "" if tested else untestable)
+    # `runtimes` tries the rest.
     limitations = [
-        Limitation(f"{name} was checked statically, but not installed or tested.", "archive", name)
-        for name in (wheel.path.name for wheel in others if not wheel.not_drafted)
+        loaders.untried(wheel.path.name)
+        for wheel in others
+        if not wheel.not_drafted and not loaders.runtime_for(wheel, runtimes.identify("python", python))
     ]
     return Outcome(findings, limitations=limitations, product=built)
 

@@ -50,6 +50,7 @@ class PythonLab:
         self._project = distribution.declared_by(wheel)
         self._wheels = Wheels(step)
         self._diagnosis = Diagnosis(wheel, self._project)
+        self._diagnoses = {wheel: self._diagnosis}
         self.promised = Range("python", self._project.requires_python)
         self.declaration = "wheel!METADATA"
         self.extras = sorted(self._project.feature_extras(), key=lambda extra: len(self._needs([extra])))
@@ -65,7 +66,7 @@ class PythonLab:
         )
 
     def install(self, job: Job, setup: Setup) -> Installed:
-        built, needed = self._wheels.for_runtime(job, setup.runtime), self._requirements(setup)
+        built, needed = self._wheels.for_setup(job, setup), self._requirements(setup)
         uv = self._uv(job)
         venv = uv.create("venv", setup.runtime.path)
         pins = [f"{name}=={version}" for name, version in setup.pins]
@@ -84,7 +85,7 @@ class PythonLab:
         )
 
     def install_lowest(self, job: Job, setup: Setup) -> Installed:
-        built = self._wheels.for_runtime(job, setup.runtime)
+        built = self._wheels.for_setup(job, setup)
         production = self._needs(self.extras if setup.for_tests else [setup.extra])
         if not any(map(versions.lower_bound, production)):
             return self.install(job, setup)
@@ -106,7 +107,7 @@ class PythonLab:
     def unresolvable_extras(self, job: Job, runtime: Runtime, among: Sequence[str]) -> dict[str, str]:
         def refusal(extras: Sequence[str]) -> str | None:
             needed = [str(needed) for needed in self._needs(extras) if not needed.url]
-            own = wheel_requirement(self._wheels.for_runtime(job, runtime))
+            own = wheel_requirement(self._wheels.for_setup(job, Setup(runtime)))
             try:
                 self._uv(job).choose(needed, runtime.path, overrides=[own])
             except InstallFailed as error:
@@ -127,11 +128,12 @@ class PythonLab:
 
     def load(self, installed: Installed, only: Collection[str] | None = None) -> list[Symptom]:
         venv, job = VirtualEnv(installed.folder), installed.job
-        targets = [target for name, target in self._diagnosis.targets.items() if only is None or name in only]
+        diagnosis = self._diagnosis_of(installed.setup)
+        targets = [target for name, target in diagnosis.targets.items() if only is None or name in only]
         env = job.environment(programs=venv.programs, passed=self._settings.env)
         failures = loading.load(job, venv, targets, env, isolation.offline(self._settings.isolation))
         bytecode.keep(venv.site_packages)
-        return [self._diagnosis.of_load(failure, venv) for failure in failures]
+        return [diagnosis.of_load(failure, venv) for failure in failures]
 
     def is_conditional(self, name: str) -> bool:
         return self._diagnosis.is_conditional(name)
@@ -145,7 +147,7 @@ class PythonLab:
         job, venv = installed.job.part(f"run-{len(self._job.commands)}"), VirtualEnv(installed.folder)
         workplace, built = (
             self._built.source.copy(job.folder()),
-            self._wheels.for_runtime(job, installed.setup.runtime),
+            self._wheels.for_setup(job, installed.setup),
         )
         launch = launcher(job, workplace)
         if not self._plan[0] or sessions.is_session(self._plan[0]):
@@ -181,16 +183,18 @@ class PythonLab:
         return result
 
     def witness(self, setup: Setup, name: str) -> str:
-        archive, pins = self._wheels.given_to(setup.runtime), dict(setup.pins)
+        archive, pins = self._wheels.given_to(setup), dict(setup.pins)
         beside = [f"{name}=={version}" for name, version in pins.items()]
         if not setup.for_tests:
-            code = self._diagnosis.targets[name].statement if name else "pass"
+            code = self._diagnosis_of(setup).targets[name].statement if name else "pass"
             extras = [setup.extra] if setup.extra else []
             return witness.in_python(setup.runtime.path, archive, "-c", code, extras=extras, beside=beside)
         own = {str(needed) for needed in self._needs([])}
         tools = [str(needed) for needed in self._requirements(setup) if str(needed) not in own]
         ran = self._repetitions.get(setup.runtime, Repetition(self._plan[0], ".", {}))
-        command = commands.selecting(ran.command, [name] if ran.folder == "." and name[:1] != "`" else [])
+        command = commands.selecting(
+            ran.command, [name] if ran.folder == "." and name[:1] not in ("", "`") else []
+        )
         command = ["env", *map("=".join, ran.variables.items()), *command] if ran.variables else command
         repository = self._subject.repository
         folder = posixpath.normpath(repository.prefix + ran.folder).removeprefix(".")
@@ -213,6 +217,13 @@ class PythonLab:
         if cases and cases.were_run_by_a_session:
             return [], [*map(str, self._project.with_extras(()))]
         return self._environments.plan_tests(job, self._built, source, settings)
+
+    def _diagnosis_of(self, setup: Setup) -> Diagnosis:
+        """Each given wheel has compiled modules of its own."""
+        wheel = self._wheels.named(setup)
+        return (
+            self._diagnoses.setdefault(wheel, Diagnosis(wheel, self._project)) if wheel else self._diagnosis
+        )
 
     def _needs(self, extras: Sequence[str]) -> list[Requirement]:
         return self._project.with_extras(extras, production=True)

@@ -127,7 +127,8 @@ class Diagnosis:
         )
 
     def is_conditional(self, name: str) -> bool:
-        target = self.targets[name]
+        if (target := self.targets.get(name)) is None:
+            return False
         importer = distribution.modules([target.member]) if target in self._late else ()
         module = next(iter(importer), target.module)
         names = (module, *distribution.parents(module))
