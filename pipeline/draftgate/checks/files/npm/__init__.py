@@ -24,7 +24,10 @@ def faults(built: Built, allowed_dependencies: list[str] | None) -> Iterator[Fin
     for name in package.needs(*PRODUCTION) if allowed_dependencies is not None else ():
         if name not in (allowed_dependencies or ()):
             message = f"The tarball requires {name}, which `files.allowed_dependencies` does not allow."
-            remedy = "Remove the dependency, or add its name to that setting."
+            remedy = (
+                f"Remove the dependency, or add {text.toml_string(name)} to `allowed_dependencies` under "
+                "[tool.draftgate.files]."
+            )
             yield finding("files.dependency", _WHERE, message, remedy)
     yield from missing_data.faults(built)
     terms = package.string("license")

@@ -90,7 +90,10 @@ def _dependencies(wheel: Archive, allowed: list[str]) -> Iterator[Finding]:
         if canonicalize_name(requirement.name) not in map(canonicalize_name, allowed):
             where = wheel.where(f"{distribution.dist_info(wheel)}/METADATA")
             message = f"The wheel requires {requirement}, which `files.allowed_dependencies` does not allow."
-            remedy = "Remove the dependency, move it to an extra, or add its name to that setting."
+            remedy = (
+                f'Remove the dependency, move it to an extra, or add "{requirement.name}" to '
+                "`allowed_dependencies` under [tool.draftgate.files]."
+            )
             yield finding("files.dependency", where, message, remedy)
 
 
