@@ -12,6 +12,7 @@ import yaml
 from draftgate.adoption import entry_files, workflows
 from draftgate.adoption.pin import GatePin
 from draftgate.codes import ALL_RULES
+from draftgate.ecosystems.protocol import WheelBuild
 from support.programs import require
 from support.projects import command_line
 from support.secrets import github_token
@@ -28,6 +29,13 @@ SETUPS = [
     *(
         workflows.Setup(forge, str(PIN), ["linux"], ["3.12"], "js", publish=True, node="22", lfs=True)
         for forge in ("github", "gitea")
+    ),
+    *(
+        workflows.Setup(forge, str(PIN), [*workflows.RUNNERS], ["3.12"], folder, wheels=wheels)
+        for forge, folder, wheels in (
+            ("github", "c", WheelBuild("pyproject.toml")),
+            ("gitea", "c d", WheelBuild("cibuildwheel.toml", from_sdist=True, needs_emulation=True)),
+        )
     ),
 ]
 

@@ -65,7 +65,7 @@ class Actions:
             elif action == "actions/upload-artifact":
                 self._upload(given["name"], [Path(each) for each in given["path"].split()])
             elif action == "actions/download-artifact":
-                shutil.copytree(self.store / given["name"], given["path"])
+                shutil.copytree(self.store / given["name"], given["path"], dirs_exist_ok=True)
             # The draftgate under test is the one that is installed already.
             elif "run" in step and not step.get("name", "").startswith("Install draftgate"):
                 command = ["bash", "-eo", "pipefail", "-c", step["run"]]

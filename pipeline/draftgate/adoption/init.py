@@ -221,7 +221,7 @@ def _setup(
     return workflows.Setup(
         forge.name,
         str(pinned),
-        list(dict.fromkeys(settings.platforms or forge.platforms)),
+        list(dict.fromkeys(settings.platforms or workflows.usual_platforms(forge, automation.wheels, root))),
         [python] if python in _GATE_RUNS_ON else [python, _GATE_PYTHON],
         repository.folder,
         _tag_prefixes(repository),
@@ -231,6 +231,7 @@ def _setup(
         require_approval=settings.require_approval,
         node=automation.node,
         has_siblings=automation.has_siblings,
+        wheels=automation.wheels,
     )
 
 

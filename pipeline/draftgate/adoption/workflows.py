@@ -7,8 +7,11 @@ from typing import NamedTuple
 
 import jinja2
 
+from draftgate.ecosystems.protocol import WheelBuild
 from draftgate.errors import UsageError
+from draftgate.filesystem.files import read_text
 from draftgate.forges import FORGES
+from draftgate.forges.protocol import Forge
 
 RUNNERS = {"linux": "ubuntu-latest", "macos": "macos-latest", "windows": "windows-latest"}
 _ACTIONS = {
@@ -34,6 +37,7 @@ class Setup(NamedTuple):
     node: str | None = None
     """Its version, for a project that needs it."""
     has_siblings: bool = False
+    wheels: WheelBuild | None = None
 
     @property
     def stem(self) -> str:
@@ -43,6 +47,15 @@ class Setup(NamedTuple):
 def stem(folder: str) -> str:
     """Returns how the workflows' names start, which differs for each project of a repository."""
     return "draftgate" + ("" if folder == "." else "-" + re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-"))
+
+
+def usual_platforms(forge: Forge, wheels: WheelBuild | None, root: Path) -> list[str]:
+    """Returns the forge's usual ones, and Windows too for a project that builds wheels there."""
+    if wheels is None or "macos" not in forge.platforms:
+        return list(forge.platforms)
+    own = map(read_text, root.glob(f"{forge.workflow_folder}/*.y*ml"))
+    on_windows = wheels.names_windows or any("cibuildwheel" in one and "windows" in one for one in own)
+    return [*forge.platforms, *["windows"] * on_windows]
 
 
 def render(setup: Setup) -> dict[str, str]:

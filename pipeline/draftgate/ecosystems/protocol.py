@@ -213,6 +213,16 @@ class Production(NamedTuple):
     """What users get, if that was resolved."""
 
 
+class WheelBuild(NamedTuple):
+    """How cibuildwheel is to build the wheels of a project that configures it."""
+
+    settings_file: str
+    from_sdist: bool = False
+    """Whether only the sdist has all that the build needs, because the gate adds to the commit."""
+    needs_emulation: bool = False
+    names_windows: bool = False
+
+
 class Automation(NamedTuple):
     """What the project's workflows must set up."""
 
@@ -226,6 +236,7 @@ class Automation(NamedTuple):
     node: str | None = None
     has_siblings: bool = False
     """Whether it is in a workspace, whose other packages may have to be uploaded first."""
+    wheels: WheelBuild | None = None
 
 
 class Project(Protocol):

@@ -8,11 +8,11 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from packaging import tags
 from packaging.specifiers import InvalidSpecifier, SpecifierSet
 from packaging.utils import parse_wheel_filename
 
 from draftgate.archives.archive import Archive
+from draftgate.ecosystems.python import loaders
 from draftgate.errors import Blocked
 from draftgate.programs import runtimes
 from draftgate.programs.uv import find_python
@@ -57,15 +57,6 @@ def _among_the_runtimes(wanted: str) -> Path | None:
 def best_wheel(wheels: Sequence[Archive], python: Path) -> Archive | None:
     """Returns the wheel that an installer would choose for that Python."""
     offered = [(wheel, parse_wheel_filename(wheel.path.name)[3]) for wheel in wheels]
-    return next((wheel for tag in _supported_tags(python) for wheel, own in offered if tag in own), None)
-
-
-def _supported_tags(python: Path) -> list[tags.Tag]:
-    if python == Path(sys.executable):
-        return list(tags.sys_tags())
-    major, minor = runtimes.identify("python", python).series
-    own = f"cp{major}{minor}"
-    return [
-        *tags.cpython_tags((major, minor), [f"{own}m" if minor < 8 else own]),
-        *tags.compatible_tags((major, minor), own),
-    ]
+    return next(
+        (wheel for tag in loaders.supported_tags(python) for wheel, own in offered if tag in own), None
+    )

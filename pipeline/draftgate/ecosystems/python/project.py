@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from packaging.specifiers import SpecifierSet
 
-from draftgate.ecosystems.protocol import Automation
-from draftgate.ecosystems.python import discovery, interpreter
+from draftgate.ecosystems.protocol import Automation, WheelBuild
+from draftgate.ecosystems.python import cibuildwheel, discovery, interpreter
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.policy.settings import Settings
 from draftgate.source.checkout import Checkout
@@ -41,4 +41,11 @@ class PythonProject(NamedTuple):
         admitted = (hosted for hosted in _HOSTED_PYTHONS if allowed.contains(f"{hosted}.99"))
         python = setting if re.fullmatch(r"3\.\d+", setting) else next(admitted, None)
         update_bot = "uv" if (project / "uv.lock").is_file() else "pip"
-        return Automation(python, update_bot, "pypi", discovery.protection(ProjectManifest(project)))
+        protection = discovery.protection(ProjectManifest(project))
+        return Automation(python, update_bot, "pypi", protection, wheels=self._wheel_build(project))
+
+    def _wheel_build(self, project: Path) -> WheelBuild | None:
+        if (configured := cibuildwheel.configuration(ProjectManifest(project))) is None:
+            return None
+        is_added_to = bool(self.settings.prepare) or self.settings.version_from == "tag"
+        return WheelBuild(configured.file, is_added_to, configured.needs_emulation, configured.names_windows)
