@@ -9,6 +9,7 @@ from support.following import (
     commands,
     edit,
     requirement,
+    settings,
 )
 from support.remedies import NPM, UV, Case, each_of, needing, node, python
 from support.runtimes import offer
@@ -36,6 +37,7 @@ def narrow(repository, remedy):
     commands(repository, remedy)
 
 
+ENDING = "import os, sys\n\nif sys.version_info >= (3, 14):\n    os._exit(0)\n"
 CASES = {
     "a bound that is too low": Case(
         "runtimes.import-failed",
@@ -72,6 +74,17 @@ CASES = {
         node("require('moving').fresh()", dependencies={"moving": ">=1.0.0"}) | LOAD_ONLY,
         requirement,
         NPM,
+    ),
+    "a bound on a dependency with an extra": Case(
+        "runtimes.import-failed",
+        needing("moving[more]>=1.0,<2", code="import helper\nfrom moving import NEW, OLD\n") | LOAD_ONLY,
+        requirement,
+        UV,
+    ),
+    "tests that give no result at an end": Case(
+        "runtimes.untried",
+        python({"tests/conftest.py": ENDING}, tables=table("runtimes", versions=["3.14"], strict=True)),
+        settings,
     ),
 }
 

@@ -47,7 +47,7 @@ def test_a_lock_does_not_hide_that_the_newest_breaks(project, check, env):
 
     (found,) = run.check("runtimes")["findings"]
     assert (run.status("tests"), found["code"], found["level"]) == ("PASS", "runtimes.test-failed", "error")
-    assert "first version that breaks is 1.5" in found["message"] and "`lib<1.5`" in found["remedy"]
+    assert "first version that breaks is 1.5" in found["message"] and "`lib>=1.1,<1.5`" in found["remedy"]
     assert "has no attribute 'old'" in what_it_shows(found, env, lines=20)
 
 

@@ -67,6 +67,13 @@ def under(requirement: Requirement, condition: markers.Condition) -> Requirement
     return copy
 
 
+def with_bound(requirement: Requirement, bound: str) -> str:
+    """Returns the name, extras and versions, with `bound` in place of any other on its side."""
+    kept = sorted(str(clause) for clause in requirement.specifier if clause.operator[0] != bound[0])
+    extras = f"[{','.join(sorted(requirement.extras))}]" if requirement.extras else ""
+    return requirement.name + extras + ",".join([*kept, bound] if bound[0] == "<" else [bound, *kept])
+
+
 class Declared(NamedTuple):
     name: str
     requires_python: str

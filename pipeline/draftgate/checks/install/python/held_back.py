@@ -12,6 +12,7 @@ from draftgate.checks.install import newer
 from draftgate.checks.install.newer import Moved
 from draftgate.checks.install.python.packages import Packages, recorded
 from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python.declared import with_bound
 from draftgate.ecosystems.python.installer import install_as_a_user
 from draftgate.ecosystems.python.loading import Failure, load
 from draftgate.engine import Step
@@ -80,10 +81,7 @@ class HeldBack:
 
     def _requirement(self, each: Moved) -> str:
         """Returns the project's own requirement with the bound in place of any upper one."""
-        needed = self._declared.get(each.name) or Requirement(each.name)
-        kept = sorted(str(clause) for clause in needed.specifier if clause.operator[0] != "<")
-        extras = f"[{','.join(sorted(needed.extras))}]" if needed.extras else ""
-        return needed.name + extras + ",".join([*kept, _bound(each)])
+        return with_bound(self._declared.get(each.name) or Requirement(each.name), _bound(each))
 
     @cached_property
     def _declared(self) -> dict[str, Requirement]:

@@ -8,6 +8,7 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 from packaging.version import Version
 
 from draftgate.checks.runtimes.ends import Range
@@ -205,7 +206,8 @@ class PythonLab:
         return witness.in_a_clone(repository.git.folder, self._subject.commit, folder, run)
 
     def bound(self, name: str, operator: str, version: str) -> str:
-        return f"{name}{operator}{version}"
+        own = (needed for needed in self._needs(self.extras) if canonicalize_name(needed.name) == name)
+        return declared.with_bound(next(own, Requirement(name)), operator + version)
 
     @functools.cached_property
     def _plan(self) -> tuple[list[str], list[str]]:
