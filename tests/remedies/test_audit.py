@@ -1,7 +1,15 @@
 """Remedies of the audit."""
 
-from support.following import entry, first_choice, given, requirement, settings
+from support.following import (
+    entry,
+    first_choice,
+    given,
+    replacing,
+    requirement,
+    settings,
+)
 from support.remedies import NPM, PNPM, UV, Case, each_of, needing, node
+from support.settings import table
 
 PYLOCK = 'lock-version = "1.0"\ncreated-by = "uv"\npackages = []\n'
 CASES = {
@@ -32,6 +40,21 @@ CASES = {
     ),
     "a low bound": Case("audit.lower-bound", needing("leaf>=1.0"), requirement, UV),
     "several locks": Case("audit.incomplete", needing(), settings, UV, {"pylock.toml": PYLOCK}),
+    "a source that is not there": Case(
+        "audit.incomplete",
+        needing(tables=table("audit", source="gone.txt")),
+        replacing("pyproject.toml", 'source = "gone.txt"', r"set `(.*)`"),
+    ),
+    "extras that cannot be resolved": Case(
+        "audit.incomplete",
+        needing(tables='[project.optional-dependencies]\nfast = ["helper"]\ngpu = ["absent"]'),
+        given("extras", ["fast"]),
+    ),
+    "dependencies that nothing reads": Case(
+        "audit.unauditable",
+        {"go.mod": "module acme\n\nrequire example.invalid/a v1.0.0\n"},
+        entry,
+    ),
 }
 
 

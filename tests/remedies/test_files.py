@@ -14,6 +14,13 @@ from support.settings import POLICY, table
 WRITING = "prepare = [['python', '-c', 'open(\"src/acme/[id].py\", \"a\").write(\"x = 1\")']]"
 FIXTURES = table("fixtures", paths=["data"])
 LISTED = f'[[fixture]]\npath = "data/a"\nsha256 = "{"0" * 64}"\norigin = "Made here"\nlicense = "MIT"\n'
+
+
+def keep_line_ends(repository, remedy):
+    line, name = re.search(r"`(.*?)` in (\S+)\.", remedy).groups()
+    repository.write({name: f"{line}\n", "lib/cli.js": "#!/usr/bin/env node\n"})
+
+
 CASES = {
     "an open requirement": Case(
         "ledger.unproven",
@@ -56,6 +63,22 @@ CASES = {
         lambda repository, remedy: repository.write(
             {re.search(r"in (\S+)\.$", remedy)[1]: f"art.py {remedy.split('`')[1]}\n"}
         ),
+    ),
+    "a command with CRLF": Case(
+        "install.entry-point",
+        node(bin="lib/cli.js") | {"lib/cli.js": "#!/usr/bin/env node\r\n"},
+        keep_line_ends,
+    ),
+    "a document that the ledger cannot read": Case(
+        "ledger.incomplete",
+        python(
+            {
+                "release/ledger.toml": '[[requirement]]\nid = "REQ-1"\nstatus = "open"\n',
+                "spec.bin": bytes(range(256)),
+            },
+            tables=table("ledger", documents=["spec.bin"]),
+        ),
+        given("documents", []),
     ),
 }
 

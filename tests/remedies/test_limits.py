@@ -6,10 +6,12 @@ import zipfile
 import pytest
 
 from draftgate.scan.reader import ALWAYS_ALLOWED_BYTES
+from support.advisories import OsvApi
 from support.following import (
     given,
 )
 from support.remedies import Case, assert_cleared, each_of, node, python
+from support.servers import serving
 from support.settings import POLICY, table
 
 SLOW = "python -c 'import time; time.sleep(1)'"
@@ -85,3 +87,9 @@ def test_a_limit_of_the_scan(project, check, check_id, limit, content):
         repository.commit()
 
     assert_cleared(repository, run, code, raise_it, said="Raise that limit")
+
+
+def test_the_time_for_the_advisory_service(follow):
+    files = python(dependencies=["helper"], tables=table("audit", timeout=1e-9))
+    with serving(OsvApi()) as address:
+        follow(Case("audit.incomplete", files, MORE_TIME), "--advisories", address)

@@ -4,12 +4,14 @@ import shutil
 
 import pytest
 
-from support import wheelhouse
+from support import following, wheelhouse
 from support.following import (
     commands,
     first_choice,
 )
-from support.remedies import Case, needing
+from support.programs import put_on_path
+from support.projects import Repository
+from support.remedies import assert_cleared, needing
 from support.servers import closed_address
 
 
@@ -22,7 +24,7 @@ def index(env, supplies, tmp_path):
     env["PIP_FIND_LINKS"] = str(folder)
     with wheelhouse.serving_as_an_index(folder) as address:
         # These tools would ask for their own newer versions. Nothing but the index may answer.
-        env |= {"PDM_CHECK_UPDATE": "false", "VIRTUALENV_NO_PERIODIC_UPDATE": "1"}
+        env |= {"PDM_CHECK_UPDATE": "false", "VIRTUALENV_NO_SEED": "1"}
         env |= {"PYTHON_KEYRING_BACKEND": "keyring.backends.null.Keyring", "PIP_NO_INDEX": "0"}
         env |= {"HTTPS_PROXY": closed_address(), "https_proxy": closed_address()}
         yield address
@@ -38,19 +40,21 @@ def locked_with(tool, index, *needs):
     return needing(*needs, tables=source) | {".gitignore": ".venv\n.pdm-python\n"}
 
 
-each_tool = pytest.mark.parametrize("tool", ["poetry", "pdm", "pipenv"])
+@pytest.mark.parametrize("tool", ["poetry", "pdm", "pipenv"])
+def test_a_vulnerable_package_that_another_needs_and_then_a_stale_lock(
+    index, tool, supplies, env, check, tmp_path
+):
+    put_on_path(env, tool)
+    repository = Repository(tmp_path / "acme", env)
+    repository.write(locked_with(tool, index, "twig"))
+    following.run(repository, f"{tool} lock")
+    shutil.copy(next(supplies.glob("wheels/leaf-2*")), tmp_path / "index")
 
+    def run():
+        repository.git("add", "--all")
+        repository.git("commit", "--message", "Change")
+        return check(repository, only="audit,commands")
 
-@each_tool
-def test_a_stale_lock(follow, index, tool):
-    before, after = locked_with(tool, index, "still"), locked_with(tool, index, "still", "helper")
-    follow(Case("commands.stale-lock", before, commands, f"{tool} lock", after, checks="audit"))
-
-
-@each_tool
-def test_a_vulnerable_package_that_another_needs(follow, index, tool, supplies, tmp_path):
-    def upgrade(repository, remedy):
-        shutil.copy(next(supplies.glob("wheels/leaf-2*")), tmp_path / "index")
-        first_choice(repository, remedy)
-
-    follow(Case("audit.vulnerable", locked_with(tool, index, "twig"), upgrade, f"{tool} lock"))
+    assert_cleared(repository, run, "audit.vulnerable", first_choice)
+    repository.write(locked_with(tool, index, "twig", "helper"))
+    assert_cleared(repository, run, "commands.stale-lock", commands)

@@ -1,6 +1,7 @@
 """Remedies that say how the tests and the lanes are run."""
 
 import re
+import shlex
 import sys
 
 import pytest
@@ -8,7 +9,8 @@ import pytest
 from support.following import (
     given,
 )
-from support.projects import TEST
+from support.programs import put_on_path
+from support.projects import TEST, Repository
 from support.remedies import Case, each_of, node, python
 from support.runtimes import offer
 from support.settings import POLICY, table
@@ -108,6 +110,16 @@ CASES = {
         python({"run.py": REPORTING}, tables=table("lanes.report", command="python run.py")),
         given("writes", ["out.xml"]),
     ),
+    "a planned case that is gone": Case(
+        "lane:more.case-not-run",
+        python(tables=table("lanes.more", command="pytest", cases=["*gone*"])),
+        given("cases", []),
+    ),
+    "a lane's packages that cannot be had": Case(
+        "lane:more.incomplete",
+        python(tables=table("lanes.more", command="pytest", dependencies=["absent"])),
+        given("dependencies", []),
+    ),
 }
 
 
@@ -132,3 +144,16 @@ def test_a_remedy_that_is_followed(follow, case):
 def test_choosing_another_python(follow, env, files):
     offer(env, "python-3.14")
     follow(Case("tests.incomplete", python(files), given("python", "3.14")))
+
+
+@pytest.mark.parametrize(
+    ("code", "files"),
+    [("tests.no-evidence", python({"tests/test_acme.py": None})), ("tests.incomplete", node(scripts={}))],
+)
+def test_a_waiver_for_a_project_without_tests(check, env, tmp_path, code, files):
+    put_on_path(env, *["npm"] * ("package.json" in files))
+    repository = Repository(tmp_path / "acme", env)
+    repository.commit(files)
+    (found,) = check(repository, only="tests").findings(code)
+    option = shlex.split(re.search(r"`(--waive .*)`", found["remedy"])[1])
+    assert check(repository, *option, only="tests").exit_code == 0

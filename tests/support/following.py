@@ -43,14 +43,14 @@ def first_choice(repository, remedy):
 
 
 def put(repository, name, key, value):
-    """Sets a dotted key in a TOML file. A list is added to."""
+    """Sets a dotted key in a TOML file. A list is added to, and an empty one clears it."""
 
     def change(content):
         document = table = tomllib.loads(content)
         *tables, last = key.split(".")
         for part in tables:
             table = table.setdefault(part, {})
-        table[last] = table.get(last, []) + value if isinstance(value, list) else value
+        table[last] = table.get(last, []) + value if value and isinstance(value, list) else value
         return tomli_w.dumps(document)
 
     edit(repository, name, change)

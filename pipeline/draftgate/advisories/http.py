@@ -33,8 +33,8 @@ class Client:
         self._deadline = time.monotonic() + seconds
         self._failure: Blocked | None = None
 
-    def failure(self, what: str) -> Blocked:
-        self._failure = self._failure or Blocked(f"The advisory service at {self.host} {what}.", _REMEDY)
+    def failure(self, what: str, remedy: str = _REMEDY) -> Blocked:
+        self._failure = self._failure or Blocked(f"The advisory service at {self.host} {what}.", remedy)
         return self._failure
 
     def request(self, path: str, body: object = None) -> bytes | None:
@@ -61,7 +61,8 @@ class Client:
     def _once(self, path: str, body: object) -> tuple[int, str, bytes]:
         seconds = min(REQUEST_SECONDS, self._deadline - time.monotonic())
         if seconds <= 0:
-            raise self.failure(f"took longer than the {self._seconds:g} seconds of `audit.timeout`")
+            remedy = f"{_REMEDY} Or raise `timeout` under [tool.draftgate.audit]."
+            raise self.failure(f"took longer than the {self._seconds:g} seconds of `audit.timeout`", remedy)
         deadline, method = time.monotonic() + seconds, "GET" if body is None else "POST"
         with self._session.request(
             method, self._address + path, json=body, timeout=seconds, stream=True

@@ -39,7 +39,7 @@ def run(step: Step[Subject]) -> Outcome[None]:
     elif history.missing:
         lacking = f"{text.count(len(history.missing), 'object')} of its history"
         message = f"The repository lacks {lacking}: {text.some(history.missing, 2)}."
-        findings.append(finding("history.truncated", ".git", message, "Run `git fsck`, or clone it again."))
+        findings.append(finding("history.truncated", ".git", message, "Clone it again."))
     # The sort is stable, so a secret is told by its oldest commit, and by a shared one if it has one.
     objects = sorted(history.objects, key=lambda past: not past.shared)
     findings += _secrets(objects, {entry.object_id for entry in checkout.files})

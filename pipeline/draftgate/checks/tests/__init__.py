@@ -196,7 +196,7 @@ def _failure(result: TestRun) -> Finding | None:
         message = f"All {text.count(left_out, 'test')} were {how}." if left_out else "No test was found."
         remedy = (
             f"Say how to run the tests with `command`, and what they need with {result.needs}, under "
-            f"{_SETTINGS}. A project without tests can waive this check."
+            f"{_SETTINGS}. A project without tests can waive this check, as with `--waive 'tests=WHY'`."
         )
     else:
         return None

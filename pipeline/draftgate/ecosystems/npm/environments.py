@@ -58,7 +58,7 @@ class NpmEnvironments(NamedTuple):
             raise Blocked(
                 "The package has no `test` script.",
                 "Name the test command in `command` under [tool.draftgate.tests]. A project without tests "
-                "can waive this check." + _FOR_PYTHON * has_python,
+                "can waive this check, as with `--waive 'tests=WHY'`." + _FOR_PYTHON * has_python,
             )
         manager = self._furnish(job, workplace, built, runtime, with_its_build=True)
         command = [manager.name, "run", "test"] if settings.command is None else words(settings.command)
