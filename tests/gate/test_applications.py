@@ -17,7 +17,7 @@ from support import django_site, following, postgres, wheelhouse
 from support.advisories import record, write_records
 from support.django_site import FRONT_END, under
 from support.programs import require_fetched
-from support.projects import Repository
+from support.projects import Repository, pyproject
 from support.servers import closed_address
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="The recipes are for Linux.")
@@ -99,6 +99,14 @@ def test_with_no_settings_the_remedy_passes_the_variable_on(site, check, env, da
     following.settings(repository, found["remedy"])
     repository.commit()
     assert check(repository, only="tests").check("tests")["examined"]["passed"] == 1
+
+
+def test_a_site_that_poetry_cannot_build_is_told_to_release_its_source(site, check):
+    manifest = pyproject(back_end="poetry").replace('readme = "README.md"', "")
+    repository = site({"manage.py": django_site.files()["manage.py"], "pyproject.toml": manifest})
+    following.settings(repository, check(repository, only="build").findings("build.failed")[0]["remedy"])
+    repository.commit()
+    assert check(repository, only="build").status("build") == "PASS"
 
 
 def test_the_remedy_collects_static_files(site, check):

@@ -31,6 +31,7 @@ _REMEDIES = {
     "wheel": "The wheel is built from the sdist, as an installer would. Put every file that the build "
     "reads into the sdist (with setuptools, through MANIFEST.in).",
 }
+_FOR_A_SITE = 'If this Django site is no package, set `kind = "source"` under [tool.draftgate]. '
 _DAMAGE = (tarfile.TarError, zipfile.BadZipFile, gzip.BadGzipFile, EOFError, Unreadable)
 
 
@@ -45,7 +46,7 @@ class Backend:
         try:
             sdist = self._stored("sdist", self._hooks.build("sdist", self._workplace.project), into)
         except BuildFailed as failure:
-            return Outcome([_finding(failure, "sdist")])
+            return Outcome([_finding(failure, "sdist", self._workplace.project)])
         made = self.wheel_from(sdist, into)
         if (wheel := made.product) is None:
             return Outcome(made.findings)
@@ -62,7 +63,7 @@ class Backend:
             wheel = store(self._hooks.build("wheel", self._hooks.unpack(sdist)))
             wheel = repair.repaired(self._job, self._subject, manifest, wheel, store, self._hooks.python_home)
         except BuildFailed as failure:
-            return Outcome([_finding(failure, "wheel")])
+            return Outcome([_finding(failure, "wheel", self._workplace.project)])
         return Outcome(list(_lost_extension(wheel, manifest)), product=wheel)
 
     def tidy(self) -> None:
@@ -97,8 +98,9 @@ class Backend:
         return tuple(f"{path.removeprefix(prefix)}/.git/" for path in self._workplace.submodules)
 
 
-def _finding(failure: BuildFailed, role: str) -> Finding:
-    return finding("build.failed", role, failure.message, _REMEDIES[role], detail=failure.detail)
+def _finding(failure: BuildFailed, role: str, project: Path) -> Finding:
+    remedy = _FOR_A_SITE * ProjectManifest(project).is_a_django_site + _REMEDIES[role]
+    return finding("build.failed", role, failure.message, remedy, detail=failure.detail)
 
 
 def _lost_extension(wheel: Archive, manifest: ProjectManifest) -> Iterator[Finding]:
