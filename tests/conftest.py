@@ -7,10 +7,12 @@ import filelock
 import pytest
 
 from draftgate.cli import main
-from support import runs, warm, wheelhouse
+from support import registry, runs, warm, wheelhouse
 from support.advisories import record, write_records
 from support.gitea import running as running_gitea
+from support.programs import require
 from support.projects import Repository, healthy_files, isolated_environment, run_command
+from support.servers import closed_address
 
 
 @pytest.fixture(scope="session")
@@ -100,6 +102,24 @@ def project(env, tmp_path):
     def make(changes=None, *, tag=None, folder="acme", **options):
         repository = Repository(tmp_path / folder, env)
         repository.commit(healthy_files(**options) | (changes or {}), "Add the greeting", tag)
+        return repository
+
+    return make
+
+
+@pytest.fixture
+def package(env, tmp_path):
+    """Makes a committed, healthy npm package. `fields` go to its package.json, and `lock` names a manager."""
+    require("npm", "Install Node.")
+    if not (tmp_path / "home/.npmrc").exists():
+        registry.use(env, closed_address())
+
+    def make(files=None, *, lock=None, tag=None, **fields):
+        repository = Repository(tmp_path / "acme", env)
+        repository.write(registry.package_files(**fields) | (files or {}))
+        if lock:
+            repository.run(lock, "install", "--package-lock-only" if lock == "npm" else "--lockfile-only")
+        repository.commit(tag=tag)
         return repository
 
     return make

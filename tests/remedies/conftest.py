@@ -51,8 +51,8 @@ def supplies(shared, tmp_path_factory):
 
 
 @pytest.fixture
-def env(env, address, supplies, tmp_path):
-    (tmp_path / "home/.npmrc").write_text(f"registry={address}/\naudit=false\nupdate-notifier=false\n")
+def env(env, address, supplies):
+    registry.use(env, address)
     return env | {
         "DRAFTGATE_ADVISORIES": str(supplies / "osv"),
         "PIP_FIND_LINKS": str(supplies / "wheels"),

@@ -96,6 +96,12 @@ class Repository:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def run(self, *command):
+        """Runs another program here, and returns what it printed."""
+        done = subprocess.run(command, cwd=self.path, env=self.env, capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
     def write(self, files):
         """None in place of a content deletes the file."""
         for name, content in files.items():

@@ -6,6 +6,7 @@ import hashlib
 import io
 import json
 import tarfile
+from pathlib import Path
 from urllib.parse import unquote
 
 from support.archives import entry
@@ -26,6 +27,12 @@ def tarball(fields, files=None):
             member, data = entry(f"package/{name}", content.encode())
             tar.addfile(member, io.BytesIO(data))
     return packed.getvalue()
+
+
+def use(env, address, more=""):
+    """Makes it the registry of a test's processes."""
+    quiet = "audit=false\nupdate-notifier=false\nfetch-retries=0\n"
+    Path(env["HOME"], ".npmrc").write_text(f"registry={address}/\n{quiet}{more}")
 
 
 def package_files(**fields):
@@ -108,3 +115,8 @@ def running(token, more=()):
 
     with serving(respond) as address:
         yield address
+
+
+def places(run):
+    """Returns each code with its place, but for the warning that every package without a lock gets."""
+    return {(found["code"], found["where"]) for found in run.findings() if found["code"] != "build.no-lock"}

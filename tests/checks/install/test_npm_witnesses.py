@@ -5,26 +5,11 @@ import sys
 
 import pytest
 
-from support.programs import require
 from support.projects import Repository
-from support.registry import package_files, tarball
-from support.servers import closed_address
+from support.registry import tarball
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="A witness is for a POSIX shell.")
 NODE = "#!/usr/bin/env node\n"
-
-
-@pytest.fixture
-def package(env, tmp_path):
-    require("npm", "Install Node.")
-    (tmp_path / "home/.npmrc").write_text(f"registry={closed_address()}/\nfetch-retries=0\naudit=false\n")
-
-    def make(files, **fields):
-        repository = Repository(tmp_path / "acme", env)
-        repository.commit(package_files(**fields) | files)
-        return repository
-
-    return make
 
 
 def test_every_error_is_shown_without_running_a_command(package, check, env, tmp_path):

@@ -7,8 +7,6 @@ import pytest
 
 from support import registry
 from support.programs import require
-from support.projects import Repository
-from support.registry import package_files
 from support.runtimes import offer, tried
 from support.witnesses import what_it_shows
 
@@ -20,20 +18,14 @@ LIB = [
 ]
 
 
-@pytest.fixture
-def package(env, tmp_path):
+@pytest.fixture(autouse=True)
+def releases(env):
     node = require("node", "Install Node.")
     if subprocess.check_output([node, "--version"], text=True).startswith("v18."):
         pytest.skip("The main Node must be newer than the fetched one.")
     with registry.running(None, LIB) as address:
-        (tmp_path / "home/.npmrc").write_text(f"registry={address}/\naudit=false\nupdate-notifier=false\n")
-
-        def make(files, **fields):
-            repository = Repository(tmp_path / "acme", env)
-            repository.commit(package_files(**fields) | files)
-            return repository
-
-        yield make
+        registry.use(env, address)
+        yield
 
 
 def test_syntax_that_the_oldest_node_lacks(package, check, env):

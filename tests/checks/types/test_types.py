@@ -12,9 +12,8 @@ import pytest
 
 from draftgate.programs import attw
 from support.programs import require_fetched
-from support.projects import Repository
-from support.registry import package_files, tarball
-from support.servers import closed_address, serving
+from support.registry import tarball, use
+from support.servers import serving
 
 GREET = "export declare function greet(): string;\n"
 MODULE = "export const greet = () => 'hello';\n"
@@ -26,17 +25,9 @@ def tool():
     return require_fetched("attw/node_modules/typescript").parents[1]
 
 
-@pytest.fixture
-def package(env, tmp_path):
-    (tmp_path / "home/.npmrc").write_text(f"registry={closed_address()}/\nfetch-retries=0\naudit=false\n")
+@pytest.fixture(autouse=True)
+def own_cache(env, tmp_path):
     env["XDG_CACHE_HOME"] = str(tmp_path / "cache")
-
-    def make(files=None, **fields):
-        repository = Repository(tmp_path / "acme", env)
-        repository.commit(package_files(**fields) | (files or {}))
-        return repository
-
-    return make
 
 
 @pytest.fixture
@@ -45,7 +36,7 @@ def on_path(tool, env):
 
 
 @pytest.fixture
-def registry(tool, package, tmp_path):
+def registry(tool, env):
     """Serves the pinned packages from npm's cache of them. A test may put other bytes in for one."""
     locked = json.loads(attw.PIN.read_bytes())["packages"]
     replaced = {}
@@ -64,7 +55,7 @@ def registry(tool, package, tmp_path):
         return 200, replaced.get(name) or stored.read_bytes()
 
     with serving(respond) as address:
-        (tmp_path / "home/.npmrc").write_text(f"registry={address}/\naudit=false\nupdate-notifier=false\n")
+        use(env, address)
         yield replaced
 
 

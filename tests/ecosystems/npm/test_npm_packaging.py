@@ -11,7 +11,6 @@ from draftgate.ecosystems.npm import locks, scripts
 from draftgate.ecosystems.npm.manifest import Package
 from draftgate.errors import Blocked
 from support.programs import require
-from support.projects import Repository
 from support.registry import package_files, running, tarball
 from support.servers import serving
 
@@ -22,16 +21,9 @@ PNPM_LOCK = "lockfileVersion: '9.0'\nsettings:\n  autoInstallPeers: true\nimport
 
 
 @pytest.fixture
-def package(env, tmp_path):
-    require("npm", "Install Node.")
-    (tmp_path / "home/.npmrc").write_text("registry=http://127.0.0.1:9/\nfetch-retries=0\n")
-
-    def make(files=None, **fields):
-        repository = Repository(tmp_path / "acme", env)
-        repository.commit(package_files(**fields) | {"package-lock.json": NPM_LOCK} | (files or {}))
-        return repository
-
-    return make
+def package(package):
+    """Each of these has a lock."""
+    return lambda files=None, **fields: package({"package-lock.json": NPM_LOCK} | (files or {}), **fields)
 
 
 def test_two_locks_are_a_gap_until_the_setting_names_one(package, check, env):
