@@ -42,3 +42,24 @@ def test_the_folder_that_semantic_release_publishes_is_the_one_packed(package, c
         0,
         {"tarball!built.js": "generated", "tarball!package.json": "metadata"},
     )
+
+
+@pytest.mark.parametrize("folder", ["node_modules", "member/node_modules"])
+def test_a_committed_link_does_not_lead_the_install_out_of_the_clone(package, check, tmp_path, folder):
+    """`npm ci` begins by emptying those folders."""
+    kept = tmp_path / "elsewhere/kept.js"
+    kept.parent.mkdir()
+    kept.touch()
+    files = {"member/package.json": '{"name": "member", "version": "1.0.0"}'}
+    fields = {
+        "scripts": {"build": "node -e 0", "test": "node --test"},
+        "workspaces": ["member"],
+        "devDependencies": {"real": "1"},
+    }
+    repository = package(files, lock="npm", **fields)
+    (repository.path / folder).symlink_to(kept.parent)
+    repository.commit()
+
+    run = check(repository, only="build,tests,files")
+
+    assert (run.exit_code, list(kept.parent.iterdir())) == (0, [kept]), run

@@ -49,6 +49,13 @@ class NpmBuilder:
 
     def install(self) -> None:
         root, name = self._workspace.root, self._manager.name
+        # `npm ci` empties these folders, and would follow a committed link out of the clone to do so.
+        for entry in self._workplace.files:
+            if (
+                f"/{entry.path}".endswith("/node_modules")
+                and (self._workplace.root / entry.path).is_symlink()
+            ):
+                (self._workplace.root / entry.path).unlink()
         if (root / "node_modules" / _INSTALLED).exists():
             return
         if name == "npm":
