@@ -48,6 +48,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     via: tuple[str, ...] | None = None
     witness: str = ""
     """A command for a POSIX shell that shows the fault outside the gate."""
+    unit: str = ""
+    """In a run of several packages, the folder of the one that it is about."""
 
     @property
     def stops_draft(self) -> bool:
@@ -55,7 +57,9 @@ class Finding(Struct, frozen=True, omit_defaults=True):
 
     @property
     def place(self) -> str:
-        return f"{self.where}:{self.line}" if self.line else self.where
+        place = f"{self.where}:{self.line}" if self.line else self.where
+        names_it = f"@{self.unit}" in self.where or f"{self.where}/".startswith(f"{self.unit}/")
+        return place if names_it or not self.unit else f"{place} (in {self.unit})"
 
 
 class Limitation(Struct, frozen=True):
@@ -82,7 +86,7 @@ class Attempt(Struct, frozen=True):
     seconds: float
 
 
-class Environment(Struct, frozen=True):
+class Environment(Struct, frozen=True, omit_defaults=True):
     """One place in which the release was tried."""
 
     runtime: Literal["python", "node"]
@@ -90,11 +94,14 @@ class Environment(Struct, frozen=True):
     dependencies: Literal["locked", "lowest", "newest"]
     evidence: Literal["tests", "load"]
     platform: str
+    units: tuple[str, ...] = ()
+    """The packages that were tried there, if a release has others too."""
 
     def __str__(self) -> str:
         done = "tested" if self.evidence == "tests" else "only loaded"
         runtime = f"{self.runtime.capitalize()} {self.version}"
-        return f"{runtime} on {self.platform}, with the {self.dependencies} dependencies: {done}"
+        some = f" ({', '.join(self.units)})" if self.units else ""
+        return f"{runtime} on {self.platform}, with the {self.dependencies} dependencies: {done}{some}"
 
 
 class Outcome(Struct, Generic[Product], frozen=True):
@@ -134,6 +141,7 @@ class Observation(Struct, frozen=True):
     log: str | None = None
     log_text: str = ""
     steps: list[ManualStep] = []
+    unit: str = ""
 
 
 class CheckResult(Struct, frozen=True):
@@ -157,11 +165,32 @@ class CheckResult(Struct, frozen=True):
     """What kept it from the network, if anything did."""
     steps: list[ManualStep] = []
 
+    @property
+    def kind(self) -> str:
+        """Its id without the package, which an id names in a run of several."""
+        return self.id.partition("@")[0]
+
 
 class ProjectRecord(Struct, frozen=True):
     name: str
     version: str | None
     ecosystem: str | None
+
+
+class PackageRecord(Struct, frozen=True):
+    """One of the packages of a release that has several."""
+
+    unit: str
+    name: str
+    version: str | None
+    ecosystem: str
+    archives: list[str] = []
+    """The names of those that go to its index."""
+    sbom: str = ""
+    needs: list[str] = []
+    """The units of the others that it requires."""
+    left_out: str = ""
+    """Why it is not in the draft, if it is not."""
 
 
 class SourceRecord(Struct, frozen=True):
@@ -321,6 +350,8 @@ class Report(Struct, frozen=True, kw_only=True):
     """Every entry of the exceptions file, and every waiver."""
     environments: list[Environment] = []
     """Every place in which the release was tried, that of `tests` first."""
+    packages: list[PackageRecord] = []
+    """Under the `packages` setting: every package, in the order of publishing."""
     runs: list[PlatformRun] = []
     """After `merge`. `checks` then has the worst result of each check, with the findings of all."""
 

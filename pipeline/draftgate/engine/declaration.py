@@ -1,8 +1,8 @@
 """What a check, or work that several checks share, says about itself."""
 
 import enum
-from collections.abc import Callable, Sequence
-from dataclasses import KW_ONLY, dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, Generic, TypeVar, cast
 
 from draftgate.model import Finding, Layer, ManualStep, Observation, Outcome
@@ -25,6 +25,13 @@ class Key(Generic[Product]):
     """A node's id, with the type of its product. A check names its inputs so, and never imports them."""
 
     id: str
+    packages: tuple[str, ...] | None = None
+    """The packages that it is taken from, if those are not the node's own."""
+    as_seen_by: Callable[[Any, Any], Any] | None = field(default=None, compare=False)
+    """Fits a product of the whole commit to one package's subject."""
+
+    def of(self, packages: Iterable[str]) -> "Key[Product]":
+        return replace(self, packages=tuple(packages))
 
 
 @dataclass(frozen=True)
@@ -55,7 +62,13 @@ class Step(Generic[SubjectType]):
 
     def get(self, key: Key[Product]) -> Product | None:
         """Waits for an input, and returns its product. It has none if it failed, or is not in the run."""
-        return next((observed.outcome.product for observed in self.observed(key)), None)
+        product = next((observed.outcome.product for observed in self.observed(key)), None)
+        return key.as_seen_by(product, self.subject) if product and key.as_seen_by else product
+
+    def by_package(self, key: Key[Product]) -> dict[str, Product]:
+        """Waits for an input in every package that it is taken from, and returns the products."""
+        products = ((observed.unit, observed.outcome.product) for observed in self.observed(key))
+        return {unit: product for unit, product in products if product is not None}
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Runs tasks in threads, as far side by side as their inputs allow."""
 
+import contextlib
+import os
 import sysconfig
 import threading
 import time
@@ -8,9 +10,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from draftgate import places
 from draftgate.engine import failures
 from draftgate.engine.declaration import Check, Key, Step
 from draftgate.engine.expansion import Task
+from draftgate.engine.turns import Turns
 from draftgate.filesystem import disk
 from draftgate.filesystem.files import remove_tree
 from draftgate.model import Observation, Outcome
@@ -21,6 +25,8 @@ from draftgate.programs.workspace import RunWorkspace
 _SIGNAL_POLL_SECONDS = 0.1
 _WIND_UP_SECONDS = 3
 _RIGHT_OF_WAY_SECONDS = 1.5
+# A task often waits for the disk or for an index.
+_TURNS_FOR_A_CORE = 3
 
 
 class _Running:
@@ -29,7 +35,9 @@ class _Running:
     def __init__(self, task: Task, workspace: RunWorkspace) -> None:
         self.task = task
         self.check = task.node if isinstance(task.node, Check) else None
-        self.job = Job(task.id, workspace)
+        name = f"{task.node.id}.{places.as_a_name(task.package)}" if task.package else task.id
+        environment = task.id.removeprefix(f"{task.node.id}@{task.package}") if task.package else ""
+        self.job = Job(name + environment, workspace)
         self.is_launched = False
         self.started: float | None = None
         self.observation: Observation | None = None
@@ -40,7 +48,12 @@ class _Running:
 class Execution:
     def __init__(self, tasks: Sequence[Task], workspace: RunWorkspace) -> None:
         self._tasks = {task.id: _Running(task, workspace) for task in tasks}
-        self._checks = [task.node.id for task in tasks if isinstance(task.node, Check)]
+        self._by_package: dict[str, list[_Running]] = {"": []}
+        for running in self._tasks.values():
+            self._by_package.setdefault(running.task.package, []).append(running)
+        self._ranks = {package: rank for rank, package in enumerate(self._by_package)}
+        has_several = len(self._by_package) > 1
+        self._turns = Turns(_TURNS_FOR_A_CORE * (os.cpu_count() or 1) if has_several else len(tasks))
         self._workspace = workspace
         self._lock = threading.Lock()
         self._epoch = time.monotonic()
@@ -102,6 +115,7 @@ class Execution:
                 self._on_finish(observation)
         finally:
             self._end(running, observation)
+        self._tidy(running.task.package)
 
     def _end(self, running: _Running, observation: Observation | None) -> None:
         running.observation = observation
@@ -130,15 +144,26 @@ class Execution:
         running.started = max([running.started, *(self._epoch + observed.started for observed in shared)])
         if failed := next((observed for observed in shared if observed.outcome.product is None), None):
             return self._ran(running, failures.inherited(task.node, job, failed.outcome))
-        step = Step(
-            task.subject, job, self._checks, lambda key: self._input(running, key), running.under_way.set
-        )
-        return self._ran(running, failures.attempt(task.node, step))
+        checks = [other.task.node.id for other in self._near(running) if other.check]
+        step = Step(task.subject, job, checks, lambda key: self._input(running, key), running.under_way.set)
+        before = time.monotonic()
+        with self._turns.taken(self._ranks[task.package]):
+            running.started += time.monotonic() - before
+            if process.is_stopping():
+                return self._not_run(running, failures.INTERRUPTION.message)
+            return self._ran(running, failures.attempt(task.node, step))
+
+    def _near(self, running: _Running) -> list[_Running]:
+        """Returns the tasks of its package and of the whole commit. For one of the latter, that is all."""
+        if package := running.task.package:
+            return [*self._by_package[""], *self._by_package[package]]
+        return [*self._tasks.values()]
 
     def _input(self, running: _Running, key: Key[Any]) -> list[Observation]:
-        others = [self._launch(self._tasks[task_id]) for task_id in running.task.inputs[key.id]]
-        before = time.monotonic()
-        observations = [self._awaited(other) for other in others]
+        others = [self._launch(self._tasks[task_id]) for task_id in running.task.inputs[key]]
+        before, is_ready = time.monotonic(), all(other.finished.is_set() for other in others)
+        with contextlib.nullcontext() if is_ready else self._turns.lent(self._ranks[running.task.package]):
+            observations = [self._awaited(other) for other in others]
         # The time of another check is not this one's.
         if running.started and any(other.check for other in others):
             running.started += time.monotonic() - before
@@ -150,7 +175,7 @@ class Execution:
 
     def _give_way(self, running: _Running) -> None:
         """Waits for each task of a higher priority that could start now, unless it needs this one."""
-        for other in self._tasks.values():
+        for other in self._by_package[running.task.package]:
             if (
                 other.task.node.priority > running.task.node.priority
                 and running.task.id not in other.task.needed
@@ -160,11 +185,10 @@ class Execution:
                     other.under_way.wait(_RIGHT_OF_WAY_SECONDS)
 
     def _not_run(self, running: _Running, reason: str) -> Observation:
+        observation = Observation(running.task.id, not_run=reason, unit=running.task.package)
         if (check := running.check) is None:
-            return Observation(running.task.id, not_run=reason)
-        return Observation(
-            running.task.id, check.layer, check.required, not_run=reason, steps=list(check.manual_steps)
-        )
+            return observation
+        return replace(observation, layer=check.layer, required=check.required, steps=[*check.manual_steps])
 
     def _ran(self, running: _Running, outcome: Outcome[Any]) -> Observation:
         started, job = running.started or self._epoch, running.job
@@ -194,6 +218,20 @@ class Execution:
             findings = [*outcome.findings, *check.afterwards(outcome.product)]
             return replace(observation, outcome=replace(outcome, findings=findings))
         return observation
+
+    def _tidy(self, package: str) -> None:
+        """Removes a finished package's folders, but for those that the other packages or the report read."""
+        with self._lock:
+            own = self._by_package[package] if package else []
+            if not own or any(
+                (running.check or running.is_launched) and not running.finished.is_set() for running in own
+            ):
+                return
+        others = (running.task for running in self._tasks.values() if running.task.package != package)
+        shared = {task_id for task in others for task_id in task.taken}
+        for running in own:
+            if running.task.id not in shared and not (running.check and running.check.afterwards):
+                remove_tree(self._workspace.path(running.job.name))
 
     def _make_room(self, observations: dict[str, Observation]) -> None:
         """The report may go to the disk that the run has filled. It needs only the checkout."""

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from draftgate.engine.declaration import Node, Place, Scope, SubjectType
+from draftgate.engine.declaration import Key, Node, Place, Scope, SubjectType
 
 
 @dataclass(frozen=True)
@@ -12,12 +12,14 @@ class Task:
     id: str
     node: Node
     subject: Any
-    inputs: Mapping[str, Sequence[str]]
-    """For the id of each declared input, the ids of its tasks. An input that is not planned has none."""
+    inputs: Mapping[Key[Any], Sequence[str]]
+    """For each declared input, the ids of its tasks. An input that is not planned has none."""
+    package: str = ""
+    """It is empty for a sole package, and for a task of the whole commit."""
 
     @property
     def needed(self) -> list[str]:
-        return [task for key in self.node.needs for task in self.inputs[key.id]]
+        return [task for key in self.node.needs for task in self.inputs[key]]
 
     @property
     def taken(self) -> list[str]:
@@ -38,17 +40,21 @@ def expand(
     for task_id, (node, _) in placed.items():
         by_node.setdefault(node.id, []).append(task_id)
 
-    def inputs(node: Node, place: Place[SubjectType]) -> dict[str, list[str]]:
+    def inputs(node: Node, place: Place[SubjectType]) -> dict[Key[Any], list[str]]:
+        def is_taken(key: Key[Any], other: Node, there: Place[SubjectType]) -> bool:
+            return _meet(node, place, other, there) if key.packages is None else there.package in key.packages
+
         found = {
-            key.id: [task for task in by_node.get(key.id, ()) if _meet(node, place, *placed[task])]
+            key: [task for task in by_node.get(key.id, ()) if is_taken(key, *placed[task])]
             for key in (*node.needs, *node.uses)
         }
-        if absent := [key.id for key in node.needs if not found[key.id]]:
+        if absent := [key.id for key in node.needs if not found[key] and key.packages != ()]:
             raise LookupError(f"`{node.id}` needs `{absent[0]}`, which is not in the plan")
         return found
 
     return [
-        Task(task_id, node, place.subject, inputs(node, place)) for task_id, (node, place) in placed.items()
+        Task(task_id, node, place.subject, inputs(node, place), place.package if node.scope else "")
+        for task_id, (node, place) in placed.items()
     ]
 
 
