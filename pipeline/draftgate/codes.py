@@ -9,7 +9,7 @@ from draftgate.model import Finding, Level
 
 _NAMED = ("lane", "custom")
 OWN_NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_-]{0,63}")
-NEVER_WAIVED = ("checkout", "build")
+NEVER_WAIVED = ("checkout", "build", "packages")
 
 
 class Rule(NamedTuple):

@@ -6,9 +6,29 @@ from msgspec.structs import replace
 
 from draftgate.model import AuditChanges, AuditRecord, CheckResult, KnownVulnerability, Report
 
+_WEIGHT = {"set-aside": 0, "audited": 1, "gap": 2}
+
+
+def joined(records: Sequence[AuditRecord]) -> AuditRecord | None:
+    """Returns the audits of several packages, or of several platforms, as one."""
+    if len(records) < 2:
+        return next(iter(records), None)
+    # A list that one package sets aside may be the one that another audits.
+    lists = sorted(
+        (listed for record in records for listed in record.lists), key=lambda listed: _WEIGHT[listed.state]
+    )
+    return replace(
+        records[0],
+        source=", ".join(dict.fromkeys(record.source for record in records)),
+        packages=list(dict.fromkeys(package for record in records for package in record.packages)),
+        advisories=next((record.advisories for record in records if record.advisories), None),
+        notes=list(dict.fromkeys(note for record in records for note in record.notes)),
+        lists=sorted({listed.path: listed for listed in lists}.values(), key=lambda listed: listed.path),
+    )
+
 
 def complete(record: AuditRecord, checks: Sequence[CheckResult], earlier: Report | None) -> AuditRecord:
-    findings = [found for check in checks if check.id == "audit" for found in check.findings]
+    findings = [found for check in checks if check.kind == "audit" for found in check.findings]
     known = {
         found: KnownVulnerability(
             found.package or "", found.version or "", found.ids, found.severity or "unknown"
@@ -18,8 +38,8 @@ def complete(record: AuditRecord, checks: Sequence[CheckResult], earlier: Report
     }
     record = replace(
         record,
-        blocking=[entry for found, entry in known.items() if found.stops_draft],
-        without_exclusions=list(known.values()),
+        blocking=list(dict.fromkeys(entry for found, entry in known.items() if found.stops_draft)),
+        without_exclusions=list(dict.fromkeys(known.values())),
     )
     if earlier is None or earlier.audit is None:
         return record

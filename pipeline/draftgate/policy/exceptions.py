@@ -1,13 +1,15 @@
 """release/exceptions.toml: what the maintainer has accepted, and why."""
 
 import datetime
+import posixpath
 import re
-from typing import ClassVar, Literal
+from collections.abc import Iterable
+from typing import ClassVar, Literal, Self
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from draftgate import text
+from draftgate import places, text
 from draftgate.codes import CHECKS, NEVER_WAIVED, is_check, is_exceptable
 from draftgate.errors import UsageError, suggest
 from draftgate.model import Finding
@@ -29,6 +31,8 @@ class _ExceptionEntry(Struct, frozen=True, kw_only=True):
     kind: ClassVar[Literal["advisory", "secret", "finding", "waiver"]]
     reason: str
     expires: datetime.date | None = None
+    unit: str | None = None
+    """Of several packages, the folder of the only one that it is for."""
 
     @property
     def subject(self) -> str:
@@ -40,6 +44,14 @@ class _ExceptionEntry(Struct, frozen=True, kw_only=True):
     def expired(self, today: datetime.date) -> bool:
         """Returns whether the entry has expired. It still holds on the day that it names."""
         return self.expires is not None and self.expires < today
+
+    def reaches(self, unit: str) -> bool:
+        """Returns whether it is for that package. What concerns the whole commit is every package's."""
+        return not unit or self.unit in (None, unit, places.folder_of(unit))
+
+    def within(self, unit: str) -> Self | None:
+        """Returns the entry as it would be if that package were released alone, or None."""
+        return replace(self, unit=None) if self.reaches(unit) else None
 
 
 class AdvisoryException(_ExceptionEntry, frozen=True, kw_only=True):
@@ -55,6 +67,7 @@ class AdvisoryException(_ExceptionEntry, frozen=True, kw_only=True):
     def covers(self, finding: Finding) -> bool:
         return (
             finding.code == "audit.vulnerable"
+            and self.reaches(finding.unit)
             and _normal_name(self.package) == _normal_name(finding.package or "")
             and self.id.upper() in map(str.upper, finding.ids or ())
         )
@@ -71,13 +84,13 @@ class SecretException(_ExceptionEntry, frozen=True, kw_only=True):
         return f"{self.fingerprint:.19}"
 
     def covers(self, finding: Finding) -> bool:
-        if finding.fingerprint != self.fingerprint:
+        if finding.fingerprint != self.fingerprint or not self.reaches(finding.unit):
             return False
         # The same file is `tests/a.zip!key` in the commit and `sdist!tests/a.zip!key` in an archive.
-        steps = finding.where.split("!")
+        steps = places.unqualified(finding.where).split("!")
         starts = (0, 1, 2) if steps[0] == "asset" else (0, 1)
-        places = ("!".join(steps[start:end]) for start in starts for end in range(start + 1, len(steps) + 1))
-        return self.path is None or any(text.matches(self.path, place) for place in places)
+        spans = ("!".join(steps[start:end]) for start in starts for end in range(start + 1, len(steps) + 1))
+        return self.path is None or any(text.matches(self.path, place) for place in (finding.where, *spans))
 
 
 class FindingException(_ExceptionEntry, frozen=True, kw_only=True):
@@ -97,8 +110,17 @@ class FindingException(_ExceptionEntry, frozen=True, kw_only=True):
         return (
             (finding.code == self.code or (self.code, finding.code) == _UNREADABLE)
             and is_exceptable(self.code)
-            and text.matches(self.where, finding.where)
+            and self.reaches(finding.unit)
+            and any(
+                text.matches(self.where, place)
+                for place in {finding.where, places.unqualified(finding.where)}
+            )
         )
+
+    def within(self, unit: str) -> Self | None:
+        if self.reaches(unit) and text.matches(places.unit_in(self.where) or unit, unit):
+            return replace(self, unit=None, where=places.unqualified(self.where))
+        return None
 
 
 class Waiver(_ExceptionEntry, frozen=True, kw_only=True):
@@ -111,7 +133,12 @@ class Waiver(_ExceptionEntry, frozen=True, kw_only=True):
 
     @property
     def subject(self) -> str:
-        return self.check
+        return f"{self.check}@{self.unit}" if self.unit else self.check
+
+    def is_for(self, check: str) -> bool:
+        """A waiver for one package is none for a check of the whole commit."""
+        unit = places.unit_of(check)
+        return places.kind_of(check) == self.check and self.reaches(unit) and bool(unit or not self.unit)
 
 
 Cover = AdvisoryException | SecretException | FindingException
@@ -122,6 +149,13 @@ class Exceptions(Struct, frozen=True):
     secret: list[SecretException] = []
     finding: list[FindingException] = []
     waiver: list[Waiver] = []
+
+    @classmethod
+    def of(cls, entries: Iterable[Cover | Waiver]) -> "Exceptions":
+        exceptions = cls()
+        for entry in entries:
+            getattr(exceptions, entry.kind).append(entry)
+        return exceptions
 
     @property
     def covers(self) -> list[Cover]:
@@ -152,6 +186,7 @@ def load_exceptions(data: bytes, settings: Settings) -> Exceptions:
 
 
 def _as_reports_spell(written: Exceptions, settings: Settings) -> Exceptions:
+    written = Exceptions.of(map(_with_plain_unit, written.entries))
     return Exceptions(
         [replace(entry, id=entry.id.strip(), package=entry.package.strip()) for entry in written.advisory],
         [
@@ -167,6 +202,16 @@ def _as_reports_spell(written: Exceptions, settings: Settings) -> Exceptions:
             for entry in written.finding
         ],
         [replace(entry, check=settings.spelt(entry.check)) for entry in written.waiver],
+    )
+
+
+def _with_plain_unit(entry: Cover | Waiver) -> Cover | Waiver:
+    if isinstance(entry, Waiver) and (unit := places.unit_of(entry.check)):
+        entry = replace(entry, check=places.kind_of(entry.check), unit=unit)
+    return (
+        replace(entry, unit=posixpath.normpath(entry.unit.strip().replace("\\", "/")))
+        if entry.unit
+        else entry
     )
 
 
@@ -224,6 +269,9 @@ def entry_to_paste(finding: Finding) -> str | None:
         table, keys = "finding", {"code": finding.code, "where": finding.where}
     else:
         return None
+    # A secret is the same in every package, and a place in an archive names its package itself.
+    if finding.unit and table != "secret" and not places.unit_in(keys.get("where", "")):
+        keys["unit"] = finding.unit
     lines = [
         f"{key} = {text.toml_string(value)}" for key, value in (keys | {"reason": PLACEHOLDER_REASON}).items()
     ]

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from draftgate import places
 from draftgate.policy.reading import decoded
 
 FILE = "release/files.txt"
@@ -27,7 +28,7 @@ def parse(data: bytes) -> list[ListedFile]:
 
 def spelt_place(place: str) -> str:
     """Returns the place with the archive's name in lower case. The case of a file's name matters."""
-    return re.sub(r"(?i)^(?:wheel|sdist|tarball|snapshot|asset)!", lambda archive: archive[0].lower(), place)
+    return re.sub(rf"(?i)^(?:{'|'.join(places.ARCHIVES)})[!@]", lambda archive: archive[0].lower(), place)
 
 
 def _pattern(line: str) -> str:

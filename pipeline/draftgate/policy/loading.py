@@ -3,15 +3,16 @@
 import datetime
 import hashlib
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from draftgate.errors import UsageError
 from draftgate.filesystem.files import read_within
 from draftgate.model import Finding
 from draftgate.policy import exceptions, file_list, ledger
-from draftgate.policy.exceptions import Exceptions, load_exceptions
+from draftgate.policy.exceptions import Cover, Exceptions, Waiver, load_exceptions
 from draftgate.policy.file_list import ListedFile
 from draftgate.policy.ledger import Requirement
 from draftgate.policy.reading import MAX_FILE_BYTES, Mistake, locating, parse_toml
@@ -37,6 +38,12 @@ class Policy(NamedTuple):
     """These name the files that seem to hold settings, and were not read."""
     follow_ups: Callable[[Finding], Iterable[str]] = lambda _: ()
     """Gives the further steps that a finding's remedy takes in this project."""
+    table: Mapping[str, Any] = MappingProxyType({})
+    """The settings as they were written, which the `packages` inherit."""
+    exception_files: Mapping[Cover | Waiver, str] = MappingProxyType({})
+    """The file of each entry that one of the `packages` brought."""
+    has_its_own_list: bool = False
+    """Whether this is one of the `packages`, with a file list in its own folder."""
 
     def asks_for(self, found: Finding) -> bool:
         """Returns whether `levels` or an exception names it. Such a warning is told even if it is slight."""
@@ -51,12 +58,12 @@ class Policy(NamedTuple):
         return _TABLE_IN_A_REMEDY.sub(rf"[\1] in {POLICY_FILE}", remedy)
 
 
-def load_policy(read: Reader) -> Policy:
+def load_policy(read: Reader, inherited: Mapping[str, Any] = MappingProxyType({})) -> Policy:
     """Returns the policy. `read` gives a file of the project by its relative path, or None."""
     names = ("pyproject.toml", POLICY_FILE, exceptions.FILE, file_list.FILE)
     pyproject, policy_file, exceptions_file, listed = contents = [read(name) for name in names]
 
-    settings = _settings(pyproject, policy_file)
+    settings, table = _settings(pyproject, policy_file, inherited)
     if settings.ledger:
         contents.append(read(settings.ledger.file))
     # A checkout on Windows may have other line ends, and is the same policy.
@@ -69,6 +76,7 @@ def load_policy(read: Reader) -> Policy:
         f"sha256:{digest.hexdigest()}",
         ledger.parse(contents[-1], settings.ledger.file, settings) if settings.ledger else [],
         is_in_pyproject=pyproject is not None and policy_file is None,
+        table=table,
     )
 
 
@@ -83,7 +91,9 @@ def most_bytes(name: str) -> int:
     return MAX_FILE_BYTES if name.endswith(".toml") else file_list.MAX_BYTES
 
 
-def _settings(pyproject: bytes | None, policy_file: bytes | None) -> Settings:
+def _settings(
+    pyproject: bytes | None, policy_file: bytes | None, inherited: Mapping[str, Any]
+) -> tuple[Settings, dict[str, Any]]:
     table = None
     if pyproject:
         document = parse_toml(pyproject, "pyproject.toml")
@@ -91,14 +101,23 @@ def _settings(pyproject: bytes | None, policy_file: bytes | None) -> Settings:
             table = _own_table(document)
     if policy_file is None:
         with locating("pyproject.toml [tool.draftgate]", pyproject or b"", _TABLE):
-            return load_settings({} if table is None else table)
+            whole = _laid_over(dict(inherited), {} if table is None else table)
+            return load_settings(whole), whole
     if table is not None:
         raise UsageError(
             f"Settings are both in pyproject.toml [tool.draftgate] and in {POLICY_FILE}.",
             "Keep them in one of the two.",
         )
     with locating(POLICY_FILE, policy_file):
-        return load_settings(parse_toml(policy_file, POLICY_FILE))
+        whole = _laid_over(dict(inherited), parse_toml(policy_file, POLICY_FILE))
+        return load_settings(whole), whole
+
+
+def _laid_over(below: Any, above: Any) -> Any:
+    """Tables are joined key by key. Any other value replaces the one below it."""
+    if not (isinstance(below, dict) and isinstance(above, dict)):
+        return above
+    return below | {key: _laid_over(below.get(key), value) for key, value in above.items()}
 
 
 def _own_table(pyproject: dict[str, Any]) -> object:

@@ -132,6 +132,7 @@ class CompatibilitySettings(Struct, frozen=True):
 class Settings(Struct, frozen=True):
     kind: Literal["package", "source"] | None = None
     ecosystem: Literal["python", "npm"] | None = None
+    packages: list[str] = []
     version_from: Literal["manifest", "tag"] = "manifest"
     python: str | None = None
     prepare: list[Command] = []

@@ -164,6 +164,7 @@ def _with_plain_paths(settings: Settings) -> Settings:
     return replace(
         settings,
         checks=[_plain_path(("checks",), reference) for reference in settings.checks],
+        packages=[*map(_package_pattern, settings.packages)],
         assets=list(dict.fromkeys(map(_asset_pattern, settings.assets))),
         tests=_with_plain_path(settings.tests, "tests", "junit"),
         lanes=lanes,
@@ -172,6 +173,15 @@ def _with_plain_paths(settings: Settings) -> Settings:
         fixtures=_with_plain_path(settings.fixtures, "fixtures", "manifest"),
         ledger=_with_plain_path(settings.ledger, "ledger", "file"),
     )
+
+
+def _package_pattern(pattern: str) -> str:
+    plain = _plain_path(("packages",), pattern.strip().removeprefix("!"))
+    if not plain:
+        raise Mistake(
+            ("packages",), "`packages` has an empty pattern.", 'Write a folder, or "." for the root.'
+        )
+    return "!" * pattern.strip().startswith("!") + plain
 
 
 def _asset_pattern(pattern: str) -> str:

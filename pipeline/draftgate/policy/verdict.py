@@ -1,12 +1,13 @@
 """From findings and exceptions to statuses and a verdict. No other code decides these."""
 
 import datetime
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from draftgate import text
+from draftgate import places, text
 from draftgate.codes import finding, is_exceptable
 from draftgate.model import (
     CheckResult,
@@ -43,6 +44,8 @@ class Judge(NamedTuple):
     today: datetime.date
     sees_everything: bool = True
     """False for a run over a part of the project, where an entry may be for another part."""
+    members: Mapping[str, Policy] = MappingProxyType({})
+    """The policy of each of several packages. `policy` has the exceptions of all."""
 
     def check(self, observed: Observation, warnings: Sequence[Finding] = ()) -> CheckResult:
         """Returns a check's result: its findings under the levels and exceptions, and its status."""
@@ -78,13 +81,16 @@ class Judge(NamedTuple):
 
     def run(self, observations: Sequence[Observation]) -> list[CheckResult]:
         """Returns every check's result, with warnings about the exceptions that covered nothing."""
-        observations = told_once(observations, self.policy)
+        observations = told_once(observations, self._asks_for)
         judged = {observed.id: self.check(observed) for observed in observations}
         warnings: dict[str, list[Finding]] = {check: [] for check in judged}
         for entry in self.policy.exceptions.entries:
-            if (check := entry.checks[0]) in judged and judged[check].status != "NOT_RUN":
-                stale = self._stale(entry, judged)
-                warnings[check] += [stale] if stale else self._due(entry, judged)
+            concerned = [result for result in judged.values() if _concerns(entry, result.id)]
+            own = (result for result in concerned if places.kind_of(result.id) == entry.checks[0])
+            if check := next((result.id for result in own if result.status != "NOT_RUN"), None):
+                stale = self._stale(entry, concerned, judged.values())
+                told = [stale] if stale else self._due(entry, concerned)
+                warnings[check] += (replace(found, unit=entry.unit or "") for found in told)
         return [self.check(observed, warnings[observed.id]) for observed in observations]
 
     def entries(self, judged: Sequence[CheckResult]) -> list[ExceptionRecord]:
@@ -93,71 +99,90 @@ class Judge(NamedTuple):
         waived = {check.id for check in judged if check.waiver is not None}
         records = []
         for entry in self.policy.exceptions.entries:
-            used = entry.check in waived if isinstance(entry, Waiver) else any(map(entry.covers, excepted))
+            used = any(
+                map(entry.is_for, waived) if isinstance(entry, Waiver) else map(entry.covers, excepted)
+            )
             state: Any = "expired" if entry.expired(self.today) else "used" if used else "unused"
             expires = entry.expires.isoformat() if entry.expires else None
             records.append(ExceptionRecord(entry.kind, entry.subject, entry.reason, expires, state))
         return records
 
+    def _policy_of(self, unit: str) -> Policy:
+        return self.members.get(unit, self.policy)
+
+    def _asks_for(self, found: Finding) -> bool:
+        return self.policy.asks_for(found) or found.code in self._policy_of(found.unit).settings.levels
+
     def _finding(self, found: Finding) -> Finding:
-        found = replace(found, remedy=self.policy.placed(found.remedy))
-        if found.level == "warning" and found.code in self.policy.settings.levels:
+        policy = self._policy_of(found.unit)
+        found = replace(found, remedy=policy.placed(found.remedy))
+        if found.level == "warning" and found.code in policy.settings.levels:
             found = replace(found, level="error")
         if entry := self.policy.exceptions.covering(found, self.today):
             return replace(found, excepted=True, exception=entry.reason)
         entry_text = entry_to_paste(found) if found.stops_draft else None
         accepting = [f"To accept it, add to {FILE}:\n{entry_text}"] if entry_text else []
-        further = self.policy.follow_ups(replace(found, remedy="\n".join([found.remedy, *accepting])))
+        further = policy.follow_ups(replace(found, remedy="\n".join([found.remedy, *accepting])))
         return replace(found, remedy="\n".join([" ".join([found.remedy, *further]), *accepting]))
 
     def _is_safe(self, result: Observation) -> bool:
         """Returns False for a lane whose safety cases did not all pass. No waiver stands in for those."""
-        lane = self.policy.settings.lanes.get(result.id.removeprefix("lane:")) if ":" in result.id else None
+        family, _, name = places.kind_of(result.id).partition(":")
+        lane = self._policy_of(result.unit).settings.lanes.get(name) if family == "lane" else None
         return not lane or result.outcome.examined.get("safety_passed", 0) == len(lane.safety)
 
     def _waiver(self, check: str) -> Waiver | None:
         waivers = (waiver for waiver in self.policy.exceptions.waiver if not waiver.expired(self.today))
-        return next((waiver for waiver in waivers if waiver.check == check), None)
+        return next((waiver for waiver in waivers if waiver.is_for(check)), None)
 
-    def _due(self, entry: Cover | Waiver, judged: dict[str, CheckResult]) -> Iterator[Finding]:
+    def _due(self, entry: Cover | Waiver, concerned: Sequence[CheckResult]) -> Iterator[Finding]:
         """Yields warnings about an entry that still covers something, but needs another look."""
-        check = entry.checks[0]
+        check, file = entry.checks[0], self.policy.exception_files.get(entry, FILE)
         if entry.expires and (left := (entry.expires - self.today).days) <= EXPIRY_WARNING_DAYS:
             message = f"{entry} expires on {entry.expires}, with {text.count(left, 'day')} left."
             remedy = "Mend the cause, or look again and give it a new date."
-            yield finding(f"{check}.exception-expiring", FILE, message, remedy)
-        covered = filter(entry.covers, judged[check].findings) if isinstance(entry, AdvisoryException) else ()
+            yield finding(f"{check}.exception-expiring", file, message, remedy)
+        findings = (found for result in concerned for found in result.findings)
+        covered = filter(entry.covers, findings) if isinstance(entry, AdvisoryException) else ()
         if fixed_in := next((found.fixed_in for found in covered if found.fixed_in), None):
             message = f"{entry} is no longer needed: there is a fix in {text.some(fixed_in)}."
             remedy = "Upgrade the package, and remove the entry."
-            yield finding("audit.exception-fixable", FILE, message, remedy)
+            yield finding("audit.exception-fixable", file, message, remedy)
 
-    def _stale(self, entry: Cover | Waiver, judged: dict[str, CheckResult]) -> Finding | None:
-        check = entry.checks[0]
+    def _stale(
+        self, entry: Cover | Waiver, concerned: Sequence[CheckResult], every: Iterable[CheckResult]
+    ) -> Finding | None:
+        check, file = entry.checks[0], self.policy.exception_files.get(entry, FILE)
         if entry.expired(self.today):
             message = f"{entry} expired on {entry.expires}, so it covers nothing."
             remedy = "Remove it, or look again and give it a new date."
-            return finding(f"{check}.exception-expired", FILE, message, remedy)
+            return finding(f"{check}.exception-expired", file, message, remedy)
         if isinstance(entry, Waiver):
-            used = judged[check].waiver is not None
+            used = any(result.waiver is not None for result in concerned)
         else:
             # A check that did not see everything may have missed what the entry is for.
-            used = any(
-                entry.covers(found) for result in judged.values() for found in result.findings
-            ) or not all(name in judged and _saw_everything(judged[name]) for name in entry.checks)
+            ran = {places.kind_of(result.id) for result in concerned}
+            is_sure = ran == set(entry.checks) and all(map(_saw_everything, concerned))
+            used = not is_sure or any(entry.covers(found) for result in every for found in result.findings)
         if used or not self.sees_everything:
             return None
         why = ""
         if isinstance(entry, FindingException) and not is_exceptable(entry.code):
             why = f" No [[finding]] entry can cover {entry.code}."
-        elif isinstance(entry, Waiver) and judged[check].status == "FAIL":
+        elif isinstance(entry, Waiver) and any(result.status == "FAIL" for result in concerned):
             why = " A waiver never covers a failure."
-        return finding(f"{check}.exception-unused", FILE, f"{entry} covers nothing.{why}", "Remove it.")
+        return finding(f"{check}.exception-unused", file, f"{entry} covers nothing.{why}", "Remove it.")
+
+
+def _concerns(entry: Cover | Waiver, check: str) -> bool:
+    if isinstance(entry, Waiver):
+        return entry.is_for(check)
+    return places.kind_of(check) in entry.checks and entry.reaches(places.unit_of(check))
 
 
 def _saw_everything(result: CheckResult) -> bool:
     return result.status != "NOT_RUN" and not any(
-        found.level == "gap" and (result.id == "audit" or found.code.endswith(".incomplete"))
+        found.level == "gap" and (places.kind_of(result.id) == "audit" or found.code.endswith(".incomplete"))
         for found in result.findings
     )
 
