@@ -9,10 +9,12 @@ from draftgate import text
 from draftgate.ecosystems import source_release
 from draftgate.ecosystems.npm import adapter as npm
 from draftgate.ecosystems.npm import locks as npm_locks
+from draftgate.ecosystems.npm import relations as npm_relations
 from draftgate.ecosystems.npm.manifest import FILE, Package
-from draftgate.ecosystems.protocol import Ecosystem
+from draftgate.ecosystems.protocol import Ecosystem, Relations
 from draftgate.ecosystems.python import adapter as python
 from draftgate.ecosystems.python import locks
+from draftgate.ecosystems.python import relations as python_relations
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.ecosystems.python.project import MANIFESTS, REQUIREMENTS
 from draftgate.errors import UsageError
@@ -22,6 +24,8 @@ from draftgate.programs.index import IndexSettings
 from draftgate.source.repository import Repository
 
 ECOSYSTEMS = {"python": python.ecosystem, "npm": npm.ecosystem}
+RELATIONS: dict[str, Relations] = {"python": python_relations, "npm": npm_relations}
+PACKAGE_MANIFESTS = (*MANIFESTS, FILE)
 DECLARATIONS = (*MANIFESTS, "setup.cfg", "Pipfile", FILE)
 _OFFERS = {"exports", "bin", "files", "module", "types", "typings", "browser", "style", "publishConfig"}
 # `npm init` makes `main` of whatever script lies beside it.
@@ -83,7 +87,7 @@ def ecosystem_of(
         "ls-tree", "-r", "-z", "--name-only", commit, "--", f":(literal)./{repository.prefix}"
     )
     others = sorted(
-        {posixpath.dirname(path) or "." for path in paths if posixpath.basename(path) in (*MANIFESTS, FILE)}
+        {posixpath.dirname(path) or "." for path in paths if posixpath.basename(path) in PACKAGE_MANIFESTS}
         - {repository.folder}
     )
     if settings.kind != "package":
@@ -100,6 +104,10 @@ def ecosystem_of(
         if others
         else 'Commit a pyproject.toml or a package.json, or set `kind = "source"`.',
     )
+
+
+def offers_an_npm_package(repository: Repository, commit: str) -> bool:
+    return _offers_something(Package(repository.read(commit, FILE)), set(repository.names(commit)))
 
 
 def _offers_something(package: Package, names: set[str]) -> bool:
@@ -121,7 +129,8 @@ def _source_notice(chosen: str, manifest: ProjectManifest, package: Package, oth
         why = "the settings or the lock of uv or Poetry mark the project as an application"
     else:
         why = "no pyproject.toml or setup.py in this folder declares a package"
-    elsewhere = f" For a package, name its folder with --project: {text.some(others)}." if others else ""
+    choices = "name its folder with --project, or several in the `packages` setting"
+    elsewhere = f" For a package, {choices}: {text.some(others)}." if others else ""
     return (
         f"This release is a source snapshot, because {why}. No package is built or checked, not even one "
         f'that a script generates. If that is right, set `kind = "source"`.{elsewhere}'

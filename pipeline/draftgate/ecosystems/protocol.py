@@ -12,6 +12,7 @@ from draftgate.ecosystems.evidence import TestCounts
 from draftgate.model import DependencyList, Release
 from draftgate.policy.loading import Reader
 from draftgate.policy.settings import TestSettings
+from draftgate.programs.index import IndexSettings
 from draftgate.programs.job import Job
 from draftgate.programs.process import Completed
 from draftgate.programs.runtimes import Kind
@@ -325,6 +326,49 @@ class Environments(Protocol):
         """Sets up what the test command needs, and starts it through `launch`."""
 
 
+class Outline(NamedTuple):
+    """What a package's manifest tells of its place among others, without a build. Names are normalized."""
+
+    name: str
+    is_private: bool
+    to_run: frozenset[str]
+    to_build: frozenset[str]
+    lacks_a_version: bool = False
+
+
+class Need(NamedTuple):
+    """A requirement in a built package's metadata."""
+
+    name: str
+    """It is normalized."""
+    written: str
+    admits: Callable[[str], bool]
+    where: str
+    is_optional: bool
+
+
+class Relations(Protocol):
+    """How the packages of one repository stand to one another, and to their own earlier releases."""
+
+    def outline(self, read: Reader) -> Outline | None:
+        """Returns None if the folder has no package of this ecosystem."""
+
+    def workspace(self, read: Reader) -> list[str]:
+        """Returns the patterns by which a workspace's root lists its members. A leading `!` excludes."""
+
+    def needs(self, built: Built) -> list[Need]:
+        """Returns what users of the package may have to install."""
+
+    def released(self, job: Job, indexes: IndexSettings, user: Built, name: str) -> list[str]:
+        """Returns the versions of another package that users of this one can get from the index."""
+
+    def differences(self, before: Sequence[Archive], after: Sequence[Archive]) -> list[str]:
+        """Returns the files in which two builds differ for users, whichever tools made them."""
+
+    def is_served(self, job: Job, indexes: IndexSettings, archive: Path) -> bool | None:
+        """Returns whether the index has these very bytes, or None if it has no such file."""
+
+
 class Ecosystem(NamedTuple):
     """Gives the checks their facts. It makes no findings."""
 
@@ -339,6 +383,7 @@ class Ecosystem(NamedTuple):
     published: Callable[[Job, Checkout, Built], Published | None]
     """Gives None for a project that is marked private, whose name must not reach an index."""
     versioning: Versioning
+    relations: Relations
     notices: Sequence[str] = ()
     """Why it was chosen, where the user may not expect it."""
 

@@ -8,6 +8,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from draftgate.archives.archive import Archive
+from draftgate.programs.siblings import Sibling
+
+_UV_RUN = "uv run --no-project --isolated"
+_NPM_INSTALL = "npm install --prefix . --install-strategy=nested"
 
 
 def in_python(
@@ -21,8 +25,22 @@ def in_python(
 def with_uv(python: Path, requirements: Sequence[str], command: Sequence[str]) -> str:
     packages = (word for requirement in requirements for word in ("--with", requirement))
     # A virtual environment of draftgate's own may be gone by the time that someone runs this.
-    options = ("--no-project", "--isolated", "--python", str(python.resolve()))
-    return shlex.join(["uv", "run", *options, *packages, *command])
+    return f"{_UV_RUN} {shlex.join(['--python', str(python.resolve()), *packages, *command])}"
+
+
+def installs(witness: str) -> bool:
+    return _UV_RUN in witness or _NPM_INSTALL in witness
+
+
+def with_siblings(witness: str, siblings: Sequence[Sibling]) -> str:
+    """Returns the witness with their archives installed too. A native one's sdist fits every Python."""
+    for sibling in siblings:
+        wheel, *others = sibling.archives
+        sdists = (other for other in others if other.suffix != ".whl" and not wheel.name.endswith("-any.whl"))
+        archive = shlex.quote(str(next(sdists, wheel)))
+        start, option = (_UV_RUN, "--with ") if sibling.language == "python" else (_NPM_INSTALL, "")
+        witness = witness.replace(start, f"{start} {option}{archive}")
+    return witness
 
 
 def in_a_clone(repository: Path, commit: str, folder: str, *steps: str) -> str:
@@ -48,8 +66,8 @@ def in_node(node: Path, tarball: Path, *command: str, beside: Sequence[str] = ()
 
 def after_installing(node: Path, tarball: Path, *lines: str, beside: Sequence[str] = ()) -> str:
     """Returns the same for any number of `lines`, which are quoted for the shell already."""
-    install = ["npm", "install", "--prefix", ".", "--install-strategy=nested", str(tarball), *beside]
-    steps = ['cd "$(mktemp -d)"', with_node(node), shlex.join(install), *filter(None, lines)]
+    install = f"{_NPM_INSTALL} {shlex.join([str(tarball), *beside])}"
+    steps = ['cd "$(mktemp -d)"', with_node(node), install, *filter(None, lines)]
     return f"({' && '.join(steps)})"
 
 

@@ -3,13 +3,14 @@
 import os
 import shlex
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import IO
 
 from draftgate.filesystem import cache, disk
 from draftgate.model import CommandRecord
 from draftgate.programs import process
+from draftgate.programs.siblings import Sibling
 from draftgate.programs.workspace import RunWorkspace, inherited
 
 TOOL_TIMEOUT_SECONDS = 900
@@ -23,6 +24,8 @@ class Job:
         self.commands: list[CommandRecord] = []
         self.log: list[str] = []
         """Not yet redacted: only the run folder writes it."""
+        self.find_siblings: Callable[[], Sequence[Sibling]] | None = None
+        """It is set where a release has several packages."""
 
     def attempt(self, number: int, of: int) -> "Job":
         if of == 1:
@@ -34,6 +37,17 @@ class Job:
         """Returns a job with a folder and a home of its own, and with this one's log."""
         part = Job(f"{self.name}/{name}", self.workspace)
         part.commands, part.log, part.log_name = self.commands, self.log, self.log_name
+        part.find_siblings = self.find_siblings
+        return part
+
+    def siblings(self) -> Sequence[Sibling]:
+        """Waits for the other packages of the release, whose archives this job's installs must take."""
+        return self.find_siblings() if self.find_siblings else ()
+
+    def for_an_earlier_release(self) -> "Job":
+        """Returns a job whose installs take the siblings from the index, as that release's users did."""
+        part = self.part("earlier")
+        part.find_siblings = None
         return part
 
     def folder(self, *parts: str) -> Path:

@@ -12,7 +12,7 @@ import tomli_w
 import uv
 
 from draftgate.errors import Blocked
-from draftgate.programs import bytecode, process
+from draftgate.programs import bytecode, process, siblings
 from draftgate.programs.index import IndexSettings
 from draftgate.programs.job import Job
 from draftgate.programs.process import Completed
@@ -123,7 +123,7 @@ class Uv:
         constraints: Iterable[str] = (),
     ) -> Path:
         """Returns a file of pins, with `# via` notes, for every platform and Python from the lowest on."""
-        project = self._write_project(requirements, constraints, ())
+        project = self._write_project(requirements, constraints, (), is_universal=True)
         pins = self._job.folder() / "resolved.txt"
         pins.unlink(missing_ok=True)
         done = self._pip(
@@ -182,8 +182,18 @@ class Uv:
         )
 
     def _write_project(
-        self, requirements: Sequence[str], constraints: Iterable[str], overrides: Iterable[str]
+        self,
+        requirements: Sequence[str],
+        constraints: Iterable[str],
+        overrides: Iterable[str],
+        *,
+        is_universal: bool = False,
     ) -> Path:
+        if requirements:
+            asked = siblings.Request([*requirements], [*constraints])
+            requirements, constraints = siblings.for_uv(
+                self._job.siblings(), asked, is_universal=is_universal
+            )
         # Only a pyproject.toml can tie a package to one index, as the project's own may do.
         settings = {"constraint-dependencies": [*constraints], "override-dependencies": [*overrides]}
         document = {

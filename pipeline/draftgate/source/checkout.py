@@ -38,6 +38,8 @@ class Checkout(NamedTuple):
     has_files: bool = True
     """False for a clone that is only read through git, and so has no working tree."""
     stamp: Stamp | None = None
+    nested: tuple[str, ...] = ()
+    """The folders within the project's that hold other packages of the release, from `root`."""
 
     @property
     def project(self) -> Path:
@@ -48,8 +50,8 @@ class Checkout(NamedTuple):
         return Git.unconfigured(self.root)
 
     def project_files(self) -> list[str]:
-        """Returns the project's tracked files, from its folder. Submodules are other people's."""
-        foreign = tuple(f"{path}/" for path in self.submodules)
+        """Returns the project's tracked files, from its folder. Submodules and nested packages are apart."""
+        foreign = tuple(f"{path}/" for path in (*self.submodules, *self.nested))
         return [
             entry.path.removeprefix(self.prefix)
             for entry in self.files

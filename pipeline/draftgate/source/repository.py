@@ -46,6 +46,10 @@ class Repository(NamedTuple):
         """Returns a name for the project, for use before its metadata is known."""
         return (self.git.folder / self.prefix).name
 
+    def below(self, folder: str) -> "Repository":
+        """Returns the project in a folder of this one's, which may be `.`."""
+        return self._replace(prefix=self.prefix + ("" if folder == "." else f"{folder}/"))
+
     def resolve(self, ref: str) -> str:
         if commit := self.git.commit_of(ref):
             return commit

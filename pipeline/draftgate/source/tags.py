@@ -48,6 +48,12 @@ def of_project(everywhere: Collection[str], name: str, folder: str) -> list[Vers
     return [tag for tag in every if tag.family in (*own, *_GENERIC_FAMILIES)] or _sole_family(everywhere)
 
 
+def prefix_of(tag: VersionTag) -> str:
+    """Returns what stands before the version, if that is a name that a workflow can hold as it is."""
+    named = tag.family and re.match(r"[\w./@-]*?(?<=[-_/@])[vV]?(?=\d)", tag.name, re.ASCII)
+    return named[0] if named else ""
+
+
 def is_named_after(tag: VersionTag, name: str, folder: str) -> bool:
     """Returns whether the tag is this project's alone, and not the whole repository's."""
     return tag.family in _own_families(name, folder)
@@ -107,3 +113,8 @@ def _normalize(name: str) -> str:
 def of_release(checkout: Checkout, name: str, version: str | None) -> str | None:
     """Returns the project's version tag on the checked-out commit, if it has one."""
     return choose(checkout.tags, checkout.git.lines("tag"), name, checkout.prefix, version_of(version or ""))
+
+
+def has_earlier(checkout: Checkout) -> bool:
+    """Returns whether another commit has a version tag, of whichever project."""
+    return any(parse(tag) for tag in checkout.git.lines("tag") if tag not in checkout.tags)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.advisories.matching import NPM
-from draftgate.ecosystems.npm import archive_format, production, versioning
+from draftgate.ecosystems.npm import archive_format, packed_siblings, production, relations, versioning
 from draftgate.ecosystems.npm.environments import NpmEnvironments
 from draftgate.ecosystems.npm.manifest import FILE, Package
 from draftgate.ecosystems.npm.project import NpmProject
@@ -36,6 +36,7 @@ def ecosystem(settings: Settings, indexes: IndexSettings) -> Ecosystem:
         environments,
         published,
         versioning,
+        relations,
     )
 
 
@@ -50,7 +51,8 @@ class NpmDependencies(NamedTuple):
     ) -> DependencySet | None:
         packed = Package.in_archive(built.archive("tarball")) if built else None
         npm = functools.partial(self.environments.plain_npm, job, checkout)
-        return production.of_project(checkout, source, packed, npm, job.folder("resolved"))
+        beside = functools.partial(packed_siblings.manifests, job)
+        return production.of_project(checkout, source, packed, npm, job.folder("resolved"), beside)
 
     def listed(self, job: Job, checkout: Checkout, path: Path) -> DependencySet:
         if path.name != FILE and not path.with_name(FILE).is_file():

@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from draftgate.ecosystems.npm import locks, published_folder, scripts
+from draftgate.ecosystems.npm import locks, packed_siblings, published_folder, scripts
 from draftgate.ecosystems.npm.manager import REGISTRY_REMEDY, UNREACHABLE, Manager
 from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, Workspace
 from draftgate.errors import Blocked
@@ -58,6 +58,7 @@ class NpmBuilder:
                 (self._workplace.root / entry.path).unlink()
         if (root / "node_modules" / _INSTALLED).exists():
             return
+        unlinked = packed_siblings.outside_the_workspace(self._job, self._workplace, name)
         if name == "npm":
             arguments = (
                 ["ci", "--include=dev"] if self._lock else ["install", "--include=dev", "--no-package-lock"]
@@ -65,7 +66,9 @@ class NpmBuilder:
         else:
             frozen = "--frozen-lockfile" if self._lock else "--no-lockfile"
             arguments = ["install", frozen, "--reporter=append-only"]
-        done = self._manager.fetch(*arguments, cwd=root)
+        done = self._manager.fetch(*arguments, *([] if self._lock else unlinked), cwd=root)
+        if unlinked and self._lock and done.ok:
+            done = self._manager.fetch("install", "--include=dev", *unlinked, cwd=root)
         if self._lock and _STALE.search(done.output) and not done.ok:
             where = self._lock.relative_to(self._workplace.root).as_posix()
             remedy = f"Run {locks.refresh(name)}, and commit the lock."

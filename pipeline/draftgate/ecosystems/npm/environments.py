@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.ecosystems import evidence
-from draftgate.ecosystems.npm import building, installer, scripts, testing
+from draftgate.ecosystems.npm import building, installer, packed_siblings, scripts, testing
 from draftgate.ecosystems.npm.building import NpmBuilder
 from draftgate.ecosystems.npm.manager import Manager
 from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, Workspace
@@ -61,6 +61,7 @@ class NpmEnvironments(NamedTuple):
                 "can waive this check, as with `--waive 'tests=WHY'`." + _FOR_PYTHON * has_python,
             )
         manager = self._furnish(job, workplace, built, runtime, with_its_build=True)
+        packed_siblings.link(job, workplace)
         command = [manager.name, "run", "test"] if settings.command is None else words(settings.command)
         scripts.refuse_publishing(workplace, [*map(words, settings.setup), command])
         env = manager.environment(workplace.project, Workspace.of(workplace).root, passed=settings.env)
@@ -97,6 +98,8 @@ class NpmEnvironments(NamedTuple):
 
     def siblings(self, job: Job, built: Built) -> dict[str, Path]:
         """Returns tarballs of the workspace's other packages that this one needs."""
+        if job.find_siblings:
+            return packed_siblings.needed(job)
 
         def folders(checkout: Checkout) -> list[Path]:
             needed = Workspace.of(checkout).local_dependencies(checkout, *PRODUCTION, "peerDependencies")

@@ -1,6 +1,5 @@
 """package.json, and the workspace that a package belongs to."""
 
-import fnmatch
 import posixpath
 import re
 from collections.abc import Iterator
@@ -10,7 +9,8 @@ from typing import Any
 from draftgate import text
 from draftgate.archives.archive import Archive
 from draftgate.filesystem.files import read_within
-from draftgate.policy import parsing
+from draftgate.policy import folder_patterns, parsing
+from draftgate.policy.loading import Reader
 from draftgate.source.checkout import Checkout
 
 FILE = "package.json"
@@ -141,19 +141,19 @@ def package_folders(checkout: Checkout) -> Iterator[Path]:
 
 
 def _lists(root: Path, member: str) -> bool:
-    listed = Package.in_folder(root).fields.get("workspaces")
-    if (settings := root / "pnpm-workspace.yaml").is_file():
+    return folder_patterns.select(member_patterns(lambda name: read_within(root / name)), member)
+
+
+def member_patterns(read: Reader) -> list[str]:
+    """Returns the patterns by which a workspace's root lists its members."""
+    listed = Package(read(FILE)).fields.get("workspaces")
+    if (settings := read("pnpm-workspace.yaml")) is not None:
         try:
-            listed = parsing.from_yaml(text.read(settings, MAX_BYTES))
+            listed = parsing.from_yaml(text.decode(settings))
         except ValueError:
-            return False
+            return []
     patterns = listed.get("packages") if isinstance(listed, dict) else listed
-    is_listed = False
-    for pattern in (item for item in patterns if isinstance(item, str)) if isinstance(patterns, list) else ():
-        plain = posixpath.normpath(pattern.removeprefix("!"))
-        if fnmatch.fnmatchcase(member, plain) and ("**" in plain or plain.count("/") == member.count("/")):
-            is_listed = not pattern.startswith("!")
-    return is_listed
+    return [item for item in patterns if isinstance(item, str)] if isinstance(patterns, list) else []
 
 
 def is_from_elsewhere(wanted: str) -> bool:

@@ -45,8 +45,14 @@ def _pinned(lock: graph.NpmLock, path: Path, shown: str, members: list[str] | No
 
 
 def of_project(
-    checkout: Checkout, source: str | None, packed: Package | None, npm: Callable[[], Manager], scratch: Path
+    checkout: Checkout,
+    source: str | None,
+    packed: Package | None,
+    npm: Callable[[], Manager],
+    scratch: Path,
+    beside: Callable[[], list[Package]] = list,
 ) -> DependencySet:
+    """`beside` gives the packages that are released with this one, and which it needs."""
     workspace, package = Workspace.of(checkout), Package.in_folder(checkout.project)
     path = locks.find(workspace.root) if source is None else checkout.project / source
     siblings = workspace.local_dependencies(checkout, *PRODUCTION)
@@ -54,7 +60,8 @@ def of_project(
     # A package.json may get its version from the tag, and have none in the commit.
     publishes = (packed or package).publishes
     if path is None or source == RESOLVE:
-        dependencies = _resolved(siblings, packed or package, npm, scratch)
+        local = {one.name: one for one in (*map(Package.in_folder, siblings), *beside())}
+        dependencies = _resolved([*local.values()], packed or package, npm, scratch)
         files += [workspace.root / name for name in (*locks.NAMES, *locks.UNSUPPORTED) if source == RESOLVE]
         resolved = DependencySet(NPM, checkout.prefix + FILE, dependencies, is_published=publishes)
         return resolved._replace(files=_from(checkout, files), package=package.name)
@@ -98,13 +105,12 @@ def _has_overrides(root: Path) -> bool:
 
 
 def _resolved(
-    folders: list[Path], package: Package, npm: Callable[[], Manager], scratch: Path
+    siblings: list[Package], package: Package, npm: Callable[[], Manager], scratch: Path
 ) -> tuple[Dependency, ...]:
     """Returns the dependencies as npm resolves them today.
 
     The workspace's own packages may be unpublished, so what they need is asked for in their place.
     """
-    siblings = [*map(Package.in_folder, folders)]
     own = {sibling.name for sibling in siblings}
     found: dict[tuple[str, str], Dependency] = {}
     for manifest in (package, *siblings):

@@ -2,7 +2,7 @@
 
 from draftgate.advisories.matching import PYPI
 from draftgate.ecosystems.protocol import Built, Ecosystem, Published
-from draftgate.ecosystems.python import archive_format, distribution, versioning
+from draftgate.ecosystems.python import archive_format, distribution, relations, versioning
 from draftgate.ecosystems.python.dependencies import PythonDependencies
 from draftgate.ecosystems.python.environments import PythonEnvironments
 from draftgate.ecosystems.python.installer import uv_for
@@ -26,5 +26,14 @@ def ecosystem(settings: Settings, indexes: IndexSettings) -> Ecosystem:
     dependencies, environments = PythonDependencies(settings, indexes), PythonEnvironments(settings, indexes)
     project = PythonProject(settings)
     return Ecosystem(
-        "python", "python", PYPI, project, archive_format, dependencies, environments, published, versioning
+        "python",
+        "python",
+        PYPI,
+        project,
+        archive_format,
+        dependencies,
+        environments,
+        published,
+        versioning,
+        relations,
     )

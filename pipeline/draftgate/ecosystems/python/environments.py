@@ -50,6 +50,7 @@ class PythonEnvironments(NamedTuple):
         else:
             tools = development.spell_out(self.settings.tools or [], manifest, project)
         tools += map(str, project.with_extras(()))
+        tools += (one.name for one in job.siblings() if one.is_needed and one.language == "python")
         runtime = PythonProject(self.settings).runtime(checkout.project)
         remedy = "List the ones that are needed in the `tools` setting."
         venv = self._filled(job, runtime, checkout, built, tools, "The project's tools", remedy)
@@ -136,7 +137,7 @@ class PythonEnvironments(NamedTuple):
         elif settings.command is None:
             submodules = (
                 path.removeprefix(workplace.prefix)
-                for path in workplace.submodules
+                for path in (*workplace.submodules, *workplace.nested)
                 if path.startswith(workplace.prefix)
             )
             command = test_plan.default_command(manifest, own_files, submodules)
