@@ -15,7 +15,7 @@ from draftgate.errors import Blocked
 from draftgate.model import Outcome
 from draftgate.products import BUILD, CHECKOUT, PREVIOUS
 from draftgate.products.subject import Subject
-from draftgate.products.supplied import Supplied, archives_in, sort_out
+from draftgate.products.supplied import Supplied, archives_of, own_assets, sort_out
 from draftgate.source import tags
 
 NONE = "none"
@@ -42,7 +42,7 @@ class Previous(NamedTuple):
 def declare(subject: Subject) -> Iterator[Node]:
     if (given := subject.request.previous) not in (None, NONE):
         # A folder with no archives is a mistake in the command, which is told before any work.
-        archives_in(Path(str(given)), subject.ecosystem, "--previous")
+        archives_of(subject, Path(str(given)), "--previous")
     yield SharedWork(
         PREVIOUS.id, Scope.PACKAGE, lambda step: Outcome(product=_find(step)), needs=[CHECKOUT, BUILD]
     )
@@ -57,11 +57,11 @@ def _find(step: Step[Subject]) -> Previous:
     if step.subject.settings.version_from == "tag" and not built.elsewhere and not _is_tagged(step):
         version = _AFTER_EVERY_RELEASE
     if given:
-        found, made = (
-            archives_in(Path(given), ecosystem, "--previous"),
-            [asset.path.name for asset in built.assets],
-        )
+        made = [asset.path.name for asset in built.assets]
+        if not (found := archives_of(step.subject, Path(given), "--previous")):
+            return Previous(why_none="a first release: --previous has no archive of this package")
         supplied = sort_out(Path(given), found, step.subject.settings.assets, built.name, made)
+        supplied = supplied._replace(assets=own_assets(step.subject, supplied.assets, made))
         if not (opened := _open(ecosystem, built, supplied.archives)):
             raise Blocked(f"--previous has only other assets, and no archive of {built.name}.", _REMEDY)
         versions = {_version(labelled.version) for labelled in opened}
@@ -89,6 +89,9 @@ def _find(step: Step[Subject]) -> Previous:
         )
         return Previous(why_none="a private project", is_hidden=bool(lower), limitations=limitations)
 
+    if step.subject.unit and tags.has_earlier(checkout):
+        # The tags of a release of several packages need not name this one's versions.
+        lower = tags.preceding(version, published.versions) or lower
     previous = next((tagged for tagged in lower if tagged in published.versions), None)
     if previous is None:
         why = f"a first release: the index has none of the tagged versions, {text.some(map(str, lower), 3)}"

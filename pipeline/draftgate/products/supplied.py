@@ -2,15 +2,19 @@
 
 import fnmatch
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from packaging.version import InvalidVersion, Version
 
+from draftgate import text
 from draftgate.drafts.manifest import NOT_FOR_INDEX, OWN_NAMES, Manifest
 from draftgate.ecosystems.protocol import Ecosystem
 from draftgate.errors import UsageError
+from draftgate.products.subject import Subject
+
+_DIGITS = re.compile(r"\d+")
 
 
 class Supplied(NamedTuple):
@@ -34,6 +38,54 @@ def archives_in(path: Path, ecosystem: Ecosystem, option: str) -> list[Path]:
         f"{option}: there is no archive of a {ecosystem.name} package in {path}.",
         "Name the folder that holds the archives.",
     )
+
+
+def archives_of(subject: Subject, path: Path, option: str) -> list[Path]:
+    """Returns the subject's archives at `path`. One of several packages may have none there."""
+    if subject.family is None:
+        return archives_in(path, subject.ecosystem, option)
+    owners = _owners(subject, path, option)
+    return [file for file, unit in owners.items() if unit == subject.unit]
+
+
+def require_owners(whole: Subject, path: Path, option: str) -> None:
+    """Raises UsageError unless each package has an archive at `path`, and each archive there a package."""
+    owners = _owners(whole, path, option)
+    patterns = [pattern for member in whole.members.values() for pattern in member.settings.assets]
+    strays = [file.name for file, unit in owners.items() if not unit]
+    remedy = "Give it all that `draftgate build` wrote to its folder `artifacts`, and nothing else."
+    if lacking := [unit for unit in whole.members if unit not in owners.values()]:
+        raise UsageError(f"{option}: {path} has no archive of {text.some(lacking)}.", remedy)
+    if strays := [name for name in strays if not any(names(pattern, name) for pattern in patterns)]:
+        raise UsageError(f"{option}: {text.some(strays)} is of no package of this release.", remedy)
+
+
+def _owners(subject: Subject, path: Path, option: str) -> dict[Path, str]:
+    """Returns the unit that each archive is named after, or an empty string. The longest name wins."""
+    assert subject.family is not None
+    outlines, owners = subject.family.outlines, dict[Path, str]()
+    for unit in sorted(outlines, key=lambda unit: len(outlines[unit].name)):
+        try:
+            found = archives_in(path, subject.members[unit].ecosystem, option)
+        except UsageError:
+            if not path.exists():
+                raise
+            continue
+        own = _named_after(outlines[unit].name, found)
+        owners |= {file: unit if file.name in own else owners.get(file, "") for file in found}
+    return owners
+
+
+def own_assets(subject: Subject, assets: Mapping[str, Path], made: Collection[str]) -> dict[str, Path]:
+    """Returns them without those of the other packages, whose patterns may name the same files."""
+    others = [member for unit, member in subject.members.items() if unit != subject.unit]
+    shapes = {_DIGITS.sub("", name) for name in made}
+    return {
+        name: path
+        for name, path in assets.items()
+        if _DIGITS.sub("", name) in shapes
+        or not any(names(pattern, name) for member in others for pattern in member.settings.assets)
+    }
 
 
 def sort_out(

@@ -16,7 +16,7 @@ from draftgate.errors import Blocked, suggest
 from draftgate.model import DependencyList, Outcome
 from draftgate.policy.settings import RESOLVE
 from draftgate.products import BUILD, CHECKOUT, DEPENDENCIES
-from draftgate.products.dependencies import stock
+from draftgate.products.dependencies import siblings, stock
 from draftgate.products.dependencies.relevance import Relevance
 from draftgate.products.dependencies.stock import ListFile
 from draftgate.products.subject import Subject
@@ -45,6 +45,7 @@ class _Inventory:
         named = [self._named(source) for source in self._settings.audit.sources if source != RESOLVE]
         own = self._ecosystem.dependencies.production(job, checkout, self._built, self._own_source(named))
         own = _unpublished(own) if own and self._ecosystem.is_source else own
+        own = own and siblings.as_released(job, self._step.subject, self._built, own)
         sets = [own] if own else []
         # A fresh resolution stands in for a lock, but not for one that is named beside it.
         is_resolved = RESOLVE in self._settings.audit.sources
