@@ -5,7 +5,7 @@ import shlex
 import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from msgspec.structs import replace
 
@@ -16,15 +16,24 @@ from draftgate.checks.build import source as source_release
 from draftgate.checks.build.patterns import matching
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built, Labelled
-from draftgate.engine import Check, Node, Scope, SharedWork, Step
+from draftgate.engine import Check, Key, Node, Scope, SharedWork, Step
 from draftgate.errors import Blocked
 from draftgate.filesystem.digests import describe_file
 from draftgate.model import Finding, Limitation, Outcome
 from draftgate.policy import shell_syntax
 from draftgate.policy.settings import words
-from draftgate.products import BUILD, CHECKOUT, SECOND_BUILD, missing_packages
+from draftgate.products import (
+    BUILD,
+    CHECKOUT,
+    PREPARED,
+    PREPARED_AGAIN,
+    SECOND_BUILD,
+    missing_packages,
+    prepared,
+)
+from draftgate.products.prepared import Prepared
 from draftgate.products.subject import Subject
-from draftgate.products.supplied import Supplied, archives_in, sort_out
+from draftgate.products.supplied import Supplied, archives_of, require_owners, sort_out
 from draftgate.programs.job import Job
 from draftgate.source.checkout import Checkout
 
@@ -45,13 +54,30 @@ _BUILDERS: dict[str, _Builder] = {"python": python, "npm": npm, "source": source
 
 
 def declare(subject: Subject) -> Iterator[Node]:
-    ecosystem, folder = subject.ecosystem, subject.request.artifacts
-    work = functools.partial(run, given=archives_in(folder, ecosystem, "--artifacts") if folder else ())
+    folder = subject.request.artifacts
+    if subject.is_the_whole:
+        if folder:
+            require_owners(subject, folder, "--artifacts")
+        for key in (*prepared.inputs(subject), *prepared.inputs(subject, PREPARED_AGAIN)):
+            yield SharedWork(key.id, Scope.COMMIT, _prepare_the_root, needs=[CHECKOUT])
+        return
+    work = functools.partial(run, given=archives_of(subject, folder, "--artifacts") if folder else ())
+    needs: list[Key[Any]] = [CHECKOUT, *prepared.inputs(subject)]
     if subject.builds_first:
-        yield Check(BUILD.id, Scope.PACKAGE, work, needs=[CHECKOUT], afterwards=_alterations)
+        yield Check(BUILD.id, Scope.PACKAGE, work, needs=needs, afterwards=_alterations)
     else:
-        yield SharedWork(BUILD.id, Scope.PACKAGE, work, needs=[CHECKOUT])
-    yield SharedWork(SECOND_BUILD.id, Scope.PACKAGE, _build_again, needs=[CHECKOUT])
+        yield SharedWork(BUILD.id, Scope.PACKAGE, work, needs=needs)
+    yield SharedWork(
+        SECOND_BUILD.id,
+        Scope.PACKAGE,
+        _build_again,
+        needs=[CHECKOUT, *prepared.inputs(subject, PREPARED_AGAIN)],
+    )
+
+
+def _prepare_the_root(step: Step[Subject]) -> Outcome[Prepared]:
+    source = step[CHECKOUT].copy(step.job.folder())
+    return Outcome(product=Prepared(source, _prepare(step.job, step.subject, source)))
 
 
 def _build_again(step: Step[Subject]) -> Outcome[Built]:
@@ -63,7 +89,10 @@ def _build_again(step: Step[Subject]) -> Outcome[Built]:
 
 def run(step: Step[Subject], given: Sequence[Path] = (), *, to_compare: bool = False) -> Outcome[Built]:
     """Builds the archives, unless they are `given`. `prepare` runs even so, for the tests' sake."""
-    job, subject, source = step.job, step.subject, step[CHECKOUT]
+    job, subject = step.job, step.subject
+    source, failure = prepared.taken(step, PREPARED_AGAIN if to_compare else PREPARED)
+    if failure:
+        return Outcome([failure])
     is_snapshot = subject.ecosystem.is_source
     if subject.settings.version_from == "tag" and not is_snapshot:
         source = stamping.stamped(job, subject, source, _sorted_out(subject, source, given).archives)

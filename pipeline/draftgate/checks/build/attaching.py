@@ -11,7 +11,7 @@ from draftgate.checks.build.assets import Candidate, Collected, Tree
 from draftgate.ecosystems.protocol import Built
 from draftgate.engine import Step
 from draftgate.model import Outcome
-from draftgate.products import CHECKOUT
+from draftgate.products import CHECKOUT, supplied
 from draftgate.products.subject import Subject
 
 
@@ -41,6 +41,7 @@ def attach(
             outcome, product=built._replace(assets=assets.keep(made.candidates, into).product or ())
         )
 
+    given = supplied.own_assets(step.subject, given, [file.name for file in made.candidates])
     taken = {pattern: assets.given_for(pattern, given) for pattern in patterns}
     left = [pattern for pattern in patterns if not taken[pattern]]
     brought = list(dict.fromkeys(file for files in taken.values() for file in files))

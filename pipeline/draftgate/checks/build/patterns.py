@@ -17,7 +17,10 @@ def matching(tree: Path, patterns: Sequence[str]) -> dict[str, list[Path]]:
 def _below(folder: Path, parts: list[str]) -> Iterator[Path]:
     first, *rest = parts
     entries = [path for path in folder.iterdir() if path.name != ".git"] if os.path.isdir(folder) else []  # noqa: PTH112 (it never raises)
-    if first == "**":
+    if first == "..":
+        # Only the root of several packages gives one of them such a pattern.
+        yield from _below(folder / first, rest)
+    elif first == "**":
         yield from (
             _below(folder, rest) if rest else (path for path in _below(folder, ["*"]) if not path.is_dir())
         )

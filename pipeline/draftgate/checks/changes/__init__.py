@@ -27,7 +27,8 @@ def declare(subject: Subject) -> Iterator[Node]:
 def run(step: Step[Subject]) -> Outcome[Comparison]:
     ecosystem, checkout, built, found = step.subject.ecosystem, step[CHECKOUT], step[BUILD], step[PREVIOUS]
     findings, limitations = [], [*map(Limitation, found.limitations)]
-    if found.is_published:
+    # Of several packages, `packages` leaves such a one out, or refuses it.
+    if found.is_published and not step.subject.unit:
         message = f"{built.name} {built.version} is already on the index, which takes a version only once."
         remedy = "Choose a new version, unless you are checking that release again."
         findings.append(finding("changes.published", built.archives[0].role, message, remedy))

@@ -16,7 +16,7 @@ from draftgate.model import Finding, Outcome
 from draftgate.policy import shell_syntax
 from draftgate.policy.loading import Policy
 from draftgate.policy.settings import words
-from draftgate.products import BUILD, CHECKOUT, INSTALLABLE, missing_packages
+from draftgate.products import BUILD, CHECKOUT, INSTALLABLE, missing_packages, prepared
 from draftgate.products.subject import Subject
 from draftgate.source.checkout import Checkout
 
@@ -29,6 +29,9 @@ _LOCKS = {"python": python.check_locks, "npm": npm.check_locks}
 
 
 def declare(subject: Subject) -> Iterator[Node]:
+    if subject.is_the_whole:
+        yield Check("commands", Scope.COMMIT, _at_the_root, needs=[CHECKOUT, *prepared.inputs(subject)])
+        return
     usable = [_release(subject)] if subject.settings.commands else []
     yield Check("commands", Scope.PACKAGE, run, needs=[CHECKOUT], uses=usable)
 
@@ -43,16 +46,23 @@ def run(step: Step[Subject]) -> Outcome[None]:
     locks = _LOCKS[step.subject.ecosystem.language](step.subject, checkout)
     findings = [*_conflicts(checkout), *locks.findings, *_whitespace(checkout, step.subject.policy)]
     if settings.commands:
-        findings += _configured(step)
+        built = step.get(_release(step.subject))
+        findings += _configured(step, built.source if built else checkout, built)
     examined = {"commands": len(settings.commands), "files": len(checkout.project_files()), **locks.examined}
     summary = f"{text.count(len(settings.commands), 'command')}; conflicts, locks and whitespace"
     return Outcome(findings, examined, summary)
 
 
-def _configured(step: Step[Subject]) -> Iterator[Finding]:
+def _at_the_root(step: Step[Subject]) -> Outcome[None]:
+    """Each of several packages has the three general checks for its own folder."""
+    total = len(step.subject.settings.commands)
+    findings = [*_configured(step, prepared.taken(step).checkout, None)]
+    return Outcome(findings, {"commands": total}, f"{text.count(total, 'command')}, at the root")
+
+
+def _configured(step: Step[Subject], source: Checkout, built: Built | None) -> Iterator[Finding]:
     job, ecosystem, settings = step.job, step.subject.ecosystem, step.subject.settings
-    built = step.get(_release(step.subject))
-    workplace = (built.source if built else step[CHECKOUT]).copy(job.folder())
+    workplace = source.copy(job.folder())
     try:
         env = ecosystem.environments.tool_environment(job, workplace, built)
     except Blocked as error:

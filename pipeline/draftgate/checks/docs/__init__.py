@@ -17,7 +17,7 @@ from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
 from draftgate.policy import shell_syntax
 from draftgate.policy.settings import DocsSettings, words
-from draftgate.products import BUILD, CHECKOUT, missing_packages
+from draftgate.products import BUILD, CHECKOUT, missing_packages, prepared
 from draftgate.products.subject import Subject
 from draftgate.source.checkout import Checkout
 
@@ -31,15 +31,15 @@ _FEWEST_WORDS_BESIDE_A_PLACEHOLDER = 80
 
 def declare(subject: Subject) -> Iterator[Node]:
     if docs := subject.settings.docs:
-        built = [BUILD] if docs.build or subject.ecosystem.is_source else []
+        built = [BUILD] if (docs.build or subject.ecosystem.is_source) and not subject.is_the_whole else []
         work = functools.partial(run, docs=docs, needs_a_build=bool(built))
-        yield Check("docs", Scope.PACKAGE, work, needs=[CHECKOUT, *built])
+        yield Check("docs", Scope.PACKAGE, work, needs=[CHECKOUT, *built, *prepared.inputs(subject)])
 
 
 def run(step: Step[Subject], docs: DocsSettings, needs_a_build: bool) -> Outcome[None]:
     built = step[BUILD] if needs_a_build else None
     # A source release's readers have only what was exported.
-    source = built.source if built else step[CHECKOUT]
+    source = built.source if built else prepared.taken(step).checkout
     paths = (entry.path for entry in source.files)
     tracked = [path.removeprefix(source.prefix) for path in paths if path.startswith(source.prefix)]
     chosen = [

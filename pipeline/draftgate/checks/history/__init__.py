@@ -44,7 +44,8 @@ def run(step: Step[Subject]) -> Outcome[None]:
     objects = sorted(history.objects, key=lambda past: not past.shared)
     findings += _secrets(objects, {entry.object_id for entry in checkout.files})
     findings += _gaps(objects)
-    if not is_scan and subject.ecosystem.is_source and settings.snapshot.private_history:
+    is_snapshot = not (is_scan or subject.is_the_whole) and subject.ecosystem.is_source
+    if is_snapshot and settings.snapshot.private_history:
         findings = [replace(found, level="warning") for found in findings]
     examined = history.examined
     if not examined["commits"]:

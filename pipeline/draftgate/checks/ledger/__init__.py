@@ -13,7 +13,7 @@ from draftgate.ecosystems import evidence
 from draftgate.ecosystems.evidence import Ending
 from draftgate.engine import Check, Key, Node, Scope, Step
 from draftgate.errors import Blocked, suggest
-from draftgate.model import CheckResult, Finding, Layer, Limitation, Outcome
+from draftgate.model import CheckResult, Finding, Layer, Limitation, Observation, Outcome
 from draftgate.policy.ledger import Requirement
 from draftgate.policy.settings import LedgerSettings
 from draftgate.policy.verdict import Judge
@@ -26,7 +26,7 @@ MAX_DOCUMENT_BYTES = 32 << 20
 
 class Evidence(NamedTuple):
     result: CheckResult
-    cases: Mapping[str, Ending]
+    cases: list[Mapping[str, Ending]]
 
 
 def declare(subject: Subject) -> Iterator[Node]:
@@ -53,12 +53,11 @@ def _with_cases(subject: Subject) -> dict[str, Layer]:
 def run(step: Step[Subject], settings: LedgerSettings) -> Outcome[None]:
     subject, checkout, ledger = step.subject, step[CHECKOUT], step.subject.policy.ledger
     judge, with_cases = Judge(subject.policy, datetime.date.today()), _with_cases(subject)
-    planned = [name for name in step.checks if name != "ledger"]
+    planned = [name for name in dict.fromkeys(step.checks) if name != "ledger"]
     seen = {
-        key.id: Evidence(judge.check(observed), (key.id in with_cases and observed.outcome.product) or {})
+        key.id: _evidence(judge, step.observed(key), has_cases=key.id in with_cases)
         for key in _sources(subject)
-        if key.id in planned
-        for observed in step.observed(key)[:1]
+        if key.id in planned and step.observed(key)
     }
     times = collections.Counter(requirement.id.lower() for requirement in ledger)
     remedy = f"Add it to {settings.file}."
@@ -80,6 +79,12 @@ def run(step: Step[Subject], settings: LedgerSettings) -> Outcome[None]:
     summary = f"{text.count(len(ledger), 'requirement')}, {len(still_open):,} of them open"
     limitation = Limitation(f"The ledger has {text.count(len(still_open), 'open requirement')}.")
     return Outcome(list(dict.fromkeys(findings)), examined, summary, [limitation] if still_open else [])
+
+
+def _evidence(judge: Judge, observed: list[Observation], *, has_cases: bool) -> Evidence:
+    """The root's ledger takes a check of several packages by its worst result, with the cases of all."""
+    worst = min(map(judge.check, observed), key=lambda result: result.status == "PASS")
+    return Evidence(worst, [seen.outcome.product or {} for seen in observed if has_cases])
 
 
 def _required(checkout: Checkout, settings: LedgerSettings) -> dict[str, tuple[str, int | None]]:
@@ -138,9 +143,10 @@ def _lacks(requirement: Requirement, seen: Mapping[str, Evidence], planned: list
         elif name == "upgrade" and not seen[name].result.examined:
             yield "`upgrade` had no release to upgrade from."
     sources = [
-        source.cases
+        cases
         for name, source in seen.items()
         if source.result.layer == layer and name in (requirement.checks or seen)
+        for cases in source.cases
     ]
     for pattern in requirement.cases:
         if (ending := evidence.ending_of(pattern, *sources)) != "passed":

@@ -11,6 +11,7 @@ from draftgate.codes import finding
 from draftgate.drafts import manifest
 from draftgate.engine import Check, Key, Node, Scope, Step
 from draftgate.model import Finding, Limitation, Outcome
+from draftgate.places import as_a_name, qualified
 from draftgate.policy.settings import ScanSettings
 from draftgate.products import BUILD, CHECKOUT, NOTES, SBOM, SCANNED
 from draftgate.products.subject import Subject
@@ -35,7 +36,7 @@ def declare(subject: Subject) -> Iterator[Node]:
     else:
         documents = [key for key in _DOCUMENTS if subject.request.selects(key.id)]
         work = partial(scanner.release, documents=documents)
-        yield Check(SCANNED.id, Scope.PACKAGE, work, needs=[CHECKOUT], uses=[BUILD, *documents])
+        yield Check(SCANNED.id, Scope.COMMIT, work, needs=[CHECKOUT], uses=[BUILD, *documents])
 
 
 class Scanner(NamedTuple):
@@ -45,23 +46,29 @@ class Scanner(NamedTuple):
         """Scans all that would be drafted and, unless only a part is exported, the commit."""
         from draftgate.archives.archive import stable_name
 
-        job, built = step.job, step.get(BUILD)
+        job, builds = step.job, step.by_package(BUILD)
         # An archive is several times its size when it is expanded.
         more = [
             ScanInput(
-                archive.place, str(archive.path), 4 * archive.asset.size, partial(stable_name, archive.role)
+                qualified(archive.place, unit),
+                str(archive.path),
+                4 * archive.asset.size,
+                partial(stable_name, archive.role),
             )
-            for archive in (built.artifacts if built else ())
+            for unit, built in builds.items()
+            for archive in built.artifacts
         ]
-        for name, content in ((_DOCUMENTS[key], step.get(key)) for key in documents):
-            if content is not None:
-                (job.folder() / name).write_bytes(content.encode())
-                more.append(ScanInput(f"draft!{name}", str(job.folder() / name), len(content)))
-        if step.subject.ecosystem.is_source:
+        for name, contents in ((_DOCUMENTS[key], step.by_package(key)) for key in documents):
+            for unit, content in contents.items():
+                (path := job.folder(as_a_name(unit)) / name).write_bytes(content.encode())
+                more.append(ScanInput(qualified(f"draft!{name}", unit), str(path), len(content)))
+        if step.subject.ecosystem.is_source and not step.subject.is_the_whole:
             return self.files(job, InputListing(more, [], []), Baseline(None))
         outcome = self.commit(job, step[CHECKOUT], more)
         message = "The commit was scanned, but no archives were built to scan."
-        unbuilt = [] if built else [finding("secrets.incomplete", "artifacts/", message, "Mend the build.")]
+        lacking = [unit for unit in step.subject.members if unit not in builds]
+        message += f" That is so for {text.some(lacking)}." if any(lacking) else ""
+        unbuilt = [finding("secrets.incomplete", "artifacts/", message, "Mend the build.")] if lacking else []
         return replace(outcome, findings=[*outcome.findings, *unbuilt])
 
     def commit(self, job: Job, checkout: Checkout, more: Iterable[ScanInput] = ()) -> Outcome[pool.Scanned]:

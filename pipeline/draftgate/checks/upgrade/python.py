@@ -18,7 +18,8 @@ class PythonInstallation:
         job, built = step.job, step[BUILD]
         manifest = ProjectManifest(built.source.project)
         self._uv = uv_for(job, step.subject.indexes, manifest.folder)
-        self._name = built.name
+        self._earlier_uv = uv_for(job.for_an_earlier_release(), step.subject.indexes, manifest.folder)
+        self._name, self._archives = built.name, built.archives
         self._dependencies = development.spell_out(dependencies, manifest, declared_anywhere(manifest, built))
         self._venv = self._uv.create("venv", step[RUNTIME])
         self._env = job.environment(programs=self._venv.programs, passed=step.subject.settings.env)
@@ -34,7 +35,8 @@ class PythonInstallation:
         archive = min(archives, key=lambda candidate: candidate.role != "wheel")
         own = f"{self._name} @ {archive.path.as_uri()}"
         remedy = "Give --previous archives that can be installed here."
-        self._uv.install(
+        uv = self._uv if archive in self._archives else self._earlier_uv
+        uv.install(
             self._venv, [own, *self._dependencies], what=archive.path.name, remedy=remedy, overrides=[own]
         )
         return self._workplace.project, dict(self._env)

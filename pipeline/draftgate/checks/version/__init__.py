@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from packaging.version import Version
 
+from draftgate import places
 from draftgate.checks.version import npm, python, unused_news
 from draftgate.codes import finding
 from draftgate.ecosystems import version_marks
@@ -24,7 +25,7 @@ _CLAIMS: dict[str, Callable[[Subject, Built], dict[tuple[str, str], str]]] = {
 
 
 def declare(subject: Subject) -> Iterator[Node]:
-    yield Check(NOTES.id, Scope.PACKAGE, run, needs=[BUILD, CHECKOUT])
+    yield Check(NOTES.id, Scope.PACKAGE, run, needs=[BUILD, CHECKOUT], uses=[BUILD.of(subject.members)])
 
 
 def run(step: Step[Subject]) -> Outcome[str]:
@@ -55,6 +56,9 @@ def run(step: Step[Subject]) -> Outcome[str]:
         public = checkout._replace(files=tuple(entry for entry in checkout.files if entry.path in exported))
     is_private = built.is_snapshot and subject.settings.snapshot.private_history
     notes = release_notes(public, built.name, version, tag, may_list_commits=not is_private)
+    if tag is None and subject.release_tag(checkout):
+        summary = f"{built.version}, its own version"
+        return Outcome(findings, {"places": len(claims)}, summary, product=notes.markdown)
     if tag is None:
         notice = (
             "This commit has no version tag, so the run is a rehearsal. To try one, add `--tag vVERSION`."
@@ -66,7 +70,8 @@ def run(step: Step[Subject]) -> Outcome[str]:
         summary = f"{built.version}, untagged"
         return Outcome(findings, {"places": len(claims)}, summary, notices=[notice], product=notes.markdown)
 
-    findings += _against_tag(subject, built, tag, version)
+    is_its_own = _keeps_its_own_version(step, tag, version)
+    findings += _against_tag(subject, built, tag, version, is_its_own=is_its_own)
     unused = list(unused_news.faults(built, version))
     findings += unused
     if notes.changelog and not notes.from_changelog:
@@ -75,14 +80,39 @@ def run(step: Step[Subject]) -> Outcome[str]:
         # Using the fragments up writes that entry.
         if not unused or subject.policy.asks_for(no_notes):
             findings.append(no_notes)
-    return Outcome(
-        findings, {"places": len(claims) + 1}, f"{built.version}, tagged {tag}", product=notes.markdown
+    summary = (
+        f"{built.version}, its own version under {tag}" if is_its_own else f"{built.version}, tagged {tag}"
+    )
+    return Outcome(findings, {"places": len(claims) + (not is_its_own)}, summary, product=notes.markdown)
+
+
+def _keeps_its_own_version(step: Step[Subject], tag: str, version: Version) -> bool:
+    """Returns whether the tag is another package's of this release, and asks nothing of this one."""
+    subject, parsed = step.subject, tags.parse(tag)
+    if (
+        not subject.unit
+        or parsed is None
+        or parsed.version == version
+        or subject.settings.version_from == "tag"
+    ):
+        return False
+    if subject.unit != places.ROOT and tags.is_named_after(
+        parsed, step[BUILD].name, subject.repository.prefix
+    ):
+        return False
+    builds = step.by_package(BUILD.of(subject.members))
+    # A package that could not be built may be the one, and stops the draft by itself.
+    return len(builds) < len(subject.members) or any(
+        tags.version_of(built.version) == parsed.version for built in builds.values()
     )
 
 
-def _against_tag(subject: Subject, built: Built, tag: str, version: Version) -> Iterator[Finding]:
+def _against_tag(
+    subject: Subject, built: Built, tag: str, version: Version, *, is_its_own: bool
+) -> Iterator[Finding]:
     parsed, where, written = tags.parse(tag), f"tag {tag}", built.version
-    if parsed is None or parsed.version not in (version, tags.version_of(written.partition("+")[0])):
+    agrees = parsed and parsed.version in (version, tags.version_of(written.partition("+")[0]))
+    if not agrees and not is_its_own:
         message = (
             f"The tag names {parsed.written if parsed else 'no version'}, but the archives are {written}."
         )

@@ -65,6 +65,9 @@ class _Pair:
     def __init__(self, step: Step[Subject], before: Archive, pages: list[str], is_strict: bool) -> None:
         self._step, self._built, self._is_strict = step, step[BUILD], is_strict
         self._uv = uv_for(step.job, step.subject.indexes, self._built.source.project)
+        self._earlier_uv = uv_for(
+            step.job.for_an_earlier_release(), step.subject.indexes, self._built.source.project
+        )
         self.old, self.new = Source(before), Source(self._built.archive("wheel"))
         self.offers = Offers(self.old, self._built.name, pages)
         self.asked = self.offers.to_import()
@@ -79,7 +82,7 @@ class _Pair:
     def install(self, name: str, wheel: Archive) -> Installation:
         venv = self._uv.create(name, self._step[RUNTIME])
         try:
-            install_as_a_user(self._uv, venv, self._built._replace(archives=(wheel,)), [])
+            self._install(venv, wheel, [])
         except InstallFailed as error:
             message = f"{wheel.path.name} cannot be installed, so nothing was compared.\n{error.said}"
             raise Blocked(message, _REMEDY) from error
@@ -88,10 +91,14 @@ class _Pair:
     def add(self, installed: Installation, wheel: Archive, extra: str) -> bool:
         """Returns whether the extra could be installed. It may need another system than this one."""
         try:
-            install_as_a_user(self._uv, installed.venv, self._built._replace(archives=(wheel,)), [extra])
+            self._install(installed.venv, wheel, [extra])
         except InstallFailed:
             return False
         return True
+
+    def _install(self, venv: VirtualEnv, wheel: Archive, extras: list[str]) -> None:
+        uv = self._uv if wheel in self._built.archives else self._earlier_uv
+        install_as_a_user(uv, venv, self._built._replace(archives=(wheel,)), extras)
 
     def compare(
         self,

@@ -44,7 +44,8 @@ def check(step: Step[Subject]) -> Outcome[Built]:
     trial = Trial(step.job, folder, env, node, tarball, package, runs_scripts)
     promised = promises.promised(package, tracked)
     failed_loads = _failed_loads(trial, promised, names) if refusal is None else {}
-    of_siblings = list(siblings.faults(trial, npm, built.source, refusal or ""))
+    # Of several packages that are released together, `packages` tells the same.
+    of_siblings = [] if step.subject.unit else list(siblings.faults(trial, npm, built.source, refusal or ""))
     findings = [
         *(each for each in of_siblings if isinstance(each, Finding)),
         *promises.absent(tarball, promised, tracked, failed_loads, lambda: _previous(step)),
@@ -70,7 +71,7 @@ def check(step: Step[Subject]) -> Outcome[Built]:
         f"{text.count(len(package.commands), 'command')}"
     )
     limitations = [each.message for each in of_siblings if isinstance(each, Limitation)]
-    if from_the_commit:
+    if from_the_commit and not step.subject.unit:
         packages = f"this commit's {text.some(from_the_commit)}"
         limitations.append(
             f"The tarball was installed with {packages}, which must be published too, and first."
