@@ -44,7 +44,7 @@ def assert_codes(
         if not (run / "report.json").is_file():
             raise AssertionError(f"draftgate made no run:\n{done.output}")
         report = StoredRun.open(run).report
-    checks = [check for check in report.checks if check.id in only.split(",")]
+    checks = [check for check in report.checks if check.kind in only.split(",")]
     # A check that never started has no findings either.
     if any(check.status == "NOT_RUN" for check in checks):
         raise AssertionError(f"`{only}` did not run:\n{done.output}")

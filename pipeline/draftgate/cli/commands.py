@@ -118,6 +118,7 @@ _VERIFY = (
     _value("--tag", "refuse a draft of another tag"),
     _value("--commit ID", "refuse a draft of another commit"),
 )
+_PENDING = _VERIFY[:1]
 _SHOW = (_STORED_RUN, _JSON, _VERBOSE, _path("--html FILE", "also write the report's page to this file"))
 _RUNS = (_value("--prune DAYS", "remove those of this age or older, unless approved", type=_days),)
 _MERGE = (_path("runs RUN", "each platform's run folder", nargs="+"), *_OUTPUT)
@@ -152,6 +153,7 @@ COMMANDS = {
     "draft": Command("uploading", "upload a run's draft to GitHub or Gitea, as a draft", _DRAFT),
     "download": Command("uploading", "download a release's assets, to verify them", _DOWNLOAD),
     "verify": Command("reviewing", "check a draft, or its downloaded assets, against its manifest", _VERIFY),
+    "pending": Command("reviewing", "list the archives that the indexes still lack, in order", _PENDING),
     "show": Command("reviewing", "print a stored run again", _SHOW),
     "runs": Command("reviewing", "list the runs in your state folder, or prune them", _RUNS),
     "build": Command("running", "clone and build, for other platforms to check", (*_NEW_RUN, _TAG)),

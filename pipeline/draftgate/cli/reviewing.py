@@ -1,6 +1,7 @@
 """The commands that read a stored run or a draft."""
 
 import argparse
+import os
 import re
 import sys
 from pathlib import Path
@@ -57,18 +58,35 @@ def runs(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def verify(arguments: argparse.Namespace) -> int:
-    folder: Path = arguments.folder
+def _verified(folder: Path) -> verification.Draft:
     if not folder.is_dir():
         raise UsageError(
             f"{folder} is not a folder.", "Name a run's `draft` folder, or the downloaded assets."
         )
+    is_run = (folder / "report.json").is_file() and not (folder / MANIFEST).exists()
+    return StoredRun.open(folder).draft() if is_run else verification.verify(folder)
+
+
+def pending(arguments: argparse.Namespace) -> int:
+    """Prints a path on each line, for a script to read. All else goes to standard error."""
+    from draftgate.gate import pending
+
+    # A refusal must come before the first line, or a script would upload a part of the release.
+    uploads, aside = list(pending.uploads(_verified(arguments.folder))), Screen(sys.stderr)
+    for path, is_done, doubt in uploads:
+        if is_done or doubt:
+            state = "is on the index already." if is_done else f"may be on the index already. {doubt}"
+            aside.show(line(text.one_line(f"{path.name} {state}")))
+    sys.stdout.buffer.writelines(os.fsencode(upload.path) + b"\n" for upload in uploads if not upload.is_done)
+    return 0
+
+
+def verify(arguments: argparse.Namespace) -> int:
     if arguments.commit is not None and not re.fullmatch(r"[0-9a-fA-F]{7,64}", arguments.commit):
         raise UsageError(
             f"--commit: `{arguments.commit}` is no commit id.", "Give at least 7 hexadecimal digits."
         )
-    is_run = (folder / "report.json").is_file() and not (folder / MANIFEST).exists()
-    draft = StoredRun.open(folder).draft() if is_run else verification.verify(folder)
+    draft = _verified(arguments.folder)
     verification.against_expectation(
         draft, arguments.tag, arguments.commit, needs_approval=arguments.require_approval
     )

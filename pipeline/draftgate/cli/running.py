@@ -71,11 +71,11 @@ def merge(arguments: argparse.Namespace) -> int:
 def files(arguments: argparse.Namespace) -> int:
     from draftgate.gate import listing
 
-    update = listing.propose(_request(arguments), _progress(arguments), {})
-    if isinstance(update, Finished):
-        Screen(sys.stdout).show(*terminal.outcome(update.report, verbose=arguments.verbose))
-        return update.exit_code
-    return _apply(update, arguments, "each line approves a file")
+    updates = listing.propose(_request(arguments), _progress(arguments), {})
+    if isinstance(updates, Finished):
+        Screen(sys.stdout).show(*terminal.outcome(updates.report, verbose=arguments.verbose))
+        return updates.exit_code
+    return max([_apply(update, arguments, "each line approves a file") for update in updates])
 
 
 def fixtures(arguments: argparse.Namespace) -> int:

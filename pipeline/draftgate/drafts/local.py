@@ -24,7 +24,10 @@ def write(
                 raise Blocked(f"{archive.name} changed while the draft was written.", "Run the gate again.")
         for name, content in documents.items():
             (partial / name).write_bytes(_without_secrets(name, content).encode())
-        assets = [describe_file(path) for path in sorted(partial.iterdir())]
+        # Of several packages, the archives stand in the order of publishing.
+        ranks = {name: rank for rank, package in enumerate(report.packages) for name in package.archives}
+        paths = sorted(partial.iterdir(), key=lambda path: (ranks.get(path.name, len(report.packages)), path))
+        assets = [describe_file(path) for path in paths]
         (partial / MANIFEST).write_bytes(encode(Manifest.of(report, report_sha256, assets)))
         (partial / CHECKSUMS).write_bytes(checksums([*assets, describe_file(partial / MANIFEST)]))
 

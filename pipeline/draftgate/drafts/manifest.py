@@ -6,8 +6,9 @@ from pathlib import Path
 import msgspec
 from packaging.version import InvalidVersion, Version
 
+from draftgate import places
 from draftgate.filesystem.files import read_within
-from draftgate.model import Asset, Environment, ProjectRecord, Report, Status, Verdict
+from draftgate.model import Asset, Environment, PackageRecord, ProjectRecord, Report, Status, Verdict
 
 MANIFEST = "release.json"
 CHECKSUMS = "SHA256SUMS"
@@ -22,11 +23,11 @@ OWN_NAMES = (MANIFEST, CHECKSUMS, APPROVAL, NOTES, LISTING, SBOM, "report.json")
 NOT_FOR_INDEX = ".not-for-index"
 """`download` may add this to the name of an asset that looks like an archive."""
 MANIFEST_FORMAT = 2
-"""Only a draft with other assets has format 2. A reader of format 1 would send those to the index."""
+"""Only a draft with other assets or several packages has format 2. Older readers would upload it wrongly."""
 
 
 class Manifest(msgspec.Struct, frozen=True, kw_only=True):
-    """It is public, so it holds no finding and no path."""
+    """It is public, so it holds no finding, and no path but a package's folder."""
 
     format: int
     project: ProjectRecord
@@ -46,11 +47,13 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     excused: dict[str, str] = {}
     """The checks that did not have to pass, each with the limitation that says why."""
     environments: list[Environment] = []
+    packages: list[PackageRecord] = []
+    """If the release has several: those that it publishes, each after those that it requires."""
 
     @classmethod
     def of(cls, report: Report, report_sha256: str, assets: list[Asset]) -> "Manifest":
         return cls(
-            format=MANIFEST_FORMAT if report.other_assets else 1,
+            format=MANIFEST_FORMAT if report.other_assets or report.packages else 1,
             project=report.project,
             commit=report.source.commit,
             tag=report.source.tag,
@@ -64,6 +67,7 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
             manual_lanes=[check.id for check in report.checks if check.steps],
             required=[check.id for check in report.checks if check.required],
             environments=report.environments,
+            packages=[package for package in report.packages if not package.left_out],
             excused={
                 record.subject: record.message
                 for record in report.limitation_records
@@ -82,19 +86,39 @@ class Manifest(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def artifacts(self) -> list[Asset]:
         """Returns the archives and the other assets, without the draft's own documents."""
-        return [asset for asset in self.assets if asset.name not in (NOTES, SBOM, LISTING)]
+        documents = {NOTES, SBOM, LISTING, *(package.sbom for package in self.packages)}
+        return [asset for asset in self.assets if asset.name not in documents]
 
     @property
     def archives(self) -> list[Asset]:
         return [asset for asset in self.artifacts if asset.name not in self.other_assets]
 
     @property
+    def released(self) -> list[PackageRecord]:
+        """Returns its packages in the order of publishing, be it only one."""
+        name, version, ecosystem = msgspec.structs.astuple(self.project)
+        archives = [asset.name for asset in self.archives]
+        return self.packages or [PackageRecord("", name, version, ecosystem or "", archives, SBOM)]
+
+    @property
+    def for_an_index(self) -> list[PackageRecord]:
+        return [package for package in self.released if package.ecosystem in ("python", "npm")]
+
+    @property
     def is_prerelease(self) -> bool:
-        version = self.project.version or ""
-        try:
-            return Version(version).is_prerelease or "-" in version.partition("+")[0]
-        except InvalidVersion:
-            return "-" in version.partition("+")[0]
+        return is_prerelease(self.project.version or "")
+
+
+def is_prerelease(version: str) -> bool:
+    try:
+        return Version(version).is_prerelease or "-" in version.partition("+")[0]
+    except InvalidVersion:
+        return "-" in version.partition("+")[0]
+
+
+def sbom_of(unit: str) -> str:
+    """Returns the name of a package's SBOM in the draft."""
+    return f"sbom-{places.as_a_name(unit)}.cdx.json" if unit else SBOM
 
 
 def checksums(files: Iterable[Asset]) -> bytes:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from draftgate import text
+from draftgate import places, text
 from draftgate.codes import NEVER_WAIVED
 from draftgate.drafts import approval, migration
 from draftgate.drafts.approval import APPROVAL_FORMAT, Approval
@@ -22,6 +22,7 @@ from draftgate.drafts.manifest import (
     NOTES,
     Manifest,
     checksums,
+    is_prerelease,
 )
 from draftgate.errors import Refused
 from draftgate.filesystem.digests import describe_file
@@ -40,6 +41,7 @@ _REQUIRED_IN_FORMAT_1 = (
     *("tests", "audit", "secrets", "history", "files", "sbom"),
 )
 _FOR_A_SNAPSHOT = ("checkout", "build", "secrets", "files")
+_ONCE = ("checkout", "secrets", "history", "packages")
 _NOT_FOR_SOURCE = ("metadata", "install")
 _REMEDY = "Do not publish these files. Fetch the draft again, or run the gate again."
 
@@ -62,11 +64,15 @@ class Draft(NamedTuple):
     @property
     def upload_command(self) -> str | None:
         """Returns the command to publish by hand, or None for a rehearsal or where there is no index."""
-        archives = [self.folder.absolute() / asset.name for asset in self.manifest.archives]
-        program = _UPLOADERS.get(self.manifest.project.ecosystem or "")
-        # Without a tag of its own, a pre-release would become what `npm install` gives everyone.
-        options = ["--tag", "next"] if program == _UPLOADERS["npm"] and self.manifest.is_prerelease else []
-        return shell.join([*program, *archives, *options]) if program and self.manifest.tag else None
+        commands = []
+        for package in self.manifest.for_an_index if self.manifest.tag else ():
+            archives = [self.folder.absolute() / name for name in sorted(package.archives)]
+            # Without a tag of its own, a pre-release would become what `npm install` gives everyone.
+            is_next = package.ecosystem == "npm" and is_prerelease(package.version or "")
+            commands.append(
+                shell.join([*_UPLOADERS[package.ecosystem], *archives, *["--tag", "next"] * is_next])
+            )
+        return " && ".join(commands) or None
 
 
 def verify(folder: Path, *, ignore_approval: bool = False) -> Draft:
@@ -156,22 +162,34 @@ def _contradictions(manifest: Manifest) -> Iterator[str]:
         yield f"it has no digest for {text.some(sorted(unlisted))}"
     if len({name.casefold() for name in (*names, *_OWN_FILES)}) < len(names) + len(_OWN_FILES):
         yield "it lists a name twice"
-    version = manifest.project.version or "?"
-    for asset in manifest.archives:
-        if _alphanumeric(version) not in _alphanumeric(asset.name):
-            yield f"it is for version {version}, but lists {asset.name}"
+    owned = [(package.version or "?", name) for package in manifest.released for name in package.archives]
+    if sorted(name for _, name in owned) != sorted(asset.name for asset in manifest.archives):
+        yield "its packages do not have exactly its archives"
+    for version, name in owned:
+        if _alphanumeric(version) not in _alphanumeric(name):
+            yield f"it is for version {version}, but lists {name}"
+    for position, package in enumerate(manifest.packages):
+        if package.ecosystem not in _UPLOADERS or not re.fullmatch(r"(?:sbom-.+\.cdx\.json)?", package.sbom):
+            yield f"package {position + 1} has an unknown ecosystem, or an SBOM of another name"
 
 
 def _is_excused(check: str, manifest: Manifest) -> bool:
     excuse = migration.excused_checks(manifest).get(check, "")
     # People and earlier draftgates see only the limitations, so an excuse that they would miss is void.
-    return check not in NEVER_WAIVED and excuse in manifest.limitations and f"`{check}`" in excuse
+    return (
+        places.kind_of(check) not in NEVER_WAIVED
+        and excuse in manifest.limitations
+        and f"`{check}`" in excuse
+    )
 
 
 def _required_checks(manifest: Manifest) -> list[str]:
     is_snapshot = any(asset.name == LISTING for asset in manifest.assets)
     skipped = _NOT_FOR_SOURCE if manifest.project.ecosystem == "source" else ()
     least = _FOR_A_SNAPSHOT if is_snapshot else _REQUIRED_IN_FORMAT_1
+    if units := [package.unit for package in manifest.packages]:
+        each = (f"{check}@{unit}" for unit in units for check in least if check not in _ONCE)
+        return list(dict.fromkeys([*_ONCE, *each, *manifest.required]))
     return list(dict.fromkeys([*(check for check in least if check not in skipped), *manifest.required]))
 
 

@@ -15,6 +15,7 @@ from draftgate.gate.request import folder_policy
 from draftgate.gate.session import Finished, open_session
 from draftgate.gate.stored import StoredRun
 from draftgate.model import AuditRecord, DependencyList, Outcome, ProjectRecord, Report, SourceRecord
+from draftgate.policy.loading import load_policy
 from draftgate.products.subject import Request
 from draftgate.programs.index import read_index_settings
 from draftgate.report.progress import Progress
@@ -56,6 +57,16 @@ def last_release(project: Path) -> str:
     every = repository.git.lines("tag")
     name = detection.declared_name(functools.partial(repository.read, repository.resolve("HEAD")))
     tag = tags.latest_final(every, every, name or repository.label, repository.prefix)
+    if (
+        tag is None
+        and load_policy(functools.partial(repository.read, repository.resolve("HEAD"))).settings.packages
+    ):
+        # Each package has tags of its own, whose versions cannot be compared.
+        by_age = repository.git.lines("tag", "--sort=-creatordate")
+        tag = next(
+            (found.name for found in map(tags.parse, by_age) if found and not found.version.is_prerelease),
+            None,
+        )
     if tag is None:
         raise UsageError(
             "The project has no version tag here.", "Fetch the tags, or leave out --last-release."

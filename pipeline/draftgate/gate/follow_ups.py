@@ -8,24 +8,33 @@ from pathlib import Path
 from draftgate import codes
 from draftgate.errors import Blocked, UsageError
 from draftgate.model import Finding
+from draftgate.policy.loading import POLICY_FILE
 from draftgate.source.repository import Repository
 
 
 class FollowUps:
     """It reads the working tree, which is where a remedy will be followed."""
 
-    def __init__(self, repository: Repository) -> None:
-        self._repository = repository
+    def __init__(self, repository: Repository, root: Repository | None = None) -> None:
+        """For one of several packages, `root` is the project that names them."""
+        self._repository, self._root = repository, root or repository
         self._project = repository.git.folder / repository.prefix
 
     def of(self, found: Finding) -> Iterator[str]:
         rule = codes.rule_of(found.code)
-        if self._repository.prefix and "`draftgate " in found.remedy:
-            yield f"Run draftgate in {self._repository.folder}."
+        if self._root.prefix and "`draftgate " in found.remedy:
+            yield f"Run draftgate in {self._root.folder}."
+        is_below = self._repository.prefix != self._root.prefix
+        names_a_setting = "[tool.draftgate" in found.remedy or POLICY_FILE in found.remedy
+        if is_below and names_a_setting:
+            yield f"This package's own settings are in {self._repository.folder}."
         # Some codes have one remedy that names a requirement, and others that do not.
         if ((rule and rule.touches_the_lock) or "Require `" in found.remedy) and self._locking:
             yield f"After a change to the requirements, run {self._locking}, and commit the lock."
-        if "release/" in found.remedy and not (self._project / "release").exists():
+        # The exceptions and the file list of several packages are the root's.
+        if (POLICY_FILE if is_below else "release/") in found.remedy and not (
+            self._project / "release"
+        ).exists():
             yield from self._protection
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import collections
 import datetime
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,14 +12,24 @@ from draftgate.checks.sbom import cyclonedx
 from draftgate.checks.wheels import lost
 from draftgate.codes import finding
 from draftgate.drafts import local
-from draftgate.drafts.manifest import NOTES, SBOM
+from draftgate.drafts.manifest import NOTES
 from draftgate.drafts.verification import Draft
 from draftgate.errors import Refused
 from draftgate.gate.folder import RunFolder
 from draftgate.gate.session import Finished
 from draftgate.gate.stored import StoredRun
-from draftgate.model import Asset, AuditRecord, CheckResult, ExceptionRecord, Limitation, PlatformRun, Report
+from draftgate.model import (
+    Asset,
+    AuditRecord,
+    CheckResult,
+    ExceptionRecord,
+    Limitation,
+    PackageRecord,
+    PlatformRun,
+    Report,
+)
 from draftgate.policy import audit_views, verdict
+from draftgate.report.grouping import grouped
 
 _SHARED: dict[str, Callable[[Report], object]] = {
     "project": lambda report: (
@@ -28,7 +38,7 @@ _SHARED: dict[str, Callable[[Report], object]] = {
     "commit": lambda report: report.source.commit,
     "tag": lambda report: report.source.tag or "none",
     "policy": lambda report: report.policy,
-    "version": lambda report: report.project.version,
+    "version": lambda report: report.project.version if report.validated or not report.packages else None,
 }
 
 
@@ -48,12 +58,37 @@ def merge(paths: Sequence[Path], out: Path | None) -> Finished:
             folder.write_log(_log(label, name), content.splitlines())
     finished = Finished(report, folder.write_report(report), folder.path, verdict.exit_code(report))
     if report.validated:
-        bills = [(draft.folder / SBOM).read_text("utf-8") for draft in drafts if SBOM in draft.files]
         documents = next(({NOTES: draft.notes} for draft in drafts if NOTES in draft.files), {})
-        archives = [asset for asset in artifacts if asset.name not in report.other_assets]
-        documents |= {SBOM: cyclonedx.join(bills, archives)} if bills else {}
+        documents |= _bills(drafts, artifacts)
         local.write(folder.path / "draft", report, finished.report_sha256, [*artifacts.values()], documents)
     return finished
+
+
+def _bills(drafts: list[Draft], artifacts: Iterable[Asset]) -> dict[str, str]:
+    """Returns each package's SBOM, with what every platform knows of it."""
+    every = ((package, draft) for draft in drafts for package in draft.manifest.released)
+    bills = {}
+    for name, pairs in grouped(every, lambda pair: pair[0].sbom).items():
+        names = {archive for package, _ in pairs for archive in package.archives}
+        if written := [(draft.folder / name).read_text("utf-8") for _, draft in pairs if name in draft.files]:
+            bills[name] = cyclonedx.join(written, [asset for asset in artifacts if asset.name in names])
+    return bills
+
+
+def _packages(reports: list[Report]) -> list[PackageRecord]:
+    """Returns each package with every platform's archives. It is left out only if all left it out."""
+    validated_first = sorted(reports, key=lambda report: not report.validated)
+    same = grouped(
+        (package for report in validated_first for package in report.packages), lambda one: one.unit
+    )
+    return [
+        replace(
+            each[0],
+            archives=sorted({name for package in each for name in package.archives}),
+            left_out=each[0].left_out if all(package.left_out for package in each) else "",
+        )
+        for each in same.values()
+    ]
 
 
 def _require_one_subject(runs: list[StoredRun]) -> None:
@@ -130,6 +165,7 @@ def _report(runs: dict[str, StoredRun], drafted: list[str]) -> Report:
         limitation_records=limitations,
         notices=list(dict.fromkeys(notice for joined in reports for notice in joined.notices)),
         environments=list(dict.fromkeys(place for joined in reports for place in joined.environments)),
+        packages=_packages(reports),
         runs=apart,
     )
     checks += [_missing(report.missing_platforms)] if report.missing_platforms else []

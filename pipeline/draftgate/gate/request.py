@@ -1,11 +1,14 @@
 """What the user asked for, checked before any work."""
 
 import functools
+from collections.abc import Mapping
 from pathlib import Path
+from types import MappingProxyType
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from draftgate import places
 from draftgate.errors import UsageError
 from draftgate.gate import follow_ups
 from draftgate.model import Limitation
@@ -37,7 +40,10 @@ def settle(request: Request) -> Settled:
         )
 
     if request.policy:
-        policy, limitations = folder_policy(request)
+        coming = {
+            name.removeprefix(repository.prefix): data for name, data in (request.additions or {}).items()
+        }
+        policy, limitations = folder_policy(request, coming)
         notices = policy.notices
     else:
         committed = _committed(repository, commit)
@@ -49,10 +55,17 @@ def settle(request: Request) -> Settled:
     return Settled(repository, commit, policy, limitations)
 
 
-def folder_policy(request: Request) -> tuple[Policy, list[Limitation]]:
-    """Returns the policy as it is on disk, with a limitation if it is not the project's own."""
+def folder_policy(
+    request: Request, coming: Mapping[str, bytes] = MappingProxyType({})
+) -> tuple[Policy, list[Limitation]]:
+    """Returns the policy as it is on disk, with a limitation if it is not the project's own.
+
+    `coming` has files that are about to be written there.
+    """
     files = _on_disk(request.policy or request.project)
-    policy = load_policy(files.read)._replace(notices=tuple(unread.misplaced(files)))
+    policy = load_policy(lambda name: coming.get(name) or files.read(name))._replace(
+        notices=tuple(unread.misplaced(files))
+    )
     limitation = f"Settings and exceptions came from outside the commit ({policy.digest})."
     return policy, [Limitation(limitation, "policy")] if request.policy else []
 
@@ -85,9 +98,9 @@ def _on_disk(project: Path) -> unread.Files:
 
 def _waiver(argument: str) -> Waiver:
     check, _, reason = argument.partition("=")
-    check_waivable(check, "--waive")
+    check_waivable(places.kind_of(check), "--waive")
     if not reason.strip():
         raise UsageError(
             f"--waive {check} has no reason.", f"Write it as --waive '{check}=why this is safe'."
         )
-    return Waiver(check=check, reason=reason.strip())
+    return Waiver(check=places.kind_of(check), unit=places.unit_of(check) or None, reason=reason.strip())

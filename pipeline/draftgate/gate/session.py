@@ -4,21 +4,22 @@ import contextlib
 import datetime
 import hashlib
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from draftgate import __version__, text
+from draftgate import __version__, places, text
 from draftgate.engine import Check, Execution, Key, Task, with_inputs
 from draftgate.engine.declaration import Product
 from draftgate.gate.folder import RunFolder
+from draftgate.gate.units import Labels
 from draftgate.model import (
     PLATFORM,
     REPORT_FORMAT,
     CheckResult,
-    Environment,
     Limitation,
     Observation,
     ProjectRecord,
@@ -49,22 +50,33 @@ class Finished(NamedTuple):
 
 @contextlib.contextmanager
 def open_session(
-    command: str, policy: Policy, folder: RunFolder, hidden: Iterable[Path] = ()
+    command: str,
+    policy: Policy,
+    folder: RunFolder,
+    hidden: Iterable[Path] = (),
+    members: Mapping[str, Policy] = MappingProxyType({}),
 ) -> Iterator["Session"]:
     """Makes the run folder, which stays, and the scratch folder, which does not."""
     with open_workspace(hidden) as workspace:
         folder.create()
-        yield Session(command, policy, folder, workspace)
+        yield Session(command, policy, folder, workspace, members)
 
 
 class Session:
-    def __init__(self, command: str, policy: Policy, folder: RunFolder, workspace: RunWorkspace) -> None:
+    def __init__(
+        self,
+        command: str,
+        policy: Policy,
+        folder: RunFolder,
+        workspace: RunWorkspace,
+        members: Mapping[str, Policy],
+    ) -> None:
         self._command = command
         self.policy = policy
         # An entry may be for a built archive, which `scan` does not make.
-        self._judge = verdict.Judge(
-            policy, datetime.date.today(), sees_everything=command not in ("scan", "snapshot", "build")
-        )
+        sees_everything = command not in ("scan", "snapshot", "build")
+        self._judge = verdict.Judge(policy, datetime.date.today(), sees_everything, members)
+        self._labels = Labels(members)
         self._folder = folder
         self._workspace = workspace
         # On Windows, programs also write a path with slashes, or with its backslashes doubled.
@@ -78,6 +90,7 @@ class Session:
     def run(self, tasks: Sequence[Task], progress: Progress, only: Sequence[str] = ()) -> None:
         """Runs every check, or `only` those named and their inputs."""
         self._checks = [task.id for task in tasks if isinstance(task.node, Check)]
+        only = [check for check in self._checks if check in only or places.kind_of(check) in only]
         selected = with_inputs(only or self._checks, tasks)
         self._deciding = with_inputs(only, tasks, needed_only=True)
         execution = Execution(tasks, self._workspace)
@@ -89,8 +102,14 @@ class Session:
             )
         self._was_interrupted = execution.was_interrupted
 
-    def product(self, key: Key[Product]) -> Product | None:
-        return self.observations[key.id].outcome.product if key.id in self.observations else None
+    def product(self, key: Key[Product], unit: str = "") -> Product | None:
+        observed = self.observations.get(f"{key.id}@{unit}" if unit else key.id)
+        return observed.outcome.product if observed else None
+
+    def products(self, key: Key[Product]) -> dict[str, Product]:
+        """Returns the product of each package that has one, by its unit."""
+        every = ((unit, self.product(key, unit)) for unit in self._labels.members or [""])
+        return {unit: product for unit, product in every if product is not None}
 
     def finish(
         self,
@@ -112,10 +131,10 @@ class Session:
             mask.learn_from(log)
         observed = [self.observations[check] for check in self._checks]
         checks = self._judge.run([*map(self._cleaned, observed)])
-        limitations = [*limitations, *(found for seen in observed for found in seen.outcome.limitations)]
+        limitations = [*limitations, *self._labels.limitations(observed)]
         limitations = list(dict.fromkeys([*limitations, *verdict.limitations(checks)]))
-        notices = [*self.policy.notices, *(notice for seen in observed for notice in seen.outcome.notices)]
-        audit = self.product(AUDIT)
+        notices = [*self.policy.notices, *self._labels.notices(observed)]
+        audit = audit_views.joined([*self.products(AUDIT).values()])
         report = Report(
             format=REPORT_FORMAT,
             verdict=verdict.verdict(
@@ -135,7 +154,7 @@ class Session:
             policy=self.policy.digest,
             platforms=list(self.policy.settings.platforms),
             require_approval=self.policy.settings.require_approval,
-            environments=_environments(observed),
+            environments=self._labels.environments(observed),
             exceptions=self._judge.entries(checks),
             audit=audit and audit_views.complete(audit, checks, earlier),
             **{"artifacts": [], **published},
@@ -151,7 +170,8 @@ class Session:
 
     def _cleaned(self, observed: Observation) -> Observation:
         """Returns it with its findings as the report will show them, which is what exceptions match."""
-        findings = masked(observed.outcome.findings, self._clean)
+        labelled = [self._labels.finding(found, observed.unit) for found in observed.outcome.findings]
+        findings = masked(labelled, self._clean)
         return replace(observed, outcome=replace(observed.outcome, findings=findings))
 
     def _with_runnable_witnesses(self, check: CheckResult) -> CheckResult:
@@ -165,13 +185,6 @@ class Session:
         for spelling, short in self._short_names.items():
             words = words.replace(spelling, short)
         return text.printable(mask(text.without_styles(words)))
-
-
-def _environments(observed: list[Observation]) -> list[Environment]:
-    """Returns where the release was tried. The plain install counts where the tests gave no evidence."""
-    found = {seen.id: seen.outcome.environments for seen in observed}
-    main, plain = found.pop("tests", []), found.pop("install", [])
-    return [*(main or plain), *(place for others in found.values() for place in others)]
 
 
 def _summary(check: CheckResult) -> list[str]:

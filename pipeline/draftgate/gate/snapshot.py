@@ -20,7 +20,7 @@ def run(request: Request, repository: Path | None, progress: Progress) -> Finish
     """Drafts the snapshot. With `repository`, that folder becomes a repository with it as its one commit."""
     if repository and os.path.lexists(repository):
         raise UsageError(f"{repository} exists, and is never overwritten.", "Give --repository a new folder.")
-    finished, session = check.run_plan("snapshot", request, progress)
+    finished, session, _, _ = check.run_plan("snapshot", request, progress)
     built = session.product(BUILD)
     if not finished.report.validated or built is None:
         # Even a copy that is kept only for looking into might be taken for the snapshot.

@@ -84,7 +84,8 @@ def _changes(report: Report) -> Iterator[Item]:
 
 def _files(report: Report) -> Item:
     entries = []
-    for asset in report.artifacts:
+    left_out = {name for package in report.packages if package.left_out for name in package.archives}
+    for asset in (asset for asset in report.artifacts if asset.name not in left_out):
         files = [file for file in report.files if file.archive == asset.name]
         origins = collections.Counter(file.origin or "not examined" for file in files)
         counted = ", ".join(
@@ -94,8 +95,13 @@ def _files(report: Report) -> Item:
         use = ", not for an index" if asset.name in report.other_assets else ""
         title = f"{asset.name} ({text.size(asset.size)}{use}): {counted}"
         entries.append(Exhibit(title, "\n".join(_top_level(files))))
+    entries += (
+        Exhibit(f"{one.name} {one.version} is left out: {one.left_out}")
+        for one in report.packages
+        if one.left_out
+    )
     if report.comparison is None:
-        why = next((check.reason for check in report.checks if check.id == "changes"), "it was not planned")
+        why = next((check.reason for check in report.checks if check.kind == "changes"), "it was not planned")
         entries.append(Exhibit(f"There is no comparison with an earlier release ({why})."))
     listed = [Exhibit(f"{file.where} ({text.size(file.size)}, {file.origin})") for file in report.files]
     return Item("files", "Should all of this be published?", entries, listed)

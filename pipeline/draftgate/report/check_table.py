@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from typing import get_args
 
+from msgspec.structs import replace
+
 from draftgate import text
 from draftgate.model import CheckResult, Layer
 from draftgate.report.grouping import grouped
@@ -10,6 +12,22 @@ from draftgate.report.screen import STYLES, StyledLine, line
 
 ID_WIDTH = 12
 _MOST_ROWS_OF_TESTS = 3
+_QUIET = ("PASS", "NOT_RUN")
+
+
+def folded(checks: Sequence[CheckResult]) -> list[CheckResult]:
+    """Returns them with one result for all the packages in which a check passed, or did not run."""
+    alike = grouped(checks, lambda check: (check.kind, check.status) if check.status in _QUIET else check.id)
+    return [_as_one(same) if same[1:] else same[0] for same in alike.values()]
+
+
+def _as_one(same: Sequence[CheckResult]) -> CheckResult:
+    reason = text.count(len(same), "package")
+    if len({check.reason for check in same}) == 1:
+        reason = f"{reason}: {same[0].reason}"
+    elif passed := sum(check.examined.get("passed", 0) for check in same):
+        reason = f"{passed:,} passed, in {reason}"
+    return replace(same[0], id=same[0].kind, reason=reason, seconds=max(check.seconds for check in same))
 
 
 def whole(checks: Sequence[CheckResult]) -> Iterator[StyledLine]:
@@ -27,7 +45,7 @@ def narrow(checks: Sequence[CheckResult], columns: int) -> Iterator[StyledLine]:
 
 def packed(checks: Sequence[CheckResult], columns: int) -> Iterator[StyledLine]:
     """Yields a line for the tests, and one for each status with the names of the other checks."""
-    tests = [check for check in checks if check.id == "tests"]
+    tests = [check for check in checks if check.kind == "tests"]
     yield from (_row(check, tests, columns) for check in tests)
     for status, same in grouped((c for c in checks if c not in tests), lambda check: check.status).items():
         yield line((f"{status}  ", STYLES[status]), ", ".join(check.id for check in same), indent=2)
@@ -53,7 +71,7 @@ def _row(check: CheckResult, among: Sequence[CheckResult], columns: int) -> Styl
     name = check.id.ljust(max(len(other.id) for other in among))
     row = line((f"  {status}  ", STYLES[check.status]), name, (f"  {_reason(check)}", "dim"))
     # The tests' summary says what was run, and that may have been our choice.
-    return row.cut(columns * (_MOST_ROWS_OF_TESTS if check.id == "tests" else 1))
+    return row.cut(columns * (_MOST_ROWS_OF_TESTS if check.kind == "tests" else 1))
 
 
 def _reason(check: CheckResult) -> str:

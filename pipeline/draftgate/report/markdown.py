@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from draftgate import text
+from draftgate import places, text
 from draftgate.model import Finding, Report
 from draftgate.report import remedies
 from draftgate.report.sections import sections
@@ -16,7 +16,9 @@ def _lines(report: Report) -> Iterator[str]:
     origin = report.source.tag or (report.source.commit or "")[:12]
     subject = " at ".join(filter(None, (report.project.name, origin)))
     yield f"## Audit of {text.markdown(subject)}: {report.verdict}"
-    yield from ("", *(text.markdown(check.reason) for check in report.checks if check.id == "audit"))
+    for check in (check for check in report.checks if check.kind == "audit"):
+        unit = places.unit_of(check.id)
+        yield from ("", text.markdown(f"{unit}: {check.reason}" if unit else check.reason))
     vulnerable = [found for found in report.findings if found.ids]
     yield from _table("What blocks", [found for found in vulnerable if found.stops_draft])
     yield from _table("Everything, without exclusions", vulnerable)
@@ -33,7 +35,7 @@ def _table(title: str, findings: list[Finding]) -> Iterator[str]:
     yield header if findings else "Nothing."
     for found in findings:
         state = "accepted" if found.excepted else "blocks" if found.stops_draft else "below the threshold"
-        through = " > ".join((found.via or ())[:-1])
+        through = " > ".join(filter(None, (found.unit, *(found.via or ())[:-1])))
         package, ids = f"{found.package} {found.version}", ", ".join(found.ids or ())
         cells = (package, ids, found.severity or "", through, state, remedies.short_advice(found))
         yield f"| {' | '.join(map(text.markdown, cells))} |"

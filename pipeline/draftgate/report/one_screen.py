@@ -38,8 +38,9 @@ def _accounts(report: Report, columns: int) -> Iterator[list[StyledLine]]:
     every = [(heading, items) for heading, items in sections(report) if heading != UNFINISHED]
     needed = [(heading, items) for heading, items in every if heading != TRIED_IN]
     advised = [*finding_lines.kinds(warnings, with_advice=True)]
-    yield account(check_table.whole(report.checks), advised, _whole(every))
-    narrow, packed = ([*table(report.checks, columns)] for table in (check_table.narrow, check_table.packed))
+    rows_of = check_table.folded(report.checks)
+    yield account(check_table.whole(rows_of), advised, _whole(every))
+    narrow, packed = ([*table(rows_of, columns)] for table in (check_table.narrow, check_table.packed))
     yield account(narrow, advised, _whole(every))
     for checks in (narrow, packed):
         yield account(checks, advised, _whole(needed))

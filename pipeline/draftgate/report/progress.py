@@ -5,9 +5,11 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 
+from draftgate import places, text
 from draftgate.model import CheckResult
 from draftgate.report.check_table import ID_WIDTH, check_line
-from draftgate.report.screen import Screen, StyledLine, line
+from draftgate.report.grouping import grouped
+from draftgate.report.screen import STYLES, Screen, StyledLine, line
 
 _SECONDS_BETWEEN_LINES = 5.0
 _SPINNER = "-\\|/"
@@ -29,8 +31,12 @@ class Progress:
         from rich.console import Group
         from rich.live import Live
 
+        by_unit = grouped(checks, places.unit_of)
+        whole = by_unit.pop("", [])
+
         def table() -> Group:
-            return Group(*(self._row(check).styled() for check in checks))
+            rows = [*map(self._row, whole), *(self._package_row(*pair) for pair in by_unit.items())]
+            return Group(*(row.styled() for row in rows))
 
         with Live(console=self._screen.console, get_renderable=table, transient=True, refresh_per_second=8):
             yield
@@ -44,7 +50,22 @@ class Progress:
         if not self._screen.is_terminal and (self._verbose or result.status == "FAIL"):
             # No reason here: it could quote a secret that the scan has yet to find.
             with self._lock:
-                self._screen.show(line(f"{result.id}: {result.status} after {result.seconds:.1f} s"))
+                self._screen.show(
+                    line(f"{text.one_line(result.id)}: {result.status} after {result.seconds:.1f} s")
+                )
+
+    def _package_row(self, unit: str, checks: Sequence[str]) -> StyledLine:
+        ended = [self._finished[check].status for check in checks if check in self._finished]
+        busy = (
+            places.kind_of(check)
+            for check in checks
+            if check in self._running and check not in self._finished
+        )
+        state = "FAIL" if "FAIL" in ended else f"{len(ended)}/{len(checks)}"
+        row = line(
+            (f"  {state:<9}", STYLES.get(state, "cyan")), text.one_line(unit), (f"  {', '.join(busy)}", "dim")
+        )
+        return row.cut(self._screen.columns)
 
     def _row(self, check: str) -> StyledLine:
         if check in self._finished:

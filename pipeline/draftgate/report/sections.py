@@ -2,9 +2,11 @@
 
 from draftgate import text
 from draftgate.model import Finding, Report
+from draftgate.report.check_table import folded
 from draftgate.report.grouping import grouped
 
 TRIED_IN = "Tried in"
+TO_PUBLISH = "To publish, in this order"
 UNFINISHED = "Not checked"
 
 
@@ -15,9 +17,10 @@ def sections(report: Report) -> list[tuple[str, list[str]]]:
         f"{text.some(dict.fromkeys(map(_subject, same)), 3)}: {why}" for why, same in excepted.items()
     ]
     unfinished = [f"{check.id}: {check.reason}" for check in report.checks if check.status == "BLOCKED"]
-    if not_run := [check.id for check in report.checks if check.status == "NOT_RUN"]:
+    if not_run := [check.id for check in folded(report.checks) if check.status == "NOT_RUN"]:
         unfinished.append(f"{', '.join(not_run)}: not run")
     every = [
+        (TO_PUBLISH, _to_publish(report)),
         ("Accepted by an exception", accepted),
         *_changes(report),
         (TRIED_IN, [*map(str, report.environments)]),
@@ -26,6 +29,15 @@ def sections(report: Report) -> list[tuple[str, list[str]]]:
         ("Notices", report.notices),
     ]
     return [(heading, items) for heading, items in every if items]
+
+
+def _to_publish(report: Report) -> list[str]:
+    released = [f"{package.name} {package.version}" for package in report.packages if not package.left_out]
+    return (
+        [", ".join(released)]
+        if released and report.validated and report.command in ("check", "merge")
+        else []
+    )
 
 
 def _subject(found: Finding) -> str:

@@ -57,7 +57,8 @@ def outcome(report: Report, *, verbose: bool) -> list[StyledLine]:
         finding_lines.still_open(report, "error", "gap"),
         finding_lines.still_open(report, "warning"),
     )
-    lines = [line(), *_opening(report), *check_table.whole(report.checks)]
+    checks = report.checks if verbose else check_table.folded(report.checks)
+    lines = [line(), *_opening(report), *check_table.whole(checks)]
     lines += finding_lines.in_full([*stopping, *warnings] if verbose else stopping, verbose=verbose)
     if warnings and not verbose:
         lines += [line(), *finding_lines.kinds(warnings, with_advice=True)]

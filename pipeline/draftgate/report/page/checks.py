@@ -49,7 +49,9 @@ def timelines(report: Report, logs: Mapping[str, str]) -> list[Timeline]:
 
 
 def find(report: Report, check_id: str) -> CheckResult | None:
-    return next((check for check in report.checks if check.id == check_id), None)
+    """Of several packages' results, it returns one that did not pass, if there is one."""
+    same = (check for check in report.checks if check.kind == check_id)
+    return min(same, key=lambda check: check.status == "PASS", default=None)
 
 
 def shortfall(check: CheckResult | None) -> str:

@@ -50,7 +50,7 @@ def gather(report: Report) -> Findings:
     for check in report.checks:
         for found in check.findings:
             kind = _kind(found)
-            is_a_change = check.id in ("changes", "compatibility") and kind == "warning"
+            is_a_change = check.kind in ("changes", "compatibility") and kind == "warning"
             listed["surprise" if is_a_change else kind].append(found)
     by_kind = [
         (title, _groups(kind, grouped(listed[kind], lambda found: found.code).values()))
