@@ -164,6 +164,7 @@ class TestWrittenWorkflows:
                     assert set(re.findall(r"(?m)^draftgate (\w+)", scripts)) <= {
                         "draft",
                         "download",
+                        "pending",
                         "verify",
                     }
                     assert "--require-hashes" in scripts

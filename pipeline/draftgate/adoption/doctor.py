@@ -24,9 +24,9 @@ from draftgate.policy import exceptions, file_list
 from draftgate.policy.loading import Policy, folder_reader, load_policy
 from draftgate.policy.settings import RuntimeSettings
 from draftgate.policy.verdict import EXPIRY_WARNING_DAYS
+from draftgate.products.subject import Request, Subject
 from draftgate.programs import isolation, runtimes
 from draftgate.programs.git import Git, require_git
-from draftgate.programs.index import read_index_settings
 from draftgate.source import tags
 from draftgate.source.repository import Repository
 
@@ -150,10 +150,12 @@ def _settings(project: Path) -> Iterator[Diagnosis]:
             "A run reads them from the commit, where they differ.",
             "Commit them, or try them with `--policy .`.",
         )
-    ecosystem = detection.ecosystem_of(repository, commit, policy.settings, read_index_settings())
-    yield _ok(f"{ecosystem.name}, with {ecosystem.project.toolchain(project)}", subject="project")
-    if not ecosystem.is_source:
-        yield from _runtimes(ecosystem, project, policy.settings.runtimes)
+    subject = Subject("check", Request(project, policy=project), repository, commit, policy, Path())
+    for unit, member in subject.members.items():
+        ecosystem, folder = member.ecosystem, repository.git.folder / member.repository.prefix
+        seen = [_ok(f"{ecosystem.name}, with {ecosystem.project.toolchain(folder)}", subject="project")]
+        seen += () if ecosystem.is_source else _runtimes(ecosystem, folder, member.settings.runtimes)
+        yield from (one._replace(message=f"{unit}: {one.message}") if unit else one for one in seen)
     yield from _workflows(repository, policy)
 
 

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from draftgate.adoption import entry_files, pin, version_setting, workflows
+from msgspec.structs import replace
+
+from draftgate.adoption import entry_files, new_settings, pin, workflows, workspace
 from draftgate.adoption.pin import GatePin
 from draftgate.ecosystems import detection
 from draftgate.ecosystems.protocol import Automation
@@ -18,10 +20,9 @@ from draftgate.gate import listing
 from draftgate.policy import exceptions, file_list, parsing
 from draftgate.policy.loading import POLICY_FILE, folder_reader, load_policy
 from draftgate.policy.settings import Settings
-from draftgate.products.subject import Request
+from draftgate.products.subject import Request, Subject
 from draftgate.programs import shell
 from draftgate.programs.git import as_records
-from draftgate.programs.index import read_index_settings
 from draftgate.report.progress import Progress
 from draftgate.source import tags
 from draftgate.source.repository import Repository
@@ -55,22 +56,33 @@ def propose(options: Options, progress: Progress) -> Proposal:
     repository = Repository.open(options.project)
     commit, root = repository.resolve("HEAD"), repository.git.folder
     project = root / repository.prefix
-    settings = load_policy(folder_reader(project)).settings
-    ecosystem = detection.ecosystem_of(repository, commit, settings, read_index_settings())
-    pinned = pin.choose(options.source)
+    policy, pinned = load_policy(folder_reader(project)), pin.choose(options.source)
     if options.update:
         return Proposal(list(_moved_pins(root, project, pinned)), [])
 
-    automation = ecosystem.project.automation(project)
-    edits, notes = _entries(project, pinned, with_nox=automation.node is None)
-    edits += _protection(project, automation)
-    stated = ecosystem.versioning.stated(project)
-    if settings.version_from != "tag" and version_setting.is_needed(stated, _own_tags(repository)):
-        edits = _with_version_from(project, edits)
+    offered = workspace.offer(repository, commit, policy.settings, is_adopted=bool(_own_files(repository)))
+    if offered.is_taken:
+        policy = policy._replace(settings=replace(policy.settings, packages=offered.patterns))
+    subject = Subject("check", Request(project, policy=project), repository, commit, policy, Path())
+    members = list(subject.members.values())
+    settings = (subject.family.policy if subject.family else policy).settings
+    automations = [member.ecosystem.project.automation(root / member.repository.prefix) for member in members]
+    automation = workspace.joined(automations) if subject.family else automations[0]
+    edits, notes = _entries(project, pinned, with_nox=any(one.node is None for one in automations))
+    for member, own in zip(members, automations, strict=True):
+        edits += _protection(project, own) if member.repository.prefix == repository.prefix else []
+    edits = _with_setting(project, edits, offered.line) if offered.is_taken else edits
+    notes += offered.notes
+    if settings.version_from != "tag" and (stated := _placeholder(members)):
+        edits = _with_setting(project, edits, new_settings.VERSION_FROM)
         notes.append(f'The version {stated} is a placeholder, so releases need `version_from = "tag"`.')
     example = (Path(__file__).with_name("templates") / "exceptions.toml").read_text("utf-8")
     edits += _created(project / exceptions.FILE, example)
     setup = _setup(repository, settings, pinned, options, automation)
+    if subject.family:
+        indexes = tuple(dict.fromkeys(str(one.upload_to) for one in automations))
+        setup = setup._replace(indexes=indexes, tag_prefixes=workspace.tag_prefixes(subject))
+        notes += workspace.earlier_workflows(subject, FORGES[setup.forge].workflow_folder)
     rendered = workflows.render(setup)
     lacking = [edit for name, content in rendered.items() for edit in _created(root / name, content)]
     if pinned.is_local and lacking:
@@ -83,7 +95,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
         notes.append(f"A pushed tag such as {setup.tag_prefixes[0]}1.2.0 starts the release workflow.")
         has_bot = any(path for pattern in _UPDATE_BOTS for path in root.glob(pattern))
         if FORGES[setup.forge].has_dependabot and not has_bot:
-            proposals = workflows.update_proposals(repository.folder, automation.update_bot)
+            proposals = workflows.update_proposals(workspace.update_bots(subject, automations))
             edits += _created(root / ".github/dependabot.yml", proposals)
     if pin.written_in(*pinned_files(root, project).values()) - {str(pinned)} and not pinned.is_local:
         notes.append("Some files pin another draftgate. `draftgate init --update` moves them all to one.")
@@ -92,8 +104,8 @@ def propose(options: Options, progress: Progress) -> Proposal:
         # The sdist may take the new files too, so the list is of a build that has them.
         coming = {edit.path.relative_to(root).as_posix(): edit.after for edit in edits}
         update = listing.propose(Request(options.project, policy=options.project), progress, coming)
-        if isinstance(update, listing.Update):
-            edits += _created(project / file_list.FILE, update.content)
+        if isinstance(update, list):
+            edits += [edit for listed in update for edit in _created(listed.path.resolve(), listed.content)]
         else:
             why = next((check.reason for check in update.report.checks if check.status != "PASS"), "")
             notes.append(
@@ -107,6 +119,24 @@ def propose(options: Options, progress: Progress) -> Proposal:
         command = shell.join(["git", "add", "--force", *(f":/{name}" for name in ignored)])
         notes.append(f"git ignores some of these files, so add them with: {command}")
     return Proposal(edits, notes)
+
+
+def _own_files(repository: Repository) -> list[Path]:
+    """Returns the files that show that the project uses the gate already."""
+    root, stem = repository.git.folder, workflows.stem(repository.folder)
+    paths = [root / forge.workflow_folder / f"{stem}-release.yml" for forge in FORGES.values()]
+    return [path for path in (root / repository.prefix / file_list.FILE, *paths) if path.exists()]
+
+
+def _placeholder(members: list[Subject]) -> str | None:
+    """Returns the version that the manifests state, if each of them has only a placeholder."""
+    stated = None
+    for member in members:
+        stated = member.ecosystem.versioning.stated(member.repository.git.folder / member.repository.prefix)
+        # Among several packages, one with a version of its own was never tagged with that.
+        if not new_settings.has_a_placeholder(stated, [] if member.unit else _own_tags(member.repository)):
+            return None
+    return stated
 
 
 def _entries(project: Path, pinned: GatePin, *, with_nox: bool) -> Proposal:
@@ -156,7 +186,7 @@ def _protection(project: Path, automation: Automation) -> list[Edit]:
     )
 
 
-def _with_version_from(project: Path, edits: list[Edit]) -> list[Edit]:
+def _with_setting(project: Path, edits: list[Edit], line: str) -> list[Edit]:
     """Returns the edits with that setting. One of them may change the same file already."""
     is_pyproject = load_policy(folder_reader(project)).is_in_pyproject
     path = project / ("pyproject.toml" if is_pyproject else POLICY_FILE)
@@ -164,7 +194,7 @@ def _with_version_from(project: Path, edits: list[Edit]) -> list[Edit]:
 
     def change(existing: str | None) -> str:
         base = earlier.after.decode().replace("\r\n", "\n") if earlier else existing or ""
-        return version_setting.added(base, is_pyproject=is_pyproject)
+        return new_settings.added(base, line, is_pyproject=is_pyproject)
 
     return [edit for edit in edits if edit is not earlier] + _edited(path, change)
 
@@ -262,5 +292,4 @@ def _tag_prefixes(repository: Repository) -> tuple[str, ...]:
     # Until it has tags, a subfolder's are taken to carry its name. Plain ones may be another project's.
     if newest is None and repository.prefix:
         return (re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII) + "-v",)
-    named = newest and newest.family and re.match(r"[\w./@-]*?(?<=[-_/@])[vV]?(?=\d)", newest.name, re.ASCII)
-    return (named[0],) if named else ("v", "")
+    return (named,) if (named := newest and tags.prefix_of(newest)) else ("v", "")

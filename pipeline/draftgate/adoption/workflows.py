@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,6 +39,12 @@ class Setup(NamedTuple):
     """Its version, for a project that needs it."""
     has_siblings: bool = False
     wheels: WheelBuild | None = None
+    indexes: tuple[str, ...] = ()
+    """For a release of several packages, where they go: `pypi`, `npm` or both."""
+
+    @property
+    def uploads_to(self) -> tuple[str, ...]:
+        return self.indexes or ("npm" if self.node else "pypi",)
 
     @property
     def stem(self) -> str:
@@ -92,9 +99,10 @@ def render(setup: Setup) -> dict[str, str]:
     return {f"{start}-{name}.yml": template.render() for name, template in templates.items()}
 
 
-def update_proposals(folder: str, package_ecosystem: str) -> str:
-    """Returns the text of .github/dependabot.yml."""
-    entries = ((package_ecosystem, "/" if folder == "." else f"/{folder}"), ("github-actions", "/"))
+def update_proposals(folders: Iterable[tuple[str, str]]) -> str:
+    """Returns the text of .github/dependabot.yml, for pairs of a package manager and its folder."""
+    entries = [(name, "/" if folder == "." else f"/{folder}") for name, folder in dict.fromkeys(folders)]
+    entries.append(("github-actions", "/"))
     return "version: 2\nupdates:\n" + "".join(
         f"  - package-ecosystem: {name}\n    directory: {json.dumps(directory)}\n"
         "    schedule:\n      interval: weekly\n    cooldown:\n      default-days: 7\n"

@@ -62,7 +62,7 @@ def test_the_upload_waits_for_it(workspace, env, tmp_path):
     (workflow,) = (tmp_path / "root/.github/workflows").glob("*publish*")
     steps = (step for job in yaml.safe_load(workflow.read_bytes())["jobs"].values() for step in job["steps"])
     upload = next(step["run"] for step in steps if "npm publish" in step.get("run", ""))
-    before_it = upload.partition("channel=")[0]
+    before_it = upload.partition("draftgate pending")[0]
 
     def attempt(needs):
         (tmp_path / "assets").mkdir(exist_ok=True)
