@@ -13,10 +13,10 @@ import psutil
 import pytest
 import tomli_w
 
-from support import django_site, following, postgres, wheelhouse
+from support import django_site, following, postgres, registry, wheelhouse
 from support.advisories import record, write_records
 from support.django_site import FRONT_END, under
-from support.programs import require_fetched
+from support.programs import require, require_fetched
 from support.projects import Repository, pyproject
 from support.servers import closed_address
 
@@ -107,6 +107,18 @@ def test_a_site_that_poetry_cannot_build_is_told_to_release_its_source(site, che
     following.settings(repository, check(repository, only="build").findings("build.failed")[0]["remedy"])
     repository.commit()
     assert check(repository, only="build").status("build") == "PASS"
+
+
+def test_the_commands_of_a_site_reach_the_registry_of_its_front_end(site, check, tmp_path):
+    require("npm", "Install Node.")
+    files = {
+        "manage.py": django_site.files()["manage.py"],
+        "web/package.json": '{"private": true, "dependencies": {"branch": "1"}}',
+        "release/policy.toml": 'commands = ["npm install --prefix web", "ls web/node_modules/leaf"]',
+    }
+    with registry.running(None) as address:
+        (tmp_path / "home/.npmrc").write_text(f"registry={address}/\naudit=false\nupdate-notifier=false\n")
+        assert check(site(files), only="commands").status("commands") == "PASS"
 
 
 def test_the_remedy_collects_static_files(site, check):

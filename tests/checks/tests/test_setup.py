@@ -10,7 +10,7 @@ import pytest
 from draftgate.programs import isolation
 from support import wheelhouse
 from support.programs import require
-from support.projects import Repository
+from support.projects import TEST, Repository
 from support.registry import package_files
 from support.runtimes import offer, tried
 from support.servers import closed_address
@@ -176,6 +176,15 @@ def test_a_setup_that_needs_the_packages_of_the_tests_gets_them_without_the_sess
     tables = settings("python -c 'import helper'") + '[dependency-groups]\ntest = ["helper"]'
     run = check(project({"noxfile.py": NOXFILE}, tables=tables), only="tests")
     assert run.status("tests") == "PASS" and "lacks a package before the project's session" in run.stdout
+
+
+def test_installers_in_the_setup_work_on_the_environment_of_the_tests(project, check):
+    steps = ("pip install helper .", "uv run python -c 'import acme, helper'")
+    files = {"tests/test_acme.py": "import helper\n" + TEST}
+    run = check(project(files, dependencies=["leaf>=1"], tables=settings(*steps)), only="runtimes")
+
+    assert (run.codes, [evidence for *_, evidence in tried(run)]) == (set(), ["tests"] * 2)
+    assert run.check("tests")["reason"].endswith("against the installed wheel")
 
 
 def test_a_node_package(env, check, tmp_path):

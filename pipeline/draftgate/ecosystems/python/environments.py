@@ -2,7 +2,7 @@
 
 import functools
 import shlex
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -55,6 +55,9 @@ class PythonEnvironments(NamedTuple):
         remedy = "List the ones that are needed in the `tools` setting."
         venv = self._filled(job, runtime, checkout, built, tools, "The project's tools", remedy)
         env = job.environment(programs=venv.programs, passed=self.settings.env)
+        # The commands of a project with a front end run npm.
+        if any(PurePosixPath(entry.path).name == "package.json" for entry in checkout.files):
+            env |= self.indexes.npm.variables(Path(env["HOME"], ".npmrc"), with_credentials=False)
         return self.indexes.network | toolchains() | env
 
     def install_plainly(self, job: Job, built: Built, runtime: Path) -> PlainInstall:
@@ -81,7 +84,7 @@ class PythonEnvironments(NamedTuple):
             command, needed = self.plan_tests(job, built, workplace, settings)
             remedy = "List them in `dependencies` under [tool.draftgate.tests], or choose another `python`."
             venv = self._filled(job, runtime, workplace, built, needed, "The test dependencies", remedy)
-            if sessions.is_session(command):
+            if sessions.needs_stand_ins(command, settings.setup):
                 versions = Versions(functools.partial(self.pins, job, workplace))
                 own = self.sessions(job, built, workplace, settings)
                 result = own.run(command, venv, versions, launch, is_chosen=is_chosen)

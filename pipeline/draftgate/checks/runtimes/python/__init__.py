@@ -63,7 +63,7 @@ class PythonLab:
         return (
             bool(self._plan[0])
             and commands.is_pytest(self._plan[0])
-            and not sessions.is_session(self._plan[0])
+            and not sessions.needs_stand_ins(self._plan[0], self._settings.tests.setup)
         )
 
     def install(self, job: Job, setup: Setup) -> Installed:
@@ -151,7 +151,7 @@ class PythonLab:
             self._wheels.for_setup(job, installed.setup),
         )
         launch = launcher(job, workplace)
-        if not self._plan[0] or sessions.is_session(self._plan[0]):
+        if not self._plan[0] or sessions.needs_stand_ins(self._plan[0], self._settings.tests.setup):
             result = self._run_session(job, built, workplace, installed, launch)
         else:
             command = commands.going_on(commands.selecting(self._plan[0], only))

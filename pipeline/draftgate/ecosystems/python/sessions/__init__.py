@@ -5,8 +5,10 @@ These run with the tests' variables and behind their boundary, and ask the gate 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import PurePath
+
+from draftgate.policy.settings import Command, words
 
 _FURNISH_THEMSELVES = ("nox", "tox", "hatch", "uv", "uvx")
 _EXPECT_A_DEVELOPER = ("make", "gmake", "just", "task", "invoke", "inv", "poe", "poetry", "pdm", "pipenv")
@@ -24,6 +26,13 @@ def program_of(command: Sequence[str]) -> tuple[str, list[str]]:
 
 def is_session(command: Sequence[str]) -> bool:
     return program_of(command)[0] in (*_FURNISH_THEMSELVES, *_EXPECT_A_DEVELOPER)
+
+
+def needs_stand_ins(command: Sequence[str], setup: Iterable[Command]) -> bool:
+    """Returns whether the tests or their setup would otherwise make, or install into, another environment."""
+    before = [words(step) for step in setup]
+    installs = any(re.fullmatch(r"pip[\d.]*", program_of(step)[0]) for step in before)
+    return installs or any(map(is_session, (command, *before)))
 
 
 def furnishes_itself(command: Sequence[str]) -> bool:

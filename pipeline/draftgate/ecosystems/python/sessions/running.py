@@ -11,7 +11,7 @@ from draftgate.ecosystems.python import testing
 from draftgate.ecosystems.python.declared import Declared
 from draftgate.ecosystems.python.installer import uv_for
 from draftgate.ecosystems.python.manifest import ProjectManifest
-from draftgate.ecosystems.python.sessions import choosing, desk
+from draftgate.ecosystems.python.sessions import choosing, desk, is_session
 from draftgate.ecosystems.python.sessions.context import Context
 from draftgate.ecosystems.python.sessions.inside.acting import NOT_FOUND
 from draftgate.ecosystems.python.sessions.supply import Supply, Versions
@@ -67,7 +67,7 @@ class Sessions(NamedTuple):
         if not result.counts or not result.counts.failed:
             self._refuse_doubt(result, supply, venv)
         repeat = result.repeat and result.repeat._replace(requirements=supply.requested)
-        return result._replace(is_a_session=True, repeat=repeat)
+        return result._replace(is_a_session=is_session(command), repeat=repeat)
 
     def _refuse_doubt(self, result: TestRun, supply: Supply, venv: VirtualEnv) -> None:
         name = f"`{result.command}`"
