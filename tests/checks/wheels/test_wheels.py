@@ -203,7 +203,7 @@ def test_a_wheel_that_the_previous_release_had(project, draftgate, check, env, t
         ("cp39-cp39-macosx_10_9_x86_64", "cp39-cp39-macosx_11_0_universal2", ""),
         ("cp39-cp39-manylinux1_x86_64", "cp39-cp39-manylinux_2_17_x86_64", ""),
         ("cp39-cp39-win32 pp310-pypy310_pp73-win32 py2.py3-none-any", "py3-none-any", ""),
-        ("cp39-abi3-win32", "cp311-abi3-win32", "the stable ABI from CPython 3.9 on"),
+        ("cp39-abi3-win32", "cp311-abi3-win32", "the stable ABI of CPython 3.9"),
         ("cp313-cp313t-win32", "cp39-abi3-win32", "CPython 3.13t"),
         ("cp39-cp39-macosx_10_9_universal2", "cp39-cp39-macosx_11_0_arm64", "macOS on x86_64"),
         ("cp39-cp39-manylinux2014_i686", "cp39-cp39-manylinux_2_28_i686", "glibc before 2.28 on i686"),

@@ -126,7 +126,7 @@ def _on(platform: Platform, own: Unpacked, external: Sequence[str]) -> Iterator[
         if why_not[file.name] and file.module not in served and (file.is_used or not fitting)
     ]
     for why, (first, *others) in grouped(misfits, lambda file: why_not[file.name]).items():
-        message = f"It {why}, but {own.label} is for {platform.family}."
+        message = f"It {why}, but {own.label} is for {platform}."
         rest = "\n".join(other.name for other in others)
         yield finding("wheels.wrong-platform", own.wheel.where(first.name), message, _RETAG, detail=rest)
     builds = {file.name: next(one for one in file.builds if _runs_on(one, platform)) for file in fitting}

@@ -8,7 +8,6 @@ from packaging.specifiers import SpecifierSet
 from packaging.tags import Tag, parse_tag
 from packaging.utils import canonicalize_name
 
-from draftgate import text
 from draftgate.codes import finding
 from draftgate.ecosystems.python import wheel_tags
 from draftgate.ecosystems.python.wheel_tags import ANY, Platform
@@ -54,29 +53,34 @@ def _told(earlier: set[Tag], now: Sequence[str]) -> Iterator[Finding]:
     }
     if not lost:
         return
-    told = [
-        what + (f" on {text.some(sorted({place for _, place in alike}), 3)}" if alike[0][1] else "")
-        for what, alike in grouped(sorted(set(lost.values())), lambda words: words[0]).items()
-    ]
-    more = f"; and {len(told) - 12} more" if len(told) > 12 else ""
-    message = f"The previous release had a wheel, and this one has none, for: {'; '.join(told[:12])}{more}."
+    ordered = sorted(set(lost.values()), key=lambda words: (words[0], len(words[1]), words[1]))
+    told = (
+        f"{start} {', '.join(end for _, end in alike)}"
+        for start, alike in grouped(ordered, lambda words: words[0]).items()
+    )
+    message = f"The previous release had a wheel, and this one has none, for: {'; '.join(told)}."
     yield finding(CODE, "wheel", message, _REMEDY, detail=" ".join(sorted({str(tag) for tag, _ in lost})))
 
 
 def _loss(tag: Tag, platform: Platform, offered: list[tuple[Tag, Platform]]) -> tuple[str, str] | None:
-    """Returns the widest true description of who has lost this wheel, and where if it is not everywhere."""
+    """Returns who has lost this wheel, in the widest true words: a start that others share, and an end."""
     alike = [(other, own) for other, own in offered if own == ANY or own.family == platform.family]
+    if not alike and platform.processor:
+        return f"{platform.kind} on", platform.processor
     if not alike:
-        return "every platform (it was pure)" if platform == ANY else str(platform.family), ""
+        return ("every platform", "(it was pure)") if platform == ANY else ("the platform", platform.system)
     versions = [own.oldest for other, own in alike if _serves(other, tag)]
     if not versions:
+        name, version = _python(tag)
         is_elsewhere = any(_serves(other, tag) for other, _ in offered)
-        return _python(tag), f"{platform.family}".replace(" on ", " ") if is_elsewhere else ""
-    if min(versions) > max(platform.oldest, _OLDEST_IN_USE[platform.libc]):
         return (
-            f"{platform.libc or platform.system} before {'.'.join(map(str, min(versions)))}",
-            platform.processor,
+            (f"{name} {version} on", f"{platform.kind} {platform.processor}")
+            if is_elsewhere
+            else (name, version)
         )
+    if min(versions) > max(platform.oldest, _OLDEST_IN_USE[platform.libc]):
+        oldest = ".".join(map(str, min(versions)))
+        return f"{platform.libc or platform.system} before {oldest} on", platform.processor
     return None
 
 
@@ -106,9 +110,10 @@ def _oldest_admitted(tag: Tag, required: SpecifierSet) -> Tag | None:
     return None
 
 
-def _python(tag: Tag) -> str:
+def _python(tag: Tag) -> tuple[str, str]:
+    """Returns its name and its version."""
     if not (python := _PYTHON.fullmatch(tag.interpreter)):
-        return tag.interpreter
+        return "the interpreter", tag.interpreter
+    name = _IMPLEMENTATIONS.get(python[1], python[1])
     version = ".".join(filter(None, python.groups()[1:])) + "t" * tag.abi.endswith("t")
-    words = f"{_IMPLEMENTATIONS.get(python[1], python[1])} {version}"
-    return f"the stable ABI from {words} on" if tag.abi.startswith("abi3") else words
+    return f"the stable ABI of {name}" if tag.abi.startswith("abi3") else name, version

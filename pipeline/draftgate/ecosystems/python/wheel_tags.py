@@ -40,10 +40,12 @@ class Platform(NamedTuple):
     def family(self) -> "Platform":
         return self._replace(oldest=())
 
+    @property
+    def kind(self) -> str:
+        return f"{self.system} with {self.libc}" if self.libc else self.system
+
     def __str__(self) -> str:
-        version = ".".join(map(str, self.oldest))
-        system = f"Linux with {self.libc}" if self.libc else self.system
-        return " ".join(filter(None, (system, version, self.processor and f"on {self.processor}")))
+        return f"{self.kind} on {self.processor}"
 
 
 ANY = Platform("any")
