@@ -101,6 +101,25 @@ def test_a_wheel_with_no_library_to_copy_keeps_no_path_of_this_python(project, c
     )
 
 
+def test_a_module_that_does_not_show_its_c_library(project, check):
+    files = compiled.files(options="py_limited_api=True, extra_link_args=['-nostdlib']")
+    run = check(project(files, back_end="setuptools"), only="build")
+    assert run.report["artifacts"][1]["name"].endswith("-manylinux1_x86_64.manylinux_2_5_x86_64.whl"), run
+
+
+def test_a_back_ends_own_sbom_does_not_name_the_build_folder(project, check):
+    hook = (
+        "import pathlib\nfrom hatchling.builders.hooks.plugin.interface import BuildHookInterface\n"
+        "class Hook(BuildHookInterface):\n    def initialize(self, version, build_data):\n"
+        "        (bill := pathlib.Path('bill.json')).write_text(f'[\"path+{bill.absolute().as_uri()}\"]')\n"
+        "        build_data['sbom_files'] = ['bill.json']\n"
+    )
+    tables = "[tool.hatch.build.targets.wheel.hooks.custom]"
+    run = check(project({"hatch_build.py": hook}, back_end="hatch", tables=tables), only="files,reproducible")
+    assert (run.findings(), run.check("reproducible")["examined"]["identical"]) == ([], 2)
+    assert "wheel!acme.dist-info/sboms/bill.json" in [file["where"] for file in run.report["files"]]
+
+
 def test_the_repair_can_be_switched_off(greeter, check):
     run = check(greeter(tables="[tool.draftgate.wheels]\nrepair = false"), only="build")
     assert "linux_x86_64, and `wheels.repair` is off" in run.report["limitations"][0]

@@ -138,7 +138,7 @@ def test_what_windows_and_its_repair_do_to_a_wheel_is_no_fault(given, built):
         "acme/__init__.py": (PATCH + INIT).replace("\n", "\r\n"),
         "acme/extra/__init__.py": PATCH,
         "acme.libs/.load-order-acme-1.2.0": "greet-0a1b2c3d.dll\r\n",
-        "acme-1.2.0.dist-info/DELVEWHEEL": "Version: 1.9.0\n",
+        "acme-1.2.0.dist-info/DELVEWHEEL": r"Arguments: C:\Users\runner\delvewheel",
         METADATA: metadata.replace(b"\n", b"\r\n"),
     }
     run = given({"py3-none-any": {}, "py3-none-win_amd64": windows}, only="wheels,files")

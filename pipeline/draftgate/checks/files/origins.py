@@ -20,6 +20,7 @@ from draftgate.archives.differences import MAX_COMPARED_BYTES
 from draftgate.checks.files.provenance import Explanation, Provenance
 from draftgate.codes import finding
 from draftgate.ecosystems import witness
+from draftgate.ecosystems.python import bundled
 from draftgate.engine import Step
 from draftgate.filesystem.digests import link_target
 from draftgate.model import Finding, PublishedFile
@@ -30,7 +31,11 @@ from draftgate.source.checkout import Checkout, Stamp
 from draftgate.source.clone import LINK_MODE
 
 MOST_DIFFS = 300
-_HOME_FOLDER = rb"(?<![\w.:/-])(?:/(?:home|Users)/[\w.-]+|/root|[A-Z]:\\+Users\\+[\w.-]+)[/\\][\w./\\-]+"
+# Alpine's compiler links the home of its own builder into all that it makes.
+_HOME_FOLDER = (
+    rb"(?<![\w.:/-])(?!/home/buildozer/aports/)"
+    rb"(?:/(?:home|Users)/[\w.-]+|/root|[A-Z]:\\+Users\\+[\w.-]+)[/\\][\w./\\-]+"
+)
 _OVERLAP = 512
 _STAMP = "`version_from`, which wrote the release's version"
 _PREPARE = "`prepare`"
@@ -65,7 +70,8 @@ class Tracer:
             files.append(file)
             if file.origin == "unexplained":
                 findings.append(unexplained(file))
-            elif file.origin != "commit":
+            # The paths in a library that a repair has copied are not the project's to map away.
+            elif file.origin != "commit" and not bundled.is_from_a_repair(member.name):
                 findings += self.builder_paths(file, content, stream)
         have = {self._comparable(member.name) for member in archive.members}
         for name, lacking in twins.items():

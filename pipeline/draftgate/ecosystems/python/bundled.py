@@ -50,6 +50,10 @@ def is_record(name: str) -> bool:
     return bool(_RECORD.fullmatch(name))
 
 
+def is_from_a_repair(name: str) -> bool:
+    return is_record(name) or (is_in_their_folder(name) and native.is_library(name))
+
+
 def is_in_their_folder(name: str) -> bool:
     return bool(_FOLDER.search(name))
 

@@ -80,7 +80,7 @@ class Backend:
                     normalize.sdist(raw, target, self._workplace.commit_time, self._submodule_stores())
                 else:
                     parse_wheel_filename(raw.name)
-                    normalize.wheel(raw, target, self._workplace.commit_time)
+                    normalize.wheel(raw, target, self._workplace.commit_time, self._job.folder("unpacked"))
                 archive = Archive.open(role, target)
         except (*_DAMAGE, InvalidWheelFilename, FileNotFoundError) as error:
             raise BuildFailed(f"The back end wrote no valid {role}.", str(error)) from error

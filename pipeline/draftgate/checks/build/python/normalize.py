@@ -1,6 +1,9 @@
 """Rewrites an archive without what carries no meaning: times, order, owners, umask, the gzip header."""
 
+import base64
 import gzip
+import hashlib
+import re
 import shutil
 import stat
 import tarfile
@@ -11,6 +14,7 @@ from pathlib import Path
 
 _ZIP_EPOCH = 315532800
 _UNIX = 3
+_BILL = re.compile(r"[^/]+\.dist-info/sboms/[^/]+\.json")
 
 
 def _mode(mode: int, *, is_folder: bool = False) -> int:
@@ -49,9 +53,11 @@ def _copy_member(
         normal.addfile(entry)
 
 
-def wheel(source: Path, target: Path, timestamp: int) -> None:
+def wheel(source: Path, target: Path, timestamp: int, built_in: Path) -> None:
+    """Rewrites a wheel. `built_in` is the folder that holds the unpacked sdist."""
     date = time.gmtime(max(timestamp, _ZIP_EPOCH))[:6]
     with zipfile.ZipFile(source) as original, zipfile.ZipFile(target, "w") as normal:
+        bills = _bills_without(built_in, original)
         for member in sorted(original.infolist(), key=lambda member: _wheel_order(member.filename)):
             mode = member.external_attr >> 16
             entry = zipfile.ZipInfo(member.filename, date)
@@ -65,9 +71,28 @@ def wheel(source: Path, target: Path, timestamp: int) -> None:
             with original.open(member) as content, normal.open(entry, "w") as copy:
                 if _wheel_order(member.filename)[1]:
                     # RECORD lists the files in the order in which the backend met them.
-                    copy.write(b"".join(line + b"\n" for line in sorted(content.read().splitlines()) if line))
+                    rows = (_row(line, bills) for line in content.read().splitlines() if line)
+                    copy.write(b"".join(row + b"\n" for row in sorted(rows)))
+                elif member.filename in bills:
+                    copy.write(bills[member.filename])
                 else:
                     shutil.copyfileobj(content, copy)
+
+
+def _bills_without(folder: Path, wheel: zipfile.ZipFile) -> dict[str, bytes]:
+    """Returns each SBOM that has the folder's address, without it. maturin names each crate by its path."""
+    address = folder.as_uri().encode()
+    bills = ((name, wheel.read(name)) for name in wheel.namelist() if _BILL.fullmatch(name))
+    return {name: content.replace(address, b"file://.") for name, content in bills if address in content}
+
+
+def _row(line: bytes, changed: dict[str, bytes]) -> bytes:
+    """Returns a line of RECORD, with the new digest and size if its file has changed."""
+    name = line.rsplit(b",", 2)[0]
+    if (content := changed.get(name.decode("utf-8", "replace").strip('"'))) is None:
+        return line
+    digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=")
+    return b"%s,sha256=%s,%d" % (name, digest, len(content))
 
 
 def _wheel_order(name: str) -> tuple[bool, bool, str]:
