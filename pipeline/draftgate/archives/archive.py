@@ -63,6 +63,8 @@ class Repair(NamedTuple):
     """The path of each library that it copied in, by the member's name."""
     written: Collection[str] = ()
     """The members that it added or changed."""
+    purls: Mapping[str, str] = {}
+    """Those of the system's packages, by the path of their library."""
 
 
 class Archive(NamedTuple):

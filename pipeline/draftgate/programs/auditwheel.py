@@ -49,7 +49,7 @@ def repair(
     def run(*more: str) -> tuple[Completed, Path | None]:
         into = job.folder(f"repaired-{len(more)}")
         # Only its most verbose log says where each library came from.
-        command = ("--verbose", "repair", *options, *more, f"--wheel-dir={into}", wheel)
+        command = ("--verbose", "repair", *options, *more, f"--wheel-dir={into}", str(wheel))
         done = tool.run(job, *command, passed=passed, variables=variables)
         job.log[-1] = _LOGGED.sub("", job.log[-1])
         return done, next(into.glob("*.whl"), None) if done.ok else None

@@ -51,14 +51,21 @@ def test_the_repaired_wheel_is_tested_traced_and_drafted(greeter, check, env, tm
 @pytest.mark.skipif(
     not shutil.which("dpkg") or not ctypes.util.find_library("zstd"), reason="needs Debian's zstd"
 )
-def test_a_given_wheel_tells_the_system_package_of_a_library(project, draftgate, check):
+def test_the_system_package_of_a_library_is_told(project, check):
     source = extension("ZSTD_versionNumber()", "unsigned ZSTD_versionNumber(void);")
-    repository = project(compiled.files(source, "libraries=[':libzstd.so.1']"), back_end="setuptools")
-    built = draftgate("build", "--project", repository.path)
-    run = check(repository, "--artifacts", built.folder, only="files,sbom,wheels")
-    (copy,) = (file for file in run.report["files"] if file["where"].startswith("wheel!acme.libs/"))
-    assert (run.findings(), run.check("sbom")["examined"]) == ([], {"components": 1})
-    assert "/libzstd.so.1" in copy["made_by"] and ", of the package libzstd1 " in copy["made_by"]
+    repository = project(
+        compiled.files(
+            source, "extra_link_args=['-Wl,--no-as-needed', '-l:libzstd.so.1', '-l:liblzma.so.5']"
+        ),
+        back_end="setuptools",
+    )
+    own = check(repository, only="files,sbom")
+    given = check(repository, "--artifacts", own.folder, only="files,sbom,wheels")
+    for run in (own, given):
+        copies = [file["made_by"] for file in run.report["files"] if "!acme.libs/" in file["where"]]
+        packages = [made_by.partition(", of the package ")[2].split()[:1] for made_by in copies]
+        assert (run.findings(), packages) == ([], [["liblzma5"], ["libzstd1"]])
+        assert run.check("sbom")["examined"] == {"components": 2}
 
 
 def test_a_wheel_that_cannot_be_repaired_leaves_the_sdist_to_draft(project, check, tmp_path):

@@ -8,6 +8,7 @@ import re
 from typing import NamedTuple
 
 import msgspec
+from packageurl import PackageURL
 
 from draftgate.archives import native
 from draftgate.archives.archive import Archive, Member
@@ -85,7 +86,11 @@ def libraries(wheel: Archive) -> list[Library]:
         # auditwheel's record has only the digest of each path, which can confirm a guess.
         paths = [seen] if seen else [f"{folder}/{library.name}" for folder in usual]
         path = next((path for path in paths if _digest(path) in packages), seen)
-        found.append(library._replace(path=path, package=packages.get(_digest(path))))
+        package = packages.get(_digest(path))
+        if not package and (purl := wheel.repair.purls.get(path)):
+            parts = PackageURL.from_string(purl)
+            package = SystemPackage(parts.name, parts.version or "", purl)
+        found.append(library._replace(path=path, package=package))
     return found
 
 

@@ -10,7 +10,7 @@ from draftgate.ecosystems.python import external, wheel_tags
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.errors import Blocked
 from draftgate.products.subject import Subject
-from draftgate.programs import auditwheel
+from draftgate.programs import auditwheel, dpkg
 from draftgate.programs.job import Job
 
 # From macOS 11 on, the index and the installers know only the minor version 0.
@@ -50,7 +50,9 @@ def repaired(
     wheel.path.unlink()
     stored, before = store(result.wheel), {(member.name, member.sha256) for member in wheel.members}
     written = {member.name for member in stored.members if (member.name, member.sha256) not in before}
-    return stored._replace(repair=Repair(result.copied_from, written))
+    # auditwheel's own record misses the libraries that Debian installs under /lib.
+    purls = {path: purl for path in result.copied_from.values() if (purl := dpkg.owner(job, path))}
+    return stored._replace(repair=Repair(result.copied_from, written, purls))
 
 
 def refused_platform(wheel: Archive) -> str:

@@ -9,7 +9,7 @@ from draftgate.archives import differences, native
 from draftgate.archives.archive import Archive, Member
 from draftgate.archives.differences import MAX_COMPARED_BYTES
 from draftgate.checks.files.provenance import Explanation
-from draftgate.checks.files.python.origins import repairs, rewritten
+from draftgate.checks.files.python.origins import cffi_glue, repairs, rewritten
 from draftgate.checks.files.python.origins.version_files import VersionFiles
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import claims, compiling, distribution
@@ -149,6 +149,8 @@ class PythonProvenance:
             is_marker = name.endswith("/py.typed") and not content
             if self._backend == "maturin" and (is_marker or _MATURIN_PACKAGE.fullmatch(content)):
                 return "maturin, as the package around the extension"
+            if self._backend == "maturin" and cffi_glue.is_generated(content):
+                return "maturin and cffi, as the bindings of the library"
             if name.endswith("-nspkg.pth") and distribution.is_namespace_stub(content):
                 return "setuptools, for a namespace package"
             is_history = re.fullmatch(r"(?:.+\.dist-info/.*)?(?:AUTHORS|ChangeLog)", name)
