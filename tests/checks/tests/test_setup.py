@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from draftgate.programs import isolation
-from support import wheelhouse
+from support import wheelhouse, workspaces
 from support.programs import require
 from support.projects import TEST, Repository
 from support.registry import package_files
@@ -208,6 +208,20 @@ def test_the_ends_take_turns_with_the_port(served, check, env, tmp_path):
 
     assert (run.codes, [evidence for *_, evidence in tried(run)]) == (set(), ["tests"] * 3)
     assert servers_were_ended(tmp_path) == 3
+
+
+def test_the_packages_of_a_release_take_turns_with_the_port(env, check, tmp_path):
+    port = closed_address().rpartition(":")[2]
+    start = ["python", "tests/serve.py", port, str(tmp_path / "journal")]
+    files = workspaces.uv_workspace(tables=settings(start, "sleep 1"))
+    for name in ("app", "core"):
+        files[f"packages/{name}/tests/serve.py"] = SERVE
+        files[f"packages/{name}/tests/test_server.py"] = ASK.format(port)
+    repository = Repository(tmp_path / "acme", env)
+    repository.commit(files)
+
+    assert check(repository, only="tests").exit_code == 0
+    assert servers_were_ended(tmp_path) == 2
 
 
 @pytest.fixture
