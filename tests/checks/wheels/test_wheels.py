@@ -231,3 +231,17 @@ def test_the_systems_that_the_tags_leave_out():
     ]
     assert said("manylinux_2_34_x86_64", "manylinux2014_x86_64", "musllinux_1_2_x86_64", "win32") == ""
     assert said("manylinux_2_34_x86_64", "any") == ""
+
+
+@ON_LINUX
+def test_another_systems_wheel_may_lack_what_is_for_this_one(project, draftgate, check, tmp_path):
+    files = compiled.files() | {"src/acme/_linux.py": "", "src/acme/common.py": ""}
+    repository = project(files, back_end="setuptools")
+    own = next(draftgate("build", "--project", repository.path).folder.glob("artifacts/*.whl"))
+    copy_wheel(own, tmp_path / "dist" / own.name)
+    changes = dict.fromkeys((f"acme/_fast{compiled.SUFFIX}", "acme/_linux.py", "acme/common.py"))
+    changes[ON_MAC] = mach_o("arm64")
+    copy_wheel(own, tmp_path / f"dist/acme-1.2.0-{PY}-macosx_11_0_arm64.whl", changes)
+    run = check(repository, "--artifacts", tmp_path / "dist", only="files,wheels")
+    errors = {(found["code"], found["where"]) for found in run.findings() if found["level"] == "error"}
+    assert errors == {(code, "wheel!acme/common.py") for code in ("files.missing", "wheels.differ")}

@@ -1,6 +1,5 @@
 """wheels: each wheel keeps what its tag promises, and together they are one release."""
 
-import functools
 from collections.abc import Iterator
 
 from draftgate import text
@@ -13,7 +12,7 @@ from draftgate.errors import Blocked
 from draftgate.model import Outcome
 from draftgate.products import BUILD, PREVIOUS
 from draftgate.products.subject import Subject
-from draftgate.products.supplied import archives_in
+from draftgate.products.supplied import archives_of
 
 
 def declare(subject: Subject) -> Iterator[Node]:
@@ -24,13 +23,15 @@ def declare(subject: Subject) -> Iterator[Node]:
 def _is_called_for(subject: Subject) -> bool:
     """A release of one pure wheel has nothing to examine here, and so no such row in its report."""
     request, repository, commit = subject.request, subject.repository, subject.commit
-    given = archives_in(request.artifacts, subject.ecosystem, "--artifacts") if request.artifacts else []
+    given = archives_of(subject, request.artifacts, "--artifacts") if request.artifacts else []
     wheels = [path.name for path in given if path.suffix == ".whl"]
     if "wheels" in request.only or wheels[1:] or not all(name.endswith("-any.whl") for name in wheels):
         return True
-    manifest = ProjectManifest.of_commit(functools.partial(repository.read, commit))
     paths = repository.git.records(
         "ls-tree", "-r", "-z", "--name-only", commit, "--", f":(literal)./{repository.prefix}"
+    )
+    manifest = ProjectManifest.of_commit(
+        lambda name: repository.read(commit, name) if repository.prefix + name in paths else None
     )
     return compiling.may_be_native(manifest, paths)
 

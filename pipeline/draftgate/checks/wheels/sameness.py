@@ -18,10 +18,6 @@ from draftgate.source.checkout import Checkout
 from draftgate.source.paths import PathsByEnding
 
 _PYTHON_FILE = re.compile(r".*(?:\.pyi?|\.pth|/py\.typed)")
-_OF_A_PLATFORM = re.compile(
-    r"(?i)linux|musl|darwin|mac_?os|osx|posix|unix|win(?:dows|32|64)|(?<![a-z])(?:win|nt)(?![a-z])|x86|amd64|"
-    r"aarch64|arm64|i686|ppc64|s390x|(?:cp|cpython-|python|pypy)3|\b3\.\d+\b|\.(?:so|dll|dylib|pyd|exe)\b"
-)
 _ONLY_A_PATCH = b"patch"
 _REMEDY = "Build all the wheels from this commit, in the same way."
 
@@ -78,7 +74,7 @@ def _file(path: str, versions: dict[Archive, bytes | None], *, is_generated: boo
     else:
         one, other = (dict(_python_files(alike[0], path)).get(path, b"") for alike in (usual, odd))
         changed = set(one.splitlines()) ^ set(other.splitlines())
-        if is_generated and _OF_A_PLATFORM.search(b"\n".join(changed).decode("utf-8", "replace")):
+        if is_generated and wheel_tags.PLATFORM_WORDS.search(b"\n".join(changed).decode("utf-8", "replace")):
             return
         message = f"It is not the same in {_named(odd)} as in {_named(usual)}."
         detail = differences.show(one, other, (usual[0].path.name, odd[0].path.name), [path])
@@ -96,7 +92,7 @@ def _has_its_system(path: str, versions: dict[Archive, bytes | None]) -> bool:
     """Returns whether the file is named for a system, and each system's wheels agree about it."""
     by_system = grouped(versions, lambda wheel: wheel_tags.platforms(wheel.path.name)[0].system)
     is_agreed = all(len({versions[wheel] for wheel in alike}) == 1 for alike in by_system.values())
-    return is_agreed and bool(_OF_A_PLATFORM.search(path))
+    return is_agreed and bool(wheel_tags.PLATFORM_WORDS.search(path))
 
 
 def _compiled_modules(wheels: Sequence[Archive]) -> Iterator[Finding]:

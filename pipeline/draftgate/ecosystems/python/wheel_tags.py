@@ -24,6 +24,11 @@ _MACOS = {
     "universal": ["x86_64"],
     "universal2": ["x86_64", "aarch64"],
 }
+PLATFORM_WORDS = re.compile(
+    r"(?i)linux|musl|darwin|mac_?os|osx|posix|unix|win(?:dows|32|64)|(?<![a-z])(?:win|nt)(?![a-z])|x86|amd64|"
+    r"aarch64|arm64|i686|ppc64|s390x|(?:cp|cpython-|python|pypy)3|\b3\.\d+\b|\.(?:so|dll|dylib|pyd|exe)\b"
+)
+"""These show that a name or a text is about one system, processor or Python."""
 _FIRST_MACOS_ON_ARM = (11, 0)
 
 

@@ -12,7 +12,7 @@ from draftgate.checks.files.provenance import Explanation
 from draftgate.checks.files.python.origins import cffi_glue, repairs, rewritten
 from draftgate.checks.files.python.origins.version_files import VersionFiles
 from draftgate.ecosystems.protocol import Built
-from draftgate.ecosystems.python import claims, compiling, distribution
+from draftgate.ecosystems.python import claims, compiling, distribution, wheel_tags
 from draftgate.ecosystems.python.archive_format import comparable_name
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.source.paths import PathsByEnding
@@ -97,7 +97,24 @@ class PythonProvenance:
         is_installed = self._archive.role == "wheel" and not name.partition("/")[0].endswith(".dist-info")
         # Which libraries a repair copies in, and which programs it moves for that, depends on the machine.
         is_installed = is_installed and not re.match(r"[^/]+\.scripts/", name)
+        is_installed = is_installed and not self._is_for_our_system(name)
         return (is_installed and not native.is_library(name)) or name.endswith(".dist-info/entry_points.txt")
+
+    def _is_for_our_system(self, name: str) -> bool:
+        """Returns whether a member of our own wheel is one that another system's wheel may well lack."""
+        if not (own := self._reference) or distribution.is_pure(own) or distribution.is_pure(self._archive):
+            return False
+        ours, theirs = (wheel_tags.platforms(wheel.path.name)[0].system for wheel in (own, self._archive))
+        if ours == theirs:
+            return False
+        head = own.read(name.__eq__, native.MAGIC_BYTES)[name]
+        if native.system_of(head) or head.startswith(b"!<arch>\n"):
+            # A program has another ending there, but it must not be gone.
+            stem = name.removesuffix(".exe")
+            return "scripts/" not in name or any(
+                one.name in (stem, f"{stem}.exe") for one in self._archive.members
+            )
+        return bool(wheel_tags.PLATFORM_WORDS.search(name))
 
     def _is_metadata(self, name: str) -> bool:
         is_ours_too = comparable_name(name) in self._own_names
