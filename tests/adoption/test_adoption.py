@@ -31,7 +31,7 @@ SETUPS = [
         for forge in ("github", "gitea")
     ),
     *(
-        workflows.Setup(forge, str(PIN), [*workflows.RUNNERS], ["3.12"], folder, wheels=wheels)
+        workflows.Setup(forge, str(PIN), [*workflows.RUNNERS], ["3.12"], folder, wheels=(wheels,))
         for forge, folder, wheels in (
             ("github", "c", WheelBuild("pyproject.toml")),
             ("gitea", "c d", WheelBuild("cibuildwheel.toml", from_sdist=True, needs_emulation=True)),

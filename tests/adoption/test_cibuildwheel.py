@@ -12,13 +12,14 @@ import yaml
 from support import compiled
 from support.actions import Actions
 from support.archives import SDIST
-from support.projects import command_line
+from support.projects import Repository, command_line
+from support.workspaces import python_app, python_package, uv_root
 
 SOURCE = f"https://forge.invalid/tools/draftgate@{'1' * 40}"
 # The real one needs a container engine. This builds one wheel, under a tag that the gate would not choose.
 STAND_IN = """#!/bin/sh
 set -e
-[ "$*" = "--allow-empty --config-file $PWD/pyproject.toml --output-dir $RUNNER_TEMP/archives ." ]
+[ "$*" = "--allow-empty --config-file $PWD/./pyproject.toml --output-dir $RUNNER_TEMP/archives ./." ]
 {python} -c 'from setuptools import build_meta; build_meta.build_wheel("dist")'
 {python} -m auditwheel repair --only-plat --plat manylinux_2_28_x86_64 -w "$RUNNER_TEMP/archives" dist/*.whl
 """
@@ -57,7 +58,7 @@ def test_its_wheels_are_the_ones_that_are_tested_and_drafted(project, env, tmp_p
 @pytest.mark.parametrize(
     ("files", "platforms", "words"),
     [
-        ({"cibuildwheel.toml": "[tool.cibuildwheel]\nskip = '*-win*'"}, 2, '"$PWD/cibuildwheel.toml"'),
+        ({"cibuildwheel.toml": "[tool.cibuildwheel]\nskip = '*-win*'"}, 2, '/cibuildwheel.toml"'),
         (
             {
                 "cibuildwheel.toml": "[tool.cibuildwheel.linux]\narchs = ['aarch64']",
@@ -72,7 +73,7 @@ def test_its_wheels_are_the_ones_that_are_tested_and_drafted(project, env, tmp_p
                 "release/policy.toml": "version_from = 'tag'",
             },
             3,
-            "archives/*.tar.gz",
+            "acme-[0-9]*.tar.gz",
         ),
     ],
 )
@@ -80,3 +81,21 @@ def test_it_follows_what_the_project_has_said(project, env, files, platforms, wo
     job = release_workflow(project(files | {"release/files.txt": ""}), env)[1]["jobs"]["wheels"]
     assert len(job["strategy"]["matrix"]["include"]) == platforms
     assert words in " ".join(step.get("run", "") for step in job["steps"])
+
+
+def test_among_several_packages_only_its_wheels_are_left_to_it(env, tmp_path):
+    repository = Repository(tmp_path / "acme", env)
+    files = uv_root() | python_package("core", tables="[tool.cibuildwheel]\nskip = 'pp*'") | python_app()
+    repository.commit(files | {"release/files.txt": ""})
+    jobs = release_workflow(repository, env)[1]["jobs"]
+    assert [step["env"] for step in jobs["wheels"]["steps"] if "env" in step] == [
+        {"PACKAGE": "packages/core"}
+    ]
+
+    (built := tmp_path / "build/artifacts").mkdir(parents=True)
+    kept = ["acme_app-1.2.0-py3-none-any.whl", "acme_core-1.2.0.tar.gz", "acme_core_extra-1-py3-none-any.whl"]
+    for name in (*kept, "Acme_Core-1.2.0-cp312-cp312-linux_x86_64.whl"):
+        (built / name).touch()
+    script = next(step["run"] for step in jobs["build"]["steps"] if "-delete" in step.get("run", ""))
+    subprocess.run(["bash", "-c", script], env=env | {"RUNNER_TEMP": str(tmp_path)}, check=True)
+    assert sorted(path.name for path in built.iterdir()) == kept

@@ -68,6 +68,12 @@ def propose(options: Options, progress: Progress) -> Proposal:
     settings = (subject.family.policy if subject.family else policy).settings
     automations = [member.ecosystem.project.automation(root / member.repository.prefix) for member in members]
     automation = workspace.joined(automations) if subject.family else automations[0]
+    wheels = (
+        build._replace(folder=member.repository.folder)
+        for member, own in zip(members, automations, strict=True)
+        for build in own.wheels
+    )
+    automation = automation._replace(wheels=tuple(wheels))
     edits, notes = _entries(project, pinned, with_nox=any(one.node is None for one in automations))
     for member, own in zip(members, automations, strict=True):
         edits += _protection(project, own) if member.repository.prefix == repository.prefix else []

@@ -38,7 +38,7 @@ class Setup(NamedTuple):
     node: str | None = None
     """Its version, for a project that needs it."""
     has_siblings: bool = False
-    wheels: WheelBuild | None = None
+    wheels: tuple[WheelBuild, ...] = ()
     indexes: tuple[str, ...] = ()
     """For a release of several packages, where they go: `pypi`, `npm` or both."""
 
@@ -56,18 +56,19 @@ def stem(folder: str) -> str:
     return "draftgate" + ("" if folder == "." else "-" + re.sub(r"[^A-Za-z0-9]+", "-", folder).strip("-"))
 
 
-def usual_platforms(forge: Forge, wheels: WheelBuild | None, root: Path) -> list[str]:
+def usual_platforms(forge: Forge, wheels: tuple[WheelBuild, ...], root: Path) -> list[str]:
     """Returns the forge's usual ones, and Windows too for a project that builds wheels there."""
-    if wheels is None or "macos" not in forge.platforms:
+    if not wheels or "macos" not in forge.platforms:
         return list(forge.platforms)
     own = map(read_text, root.glob(f"{forge.workflow_folder}/*.y*ml"))
-    on_windows = wheels.names_windows or any("cibuildwheel" in one and "windows" in one for one in own)
+    is_named = any(build.names_windows for build in wheels)
+    on_windows = is_named or any("cibuildwheel" in one and "windows" in one for one in own)
     return [*forge.platforms, *["windows"] * on_windows]
 
 
 def render(setup: Setup) -> dict[str, str]:
     """Returns each workflow's text, by its path in the repository."""
-    if "${{" in setup.folder:
+    if any("${{" in folder for folder in (setup.folder, *(build.folder for build in setup.wheels))):
         raise UsageError(
             "A workflow would read `${{` in the folder's name as an expression.", "Rename the folder."
         )
@@ -86,6 +87,7 @@ def render(setup: Setup) -> dict[str, str]:
     )
     forge = FORGES[setup.forge]
     environment.filters["quoted"] = json.dumps
+    environment.filters["file_start"] = _file_start
     environment.globals |= {
         "setup": setup,
         "uses": _ACTIONS | forge.actions,
@@ -97,6 +99,11 @@ def render(setup: Setup) -> dict[str, str]:
     templates = {name: environment.get_template(f"{name}.yml.jinja") for name in names}
     start = f"{forge.workflow_folder}/{setup.stem}"
     return {f"{start}-{name}.yml": template.render() for name, template in templates.items()}
+
+
+def _file_start(name: str) -> str:
+    """Returns a pattern for how a package's archives start, whichever way the back end spells its name."""
+    return (re.sub(r"[^A-Za-z0-9]+", "?", name) or "*") + "-[0-9]*"
 
 
 def update_proposals(folders: Iterable[tuple[str, str]]) -> str:

@@ -111,5 +111,4 @@ def joined(automations: Sequence[Automation]) -> Automation:
         node=str(max(nodes)) if nodes else None,
         protection="",
         has_siblings=False,
-        wheels=None,
     )

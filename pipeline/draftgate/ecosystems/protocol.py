@@ -222,6 +222,9 @@ class WheelBuild(NamedTuple):
     """Whether only the sdist has all that the build needs, because the gate adds to the commit."""
     needs_emulation: bool = False
     names_windows: bool = False
+    name: str = ""
+    folder: str = "."
+    """The package's, from the repository's root."""
 
 
 class Automation(NamedTuple):
@@ -237,7 +240,7 @@ class Automation(NamedTuple):
     node: str | None = None
     has_siblings: bool = False
     """Whether it is in a workspace, whose other packages may have to be uploaded first."""
-    wheels: WheelBuild | None = None
+    wheels: tuple[WheelBuild, ...] = ()
 
 
 class Project(Protocol):

@@ -1,6 +1,7 @@
 """What a Python project says of itself."""
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -42,10 +43,12 @@ class PythonProject(NamedTuple):
         python = setting if re.fullmatch(r"3\.\d+", setting) else next(admitted, None)
         update_bot = "uv" if (project / "uv.lock").is_file() else "pip"
         protection = discovery.protection(ProjectManifest(project))
-        return Automation(python, update_bot, "pypi", protection, wheels=self._wheel_build(project))
+        return Automation(python, update_bot, "pypi", protection, wheels=tuple(self._wheel_builds(project)))
 
-    def _wheel_build(self, project: Path) -> WheelBuild | None:
-        if (configured := cibuildwheel.configuration(ProjectManifest(project))) is None:
-            return None
-        is_added_to = bool(self.settings.prepare) or self.settings.version_from == "tag"
-        return WheelBuild(configured.file, is_added_to, configured.needs_emulation, configured.names_windows)
+    def _wheel_builds(self, project: Path) -> Iterator[WheelBuild]:
+        manifest = ProjectManifest(project)
+        if told := cibuildwheel.configuration(manifest):
+            is_added_to = bool(self.settings.prepare) or self.settings.version_from == "tag"
+            yield WheelBuild(
+                told.file, is_added_to, told.needs_emulation, told.names_windows, manifest.name or ""
+            )
