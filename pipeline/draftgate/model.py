@@ -96,10 +96,14 @@ class Environment(Struct, frozen=True, omit_defaults=True):
     platform: str
     units: tuple[str, ...] = ()
     """The packages that were tried there, if a release has others too."""
+    archive: str = ""
+    """The given wheel that was tried there, unless it is the main environment's."""
 
     def __str__(self) -> str:
         done = "tested" if self.evidence == "tests" else "only loaded"
         runtime = f"{self.runtime.capitalize()} {self.version}"
+        if self.archive:
+            runtime += f" ({'-'.join(self.archive.removesuffix('.whl').split('-')[-3:])})"
         some = f" ({', '.join(self.units)})" if self.units else ""
         return f"{runtime} on {self.platform}, with the {self.dependencies} dependencies: {done}{some}"
 

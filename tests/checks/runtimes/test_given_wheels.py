@@ -49,7 +49,12 @@ def given(once, check, env, tmp_path):
 
 def test_each_wheel_that_can_be_loaded_is_tested(given):
     run = given(dict.fromkeys([(OURS, 12), ("cp314", 17), ("cp339", 17)], extension()))
-    assert (run.exit_code, run.findings(), len(run.report["environments"])) == (0, [], 3)
+    assert (run.exit_code, run.findings()) == (0, [])
+    assert [place.get("archive", "").removeprefix("acme-1.2.0-") for place in run.report["environments"]] == [
+        "",
+        f"{OURS}-{OURS}-manylinux_2_12_x86_64.whl",
+        "cp314-cp314-manylinux_2_17_x86_64.whl",
+    ]
     assert ("3.14", "newest", "tests") in tried(run)
     (untried,) = run.report["limitations"]
     assert "-cp339-manylinux_2_17_x86_64.whl was checked statically" in untried

@@ -57,7 +57,14 @@ def run(step: Step[Subject]) -> Outcome[None]:
     if settings.strict:
         findings += [finding("runtimes.untried", lab.declaration, *missed) for missed in untried]
     tried = [
-        Environment(main.kind, visit.end.runtime.version, visit.end.dependencies, visit.evidence, PLATFORM)
+        Environment(
+            main.kind,
+            visit.end.runtime.version,
+            visit.end.dependencies,
+            visit.evidence,
+            PLATFORM,
+            archive=visit.end.archive,
+        )
         for visit in visits
         if visit.evidence
     ]
