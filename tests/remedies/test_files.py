@@ -21,6 +21,8 @@ def keep_line_ends(repository, remedy):
     repository.write({name: f"{line}\n", "lib/cli.js": "#!/usr/bin/env node\n"})
 
 
+CATALOGUE = "src/acme/locale/de/LC_MESSAGES/acme.po"
+COMPILING = f"open('{CATALOGUE.removesuffix('po')}mo', 'wb').write(bytes.fromhex('de120495') + bytes(24))\n"
 CASES = {
     "an open requirement": Case(
         "ledger.unproven",
@@ -79,6 +81,11 @@ CASES = {
             tables=table("ledger", documents=["spec.bin"]),
         ),
         given("documents", []),
+    ),
+    "translations that nothing compiles": Case(
+        "files.missing-data",
+        python({CATALOGUE: 'msgid "hello"\nmsgstr "hallo"\n', "compile.py": COMPILING}),
+        given("prepare", ["python compile.py"]),
     ),
 }
 

@@ -1,12 +1,16 @@
 """Remedies of the checks that compare with the previous release, or upgrade from it."""
 
+import re
+
 import pytest
 
+from support import registry
 from support.following import (
     given,
     replacing,
 )
 from support.remedies import UV, Case, python
+from support.servers import closed_address
 from support.settings import POLICY, table
 from support.wheelhouse import write_wheel
 
@@ -42,3 +46,16 @@ def test_the_time_for_the_upgrade(follow, previous, built):
     files = upgrading("python -c 'import time; time.sleep(1)'", "timeout = 0.01\n")
     case = Case("upgrade.incomplete", files, given("timeout", 600), said="deadline.*, with 1.1.0")
     follow(case, *previous, "--artifacts", built.run / "artifacts")
+
+
+def test_saying_that_there_is_none(package, check):
+    """The registry cannot be reached."""
+    repository = package()
+    registry.use(repository.env, closed_address())
+    repository.commit(tag="v1.1.0")
+    repository.commit()
+    before = check(repository, only="changes")
+    (found,) = before.findings("changes.incomplete")
+    option, word = re.search(r"give (--previous) .* or `(\w+)`", found["remedy"]).groups()
+    after = check(repository, option, word, only="changes")
+    assert (after.status("changes"), after.exit_code) == ("PASS", 0)

@@ -95,3 +95,19 @@ def test_lfs_content_that_was_not_fetched(project, check, env, tmp_path, kind):
         return check(clone, "--ref", commit, only="checkout")
 
     assert_cleared(clone, run, "checkout.lfs", once_the_server_is_back)
+
+
+def test_a_pointer_that_nothing_tracks(project, check, env, tmp_path):
+    put_on_path(env, "git-lfs")
+    origin = project(folder="origin")
+    origin.git("lfs", "install", "--local")
+    origin.commit({".gitattributes": "*.bin filter=lfs -text\n", "src/acme/m.bin": "weights"})
+    clone = cloned(origin, tmp_path / "acme")
+    clone.commit({".gitattributes": None})
+
+    def track(repository, remedy):
+        commands(repository, remedy.replace("lfs track`", "lfs track src/acme/m.bin`"))
+        repository.git("add", ".gitattributes")
+        repository.git("commit", "--allow-empty", "--message", "Track it")
+
+    assert_cleared(clone, lambda: check(clone, only="files"), "files.lfs-pointer", track)
