@@ -45,6 +45,7 @@ class Actions:
             "github.token": self._github["token"],
             "github.ref_type == 'tag' && github.ref_name || ''": self._github["ref_name"],
             "secrets.PYPI_TOKEN": "any",
+            "secrets.NPM_TOKEN": "any",
         }
 
         def filled(table):

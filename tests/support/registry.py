@@ -83,8 +83,11 @@ PACKAGES = [
 
 
 @contextlib.contextmanager
-def running(token, more=()):
-    """With a token, it answers only those who have it. `more` are pairs of fields and files."""
+def running(token, more=(), on_publish=None):
+    """With a token, it answers only those who have it. `more` are pairs of fields and files.
+
+    `on_publish(name, tarball, authorization)` gives the status of an upload, which is kept if that is 200.
+    """
     packages = [*PACKAGES, *(fields for fields, _ in more)]
     tarballs = [*map(tarball, PACKAGES), *(tarball(*each) for each in more)]
 
@@ -97,11 +100,24 @@ def running(token, more=()):
         }
         return packages[number] | {"dist": dist, "hasInstallScript": "scripts" in packages[number]}
 
-    def respond(request, _):
+    def publish(request, sent):
+        (fields,), (attached,) = sent["versions"].values(), sent["_attachments"].values()
+        content = base64.b64decode(attached["data"])
+        if any((each["name"], each["version"]) == (fields["name"], fields["version"]) for each in packages):
+            return 403
+        status = on_publish(fields["name"], content, request.headers["Authorization"])
+        if status == 200:
+            tarballs.append(content)
+            packages.append(fields)
+        return status
+
+    def respond(request, sent):
         name, _, file = unquote(request.path[1:]).partition("/-/")
         numbers = {each["version"]: number for number, each in enumerate(packages) if each["name"] == name}
         if token and request.headers["Authorization"] != f"Bearer {token}":
             return 401, {}
+        if request.command == "PUT":
+            return publish(request, sent) if on_publish else 405, {}
         if not numbers:
             return 404, {}
         if file:

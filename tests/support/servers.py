@@ -23,7 +23,7 @@ def serving(respond):
                 self.end_headers()
                 self.wfile.write(b"" if self.command == "HEAD" else body)
 
-        do_POST = do_HEAD = do_GET
+        do_POST = do_PUT = do_HEAD = do_GET
 
         def log_message(self, *_):
             pass
