@@ -4,7 +4,7 @@ import re
 import shutil
 from pathlib import Path
 
-from draftgate.ecosystems.npm import locks, packed_siblings, published_folder, scripts
+from draftgate.ecosystems.npm import locks, packed_siblings, published_folder, root_build, scripts
 from draftgate.ecosystems.npm.manager import REGISTRY_REMEDY, UNREACHABLE, Manager
 from draftgate.ecosystems.npm.manifest import PRODUCTION, Package, Workspace
 from draftgate.errors import Blocked
@@ -15,6 +15,7 @@ from draftgate.source.checkout import Checkout
 from draftgate.source.copying import copy_or_link
 
 _STALE = re.compile(r"OUTDATED_LOCKFILE|LOCKFILE_CONFIG_MISMATCH|LOCKFILE_MISSING_DEPENDENCY|are in sync")
+_NOT_FOUND = re.compile(r".*(?:No matching version|is not in (?:this|the npm) registry).*")
 _INSTALLED = ".draftgate-installed"
 
 
@@ -69,6 +70,8 @@ class NpmBuilder:
         done = self._manager.fetch(*arguments, *([] if self._lock else unlinked), cwd=root)
         if unlinked and self._lock and done.ok:
             done = self._manager.fetch("install", "--include=dev", *unlinked, cwd=root)
+        if not done.ok:
+            self._blame_a_range_on_a_sibling(done)
         if self._lock and _STALE.search(done.output) and not done.ok:
             where = self._lock.relative_to(self._workplace.root).as_posix()
             remedy = f"Run {locks.refresh(name)}, and commit the lock."
@@ -86,20 +89,37 @@ class NpmBuilder:
         (root / "node_modules").mkdir(exist_ok=True)
         (root / "node_modules" / _INSTALLED).touch()
 
+    def _blame_a_range_on_a_sibling(self, done: Completed) -> None:
+        complaints = " ".join(_NOT_FOUND.findall(done.output))
+        for folder, name, wanted, version in packed_siblings.refused(self._job, self._workplace):
+            if re.search(rf"[\s']{re.escape(name)}[@ ]", complaints):
+                raise BuildFailed(
+                    "failed",
+                    (folder / "package.json").relative_to(self._workplace.root).as_posix(),
+                    f"It requires {name}@{wanted}, but this repository has {version}, and the install found "
+                    "no other version that would do.",
+                    f"Change the requirement so that it admits {version}, or give {name} such a version.",
+                    _cause(done),
+                )
+
     def build(self, *, before_packing: bool) -> None:
         """Runs the `build` script, after those of the workspace's packages that this one needs."""
         project, kinds = self._workplace.project, (*PRODUCTION, "devDependencies", "peerDependencies")
-        for folder in (*self._workspace.local_dependencies(self._workplace, *kinds), project):
+        folders = [*self._workspace.local_dependencies(self._workplace, *kinds), project]
+        root = self._workspace.root
+        if any(root_build.is_needed(root, folder) for folder in folders):
+            self._run(root, ["run", "build"], ("build",))
+        for folder in folders:
             package = Package.in_folder(folder)
-            is_packed = before_packing and folder == project and not published_folder.of(folder)
+            is_packed = before_packing and folder == project and not published_folder.of(folder, root)
             is_left_to_pack = is_packed and "build" in scripts.reached(package, *scripts.ON_PACK)
             if "build" in package.table("scripts") and not is_left_to_pack:
                 self._run(folder, ["run", "build"], ("build",))
 
     def pack(self, folder: Path, into: Path) -> Path:
-        if inner := published_folder.of(folder):
+        if inner := published_folder.of(folder, self._workspace.root):
             if not (folder / inner / "package.json").is_file():
-                message = f"semantic-release publishes {inner}, but the build left no package.json there."
+                message = f"The project publishes {inner}, but the build left no package.json there."
                 raise BuildFailed(
                     "failed", "tarball", message, "Let `prepare` or the `build` script write it."
                 )

@@ -57,7 +57,7 @@ class NpmEnvironments(NamedTuple):
             has_python = built.is_snapshot and any(path.endswith(".py") for path in workplace.project_files())
             raise Blocked(
                 "The package has no `test` script.",
-                "Name the test command in `command` under [tool.draftgate.tests]. A project without tests "
+                f"{_how_to_name_the_tests(workplace)} A project without tests "
                 "can waive this check, as with `--waive 'tests=WHY'`." + _FOR_PYTHON * has_python,
             )
         manager = self._furnish(job, workplace, built, runtime, with_its_build=True)
@@ -134,3 +134,14 @@ class NpmEnvironments(NamedTuple):
         if with_its_build or tree:
             builder.build(before_packing=False)
         return manager
+
+
+def _how_to_name_the_tests(checkout: Checkout) -> str:
+    workspace = Workspace.of(checkout)
+    if workspace.member == "." or "test" not in Package.in_folder(workspace.root).table("scripts"):
+        return "Name the test command in `command` under [tool.draftgate.tests]."
+    up = "/".join(".." for _ in Path(workspace.member).parts)
+    return (
+        f"Name its part of the workspace's tests under [tests] in {checkout.prefix}release/policy.toml. If "
+        f'the runner takes a folder, that is `command = "npm --prefix {up} test -- {workspace.member}"`.'
+    )

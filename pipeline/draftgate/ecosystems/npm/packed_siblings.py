@@ -1,5 +1,6 @@
 """Gives a package's build and tests the other packages of the release, as this run has packed them."""
 
+from collections.abc import Iterator
 from pathlib import Path
 
 import nodesemver
@@ -30,17 +31,33 @@ def outside_the_workspace(job: Job, workplace: Checkout, manager: str) -> list[s
     ranges = Package.in_folder(workplace.project).needs(*PRODUCTION, "peerDependencies", "devDependencies")
     versions, linked = {sibling.name: sibling.version for sibling in job.siblings()}, _folders(workplace)
 
-    def is_refused(name: str) -> bool:
-        wanted = nodesemver.valid_range(ranges.get(name, ""), True) and ranges.get(name)
-        return bool(wanted) and not nodesemver.satisfies(versions[name], wanted, True)
-
-    names = [name for name in tarballs if name not in linked and not is_refused(name)]
+    names = [
+        name for name in tarballs if name not in linked and not _refuses(ranges.get(name, ""), versions[name])
+    ]
     if manager != "npm" and (direct := [name for name in names if name in ranges]):
         raise Blocked(
             f"{direct[0]} is in no workspace with this package, so pnpm would install another copy of it.",
             "List both in one pnpm-workspace.yaml.",
         )
     return ["--no-save", *(str(tarballs[name]) for name in names)] if names and manager == "npm" else []
+
+
+def refused(job: Job, workplace: Checkout) -> Iterator[tuple[Path, str, str, str]]:
+    """Yields each range that does not admit its sibling, as a folder, a name, a range and a version."""
+    folders = _folders(workplace)
+    versions = {one.name: one.version for one in job.siblings() if one.language == "npm"}
+    versions |= {name: Package.in_folder(folder).version for name, folder in folders.items()}
+    for folder in folders.values():
+        ranges = Package.in_folder(folder).needs("peerDependencies", "devDependencies", *PRODUCTION)
+        for name, wanted in ranges.items():
+            if versions.get(name) and _refuses(wanted.removeprefix("workspace:"), versions[name]):
+                yield folder, name, wanted, versions[name]
+
+
+def _refuses(wanted: str, version: str) -> bool:
+    return bool(wanted and nodesemver.valid_range(wanted, True)) and not nodesemver.satisfies(
+        version, wanted, True
+    )
 
 
 def _folders(workplace: Checkout) -> dict[str, Path]:

@@ -9,8 +9,8 @@ from draftgate.archives.archive import Archive, Member
 from draftgate.checks.files.npm import missing_data
 from draftgate.checks.files.provenance import Explanation
 from draftgate.codes import finding
-from draftgate.ecosystems.npm import published_folder, targets
-from draftgate.ecosystems.npm.manifest import FILE, MAX_BYTES, PRODUCTION, Package
+from draftgate.ecosystems.npm import published_folder, root_build, targets
+from draftgate.ecosystems.npm.manifest import FILE, MAX_BYTES, PRODUCTION, Package, Workspace
 from draftgate.ecosystems.protocol import Built
 from draftgate.model import Finding
 
@@ -54,7 +54,9 @@ class NpmProvenance:
         self._own = {member.name: member.sha256 for member in reference.members} if reference else {}
         self._package = Package.in_folder(built.source.project)
         self._packed = Package.in_archive(reference) if reference else None
-        self._inner = published_folder.of(built.source.project)
+        root = Workspace.of(built.source).root
+        self._inner = published_folder.of(built.source.project, root)
+        self._is_built_by_the_root = root_build.may_serve(root, built.source.project)
         listed = self._package.fields.get("files")
         # All of a folder that is made to be published is meant to be there.
         self._declared = ["*"] if self._inner else list(map(str, listed)) if isinstance(listed, list) else []
@@ -78,7 +80,8 @@ class NpmProvenance:
         patterns = (re.sub(r"\{[^}]*\}", "*", pattern) for pattern in self._declared)
         is_declared = any(text.matches_path(pattern, member.name) for pattern in patterns)
         made_here = not (self._built.source.project / member.name).exists()
-        has_a_build = self._package.table("scripts").keys() & {"build", "prepack", "prepare"}
+        scripts = self._package.table("scripts").keys()
+        has_a_build = self._is_built_by_the_root or scripts & {"build", "prepack", "prepare"}
         # pnpm gives a workspace's package the root's licence.
         if is_declared and made_here and has_a_build and not member.name.upper().startswith("LICEN"):
             return Explanation("generated", "the project's build script")
