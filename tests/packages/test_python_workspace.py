@@ -171,3 +171,20 @@ def test_one_member_is_still_a_project_of_its_own(once, check):
     run = check(once(make_workspace) / "acme" / CORE, only="files")
     assert (run.exit_code, run.report["packages"], run.status("files")) == (0, [], "PASS")
     assert {file["where"].partition("!")[0] for file in run.report["files"]} == {"wheel", "sdist"}
+
+
+@pytest.mark.parametrize("is_imported", [True, False])
+def test_the_tests_get_a_sibling_that_they_import_or_that_the_root_installs(workspace, check, is_imported):
+    loading = "import acme_app" if is_imported else "__import__('acme_app')"
+    files = uv_workspace() | {f"{CORE}/tests/conftest.py": f"{loading}\n"}
+    files["pyproject.toml"] += "" if is_imported else '[dependency-groups]\ndev = ["acme-app"]\n'
+    assert check(workspace(files), only=f"tests@{CORE}").exit_code == 0
+
+
+def test_a_licence_that_the_sdist_brings_from_the_root_is_there(workspace, check):
+    tables = '[tool.hatch.build.targets.sdist.force-include]\n"../../LICENSE" = "LICENSE"\n'
+    core = python_package("core", project='license-files = ["LICENSE"]', tables=tables)
+    manifest = core[f"{CORE}/pyproject.toml"].replace("flit_core.buildapi", "hatchling.build")
+    core[f"{CORE}/pyproject.toml"] = manifest.replace("flit_core", "hatchling")
+    run = check(workspace(uv_root() | core | {"LICENSE": "Take it.\n"}), only="files")
+    assert (run.codes, run.exit_code) == (set(), 0), run

@@ -66,7 +66,7 @@ class Draft(NamedTuple):
         """Returns the command to publish by hand, or None for a rehearsal or where there is no index."""
         commands = []
         for package in self.manifest.for_an_index if self.manifest.tag else ():
-            archives = [self.folder.absolute() / name for name in sorted(package.archives)]
+            archives = [self.folder.absolute() / name for name in package.archives]
             # Without a tag of its own, a pre-release would become what `npm install` gives everyone.
             is_next = package.ecosystem == "npm" and is_prerelease(package.version or "")
             commands.append(

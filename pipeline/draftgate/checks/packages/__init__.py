@@ -41,7 +41,8 @@ def run(step: Step[Subject]) -> Outcome[list[PackageRecord]]:
             builds[unit].name,
             builds[unit].version,
             members[unit].ecosystem.name,
-            [archive.path.name for archive in builds[unit].archives if not archive.not_drafted],
+            # That puts the wheels first, so that no user is given the sdist to build in between.
+            sorted(archive.path.name for archive in builds[unit].archives if not archive.not_drafted),
             manifest.sbom_of(unit),
             [*always[unit], *examined[unit][1].optionally],
             examined[unit][0].left_out,

@@ -15,6 +15,7 @@ from draftgate.ecosystems.python import (
     development,
     distribution,
     django,
+    expected_siblings,
     locks,
     sessions,
     test_plan,
@@ -153,6 +154,7 @@ class PythonEnvironments(NamedTuple):
             job.note(f"Test dependencies were found in: {place}")
             has_a_runner = "unittest" in command or (settings.command is None and "pytest" not in command)
             needed += [] if has_a_runner else ["pytest"]
+            needed += expected_siblings.requirements(job, workplace)
         else:
             needed = development.spell_out(settings.dependencies, manifest, project)
             needed += ["pytest"] if "pytest" in command and not sessions.furnishes_itself(command) else []

@@ -93,7 +93,9 @@ def licence_files(archive: Archive, manifest: ProjectManifest) -> Iterator[Findi
             yield finding("files.license", archive.where(places[0]), message, remedy)
     patterns = manifest.project.get("license-files")
     for pattern in patterns if isinstance(patterns, list) else ():
-        if not _matches_a_file(manifest, str(pattern)):
+        # The sdist may bring it from the root of a workspace, and the wheel is built from that.
+        is_brought = any(text.matches(str(pattern), path) for path in (*stated, *(() if info else names)))
+        if not is_brought and not _matches_a_file(manifest, str(pattern)):
             message = f"`license-files` names {pattern}, but the commit has no such file."
             yield finding("files.license", "pyproject.toml", message, "Commit the licence, or mend the name.")
 
