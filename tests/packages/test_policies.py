@@ -123,6 +123,24 @@ def test_the_root_may_be_one_of_them(workspace, check):
     assert (run.exit_code, run.check("tests@.")["examined"]["passed"]) == (0, 1), run
 
 
+def test_a_root_that_only_brings_its_members_is_offered_too(workspace, check):
+    root = python_app(folder="./", tables='[tool.uv.workspace]\nmembers = ["packages/*"]')["pyproject.toml"]
+    root = root.replace("flit_core.buildapi", "hatchling.build").replace("flit_core", "hatchling")
+    root += "[tool.hatch.build.targets.wheel]\nbypass-selection = true\n"
+    root += '[tool.uv]\ndefault-groups = ["site"]\n[dependency-groups]\nsite = ["helper"]\n'
+    files = {
+        "pyproject.toml": root,
+        "README.md": "# acme\n",
+        "chores.py": "",
+        f"{CORE}/tests/conftest.py": "import helper\n",
+    }
+    repository = workspace(python_package("core") | files, tag=None)
+    assert 'packages = [".", "packages/*"]' in said(repository, "init", "--source", SOURCE)[1]
+    repository.commit()
+    run = check(repository, only="files,tests")
+    assert [(found["code"], found["unit"]) for found in run.findings()] == [("tests.no-evidence", ".")], run
+
+
 def test_no_two_folders_share_a_files_name():
     folders = [".", "_", "a/b", "a--b", "a-/b", "a/-b", "A/b", "a b", "a_b", "é", "x" * 300, "x" * 301]
     names = list(map(places.as_a_name, folders))

@@ -52,7 +52,9 @@ def offer(repository: Repository, commit: str, settings: Settings, *, is_adopted
             family.is_for_an_index(one, settings) for one in family.packages_in(repository, commit, folder)
         )
     ]
-    folders = [folder for folder in public if not layout.purpose(f"{folder}/package.json")]
+    folders = [
+        folder for folder in public if folder == places.ROOT or not layout.purpose(f"{folder}/package.json")
+    ]
     if not listed:
         return Offer(folders if folders[1:] else [], folders)
     used = [pattern for pattern in listed if any(folder_patterns.matches(pattern, one) for one in folders)]

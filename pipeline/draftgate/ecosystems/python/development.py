@@ -68,6 +68,20 @@ def declared_lists(manifest: ProjectManifest, project: Declared) -> Iterator[Nee
             yield Needs(f"the workspace's dependency group `{name}`", name, lines)
 
 
+def default_groups(manifest: ProjectManifest) -> list[str]:
+    """Returns the dependency groups that `uv run` is told to install, here or at the workspace's root."""
+    above = (
+        root
+        for root in map(ProjectManifest, manifest.folder.parents[:4])
+        if table(root.pyproject, "tool", "uv", "workspace")
+    )
+    names: list[str] = []
+    for one in (manifest, *above):
+        named = table(one.pyproject, "tool", "uv").get("default-groups")
+        names += table(one.pyproject, "dependency-groups") if named == "all" else _lines(named)
+    return names
+
+
 def _lines(value: object) -> list[str]:
     items = value.split("\n") if isinstance(value, str) else value if isinstance(value, list | tuple) else ()
     return [item.strip() for item in items if isinstance(item, str) and item.strip()]

@@ -64,6 +64,7 @@ def default_command(manifest: ProjectManifest, own_files: list[str], submodules:
     suites = [path for path in paths if _PYTEST_FILE.fullmatch(path.name) and path.parts[0] not in aside]
     if not suites and "python_files" not in options:
         # unittest's default pattern is wider than pytest's.
+        command += [f"--ignore={folder}" for folder in sorted(submodules)]
         return command + [
             str(path)
             for path in paths
@@ -143,7 +144,8 @@ def requirements(
             or any(map(is_imported, project.extras[extra]))
         ):
             found += project.with_extras([extra], production=True)
-    for needs in (*for_tests, *general):
+    by_default = development.default_groups(manifest)
+    for needs in (*for_tests, *general, *(needs for needs in lists if needs.name in by_default)):
         have = {canonicalize_name(needed.name) for needed in found}
         found += [
             needed

@@ -13,6 +13,7 @@ from draftgate.checks.files.python import abi_tag, missing_data, wheel_format
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution
+from draftgate.ecosystems.python.import_names import may_provide
 from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.layout import Role
 from draftgate.model import Finding
@@ -113,8 +114,9 @@ def _empty(built: Built, wheel: Archive) -> Iterator[Finding]:
         folders = {name.partition("/")[0] for name in content}
         is_broken = any(path.endswith("/__init__.py") and path.split("/")[-2] in folders for path in code)
     else:
-        # A package with no code of its own exists to bring its dependencies.
-        is_broken = bool(code) or not distribution.declared_by(wheel).dependencies
+        # A package with no code of its own exists to bring its dependencies. It may have a task script.
+        is_broken = any("/" in path or may_provide(built.name, path[:-3]) for path in code)
+        is_broken = is_broken or not distribution.declared_by(wheel).dependencies
     if is_broken:
         remedy = "Tell the back end where the package is, and check that no ignore rule hides it."
         yield finding("files.empty-wheel", "wheel", "The wheel holds no module.", remedy)
