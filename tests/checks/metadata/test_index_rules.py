@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from draftgate.archives.archive import Archive
-from draftgate.checks.build.python.backend import refused_platform
+from draftgate.checks.build.python.repair import refused_platform
 
 
 @pytest.mark.parametrize(
