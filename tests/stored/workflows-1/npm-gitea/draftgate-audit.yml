@@ -1,0 +1,76 @@
+# A vulnerability can become known long after a release.
+name: Weekly audit
+
+on:
+  schedule:
+    - cron: "17 5 * * 1"
+  workflow_dispatch:
+
+concurrency:
+  group: draftgate-audit
+
+permissions: {}
+
+env:
+  # `draftgate init --update` moves this.
+  DRAFTGATE_PIN: "git+https://forge.invalid/tools/draftgate@1111111111111111111111111111111111111111"
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  audit:
+    name: Audit the ${{ matrix.subject }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        subject: [branch, release]
+    env:
+      SUBJECT: ${{ matrix.subject }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: "24"
+          package-manager-cache: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install draftgate from its commit and its hashed pins
+        run: |
+          address=${DRAFTGATE_PIN#git+}
+          git init --quiet "$RUNNER_TEMP/draftgate"
+          cd "$RUNNER_TEMP/draftgate"
+          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git reset --quiet --hard FETCH_HEAD
+          python -m venv .venv
+          if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
+          "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
+          "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
+          echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
+      - name: Audit
+        run: |
+          options=(--public-log --out "$RUNNER_TEMP/run")
+          if [ "$SUBJECT" = release ]; then
+            if [ -z "$(git tag --list 'v[0-9]*' '[0-9]*')" ]; then
+              echo "There is no release yet." >> "$GITHUB_STEP_SUMMARY"
+              exit 0
+            fi
+            # Under today's exceptions, not those of the day of the release.
+            options+=(--last-release --policy .)
+          fi
+          if [ -f "$RUNNER_TEMP/previous/report.json" ]; then
+            options+=(--since "$RUNNER_TEMP/previous")
+          fi
+          status=0
+          draftgate audit "${options[@]}" || status=$?
+          cat "$RUNNER_TEMP/run/summary.md" >> "$GITHUB_STEP_SUMMARY"
+          exit "$status"

@@ -1,0 +1,196 @@
+# A pushed tag ends in a draft, which a person publishes. A manual run validates, and drafts nothing.
+name: Release draft
+
+on:
+  push:
+    tags:
+      - "v[0-9]*"
+      - "[0-9]*"
+  workflow_dispatch:
+
+concurrency:
+  group: draftgate-release-${{ github.ref }}
+
+permissions: {}
+
+env:
+  # `draftgate init --update` moves this.
+  DRAFTGATE_PIN: "git+https://forge.invalid/tools/draftgate@1111111111111111111111111111111111111111"
+
+defaults:
+  run:
+    shell: bash
+
+jobs:
+  build:
+    name: Build once
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    env:
+      TAG: ${{ github.ref_type == 'tag' && github.ref_name || '' }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: "24"
+          package-manager-cache: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install draftgate from its commit and its hashed pins
+        run: |
+          address=${DRAFTGATE_PIN#git+}
+          git init --quiet "$RUNNER_TEMP/draftgate"
+          cd "$RUNNER_TEMP/draftgate"
+          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git reset --quiet --hard FETCH_HEAD
+          python -m venv .venv
+          if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
+          "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
+          "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
+          echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
+      # First, so that no archive with a secret of the commit reaches the artifact store.
+      - run: draftgate scan --public-log
+      - run: draftgate build ${TAG:+--tag "$TAG"} --public-log --out "$RUNNER_TEMP/build"
+      - uses: actions/upload-artifact@c24449f33cd45d4826c6702db7e49f7cdb9b551d # v3.2.1-node20
+        with:
+          name: archives
+          path: ${{ runner.temp }}/build/artifacts/
+          if-no-files-found: error
+          retention-days: 1
+
+  check:
+    name: Check on ${{ matrix.platform }}
+    needs: build
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: 60
+    permissions:
+      contents: read
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - platform: linux
+            runner: ubuntu-latest
+    env:
+      TAG: ${{ github.ref_type == 'tag' && github.ref_name || '' }}
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-node@820762786026740c76f36085b0efc47a31fe5020 # v7.0.0
+        with:
+          node-version: "24"
+          package-manager-cache: false
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install draftgate from its commit and its hashed pins
+        run: |
+          address=${DRAFTGATE_PIN#git+}
+          git init --quiet "$RUNNER_TEMP/draftgate"
+          cd "$RUNNER_TEMP/draftgate"
+          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git reset --quiet --hard FETCH_HEAD
+          python -m venv .venv
+          if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
+          "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
+          "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
+          echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@ad191675b41f6a5b46da9a048cb6893812da158b # v3.1.0-node20
+        with:
+          name: archives
+          path: ${{ runner.temp }}/archives
+      - run: draftgate check ${TAG:+--tag "$TAG"} --artifacts "$RUNNER_TEMP/archives" --public-log --out "$RUNNER_TEMP/run"
+      # Anyone may be able to read this, so it is a validated run's report and draft, and no log.
+      - uses: actions/upload-artifact@c24449f33cd45d4826c6702db7e49f7cdb9b551d # v3.2.1-node20
+        with:
+          name: run-${{ matrix.platform }}
+          path: |
+            ${{ runner.temp }}/run/report.json
+            ${{ runner.temp }}/run/draft/
+          if-no-files-found: error
+          retention-days: 30
+
+  merge:
+    name: Join the platforms
+    needs: check
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install draftgate from its commit and its hashed pins
+        run: |
+          address=${DRAFTGATE_PIN#git+}
+          git init --quiet "$RUNNER_TEMP/draftgate"
+          cd "$RUNNER_TEMP/draftgate"
+          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git reset --quiet --hard FETCH_HEAD
+          python -m venv .venv
+          if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
+          "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
+          "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
+          echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@ad191675b41f6a5b46da9a048cb6893812da158b # v3.1.0-node20
+        with:
+          name: run-linux
+          path: ${{ runner.temp }}/runs/linux
+      - run: draftgate merge "$RUNNER_TEMP"/runs/* --public-log --out "$RUNNER_TEMP/run"
+      # Anyone may be able to read this, so it is a validated run's report and draft, and no log.
+      - uses: actions/upload-artifact@c24449f33cd45d4826c6702db7e49f7cdb9b551d # v3.2.1-node20
+        with:
+          name: release-run
+          path: |
+            ${{ runner.temp }}/run/report.json
+            ${{ runner.temp }}/run/draft/
+          if-no-files-found: error
+          retention-days: 30
+
+  # The one job that may write. It has no checkout, and runs none of the project's code.
+  draft:
+    name: Upload the draft
+    needs: merge
+    if: github.event_name == 'push'
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: write # to make the draft
+    steps:
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install draftgate from its commit and its hashed pins
+        run: |
+          address=${DRAFTGATE_PIN#git+}
+          git init --quiet "$RUNNER_TEMP/draftgate"
+          cd "$RUNNER_TEMP/draftgate"
+          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git reset --quiet --hard FETCH_HEAD
+          python -m venv .venv
+          if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
+          "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
+          "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
+          echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@ad191675b41f6a5b46da9a048cb6893812da158b # v3.1.0-node20
+        with:
+          name: release-run
+          path: ${{ runner.temp }}/run
+      - run: draftgate draft "$RUNNER_TEMP/run" --to gitea --repo "$GITHUB_REPOSITORY" --url "$GITHUB_SERVER_URL"
+        env:
+          GITEA_TOKEN: ${{ github.token }}
+      - name: Say how to review it
+        run: |
+          {
+            echo "To review this draft, unpack the artifact release-run into the folder run-$GITHUB_RUN_ID. Then:"
+            echo
+            echo "    draftgate review run-$GITHUB_RUN_ID"
+            echo "    draftgate draft run-$GITHUB_RUN_ID --to gitea --repo $GITHUB_REPOSITORY --url $GITHUB_SERVER_URL"
+          } | tee -a "$GITHUB_STEP_SUMMARY"
