@@ -33,7 +33,7 @@ DISABLE_GIT_HOOKS = true
 [cron.update_checker]
 ENABLED = false
 [actions]
-ENABLED = false
+ENABLED = {with_actions}
 """
 
 
@@ -46,6 +46,7 @@ def call(method, address, **options):
 class Gitea(NamedTuple):
     address: str
     token: str
+    database: Path
 
     def api(self, method, path, *, anonymous=False, **options):
         headers = {} if anonymous else {"Authorization": f"Bearer {self.token}"}
@@ -87,14 +88,15 @@ def _serving(command, health, **options):
 
 
 @contextlib.contextmanager
-def running():
+def running(*, with_actions=False):
     program, address = (
         require("gitea", "`make test` fetches it, if micromamba or conda is installed."),
         closed_address(),
     )
     with tempfile.TemporaryDirectory(prefix="gitea-") as home:
         settings = Path(home, "app.ini")
-        settings.write_text(_SETTINGS.format(address=address, port=address.rpartition(":")[2]))
+        port = address.rpartition(":")[2]
+        settings.write_text(_SETTINGS.format(address=address, port=port, with_actions=with_actions))
         options = {"cwd": home, "env": {"HOME": home, "PATH": os.environ["PATH"], "USER": USER}}
         # It refuses to run as root, and another user may not be able to reach the program where it is.
         if hasattr(os, "geteuid") and os.geteuid() == 0:
@@ -118,14 +120,15 @@ def running():
             "--email",
             "dev@example.invalid",
             "--must-change-password=false",
+            "--admin",
         )
         run("admin", "user", "create", *account)
-        scopes = "write:repository,write:user,write:package"
+        scopes = "write:repository,write:user,write:package,write:admin"
         token = run(
             "admin", "user", "generate-access-token", "--username", USER, "--scopes", scopes, "--raw"
         ).split()[-1]
         with _serving([*gitea, "web"], f"{address}/api/healthz", **options):
-            yield Gitea(address, token)
+            yield Gitea(address, token, Path(home, "data/gitea.db"))
 
 
 @contextlib.contextmanager
