@@ -8,10 +8,9 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from draftgate import __version__, text
-from draftgate.checks.sbom import cyclonedx
 from draftgate.checks.wheels import lost
 from draftgate.codes import finding
-from draftgate.drafts import local
+from draftgate.drafts import bills, local
 from draftgate.drafts.manifest import NOTES
 from draftgate.drafts.verification import Draft
 from draftgate.errors import Refused
@@ -67,12 +66,12 @@ def merge(paths: Sequence[Path], out: Path | None) -> Finished:
 def _bills(drafts: list[Draft], artifacts: Iterable[Asset]) -> dict[str, str]:
     """Returns each package's SBOM, with what every platform knows of it."""
     every = ((package, draft) for draft in drafts for package in draft.manifest.released)
-    bills = {}
+    joined = {}
     for name, pairs in grouped(every, lambda pair: pair[0].sbom).items():
         names = {archive for package, _ in pairs for archive in package.archives}
         if written := [(draft.folder / name).read_text("utf-8") for _, draft in pairs if name in draft.files]:
-            bills[name] = cyclonedx.join(written, [asset for asset in artifacts if asset.name in names])
-    return bills
+            joined[name] = bills.join(written, [asset for asset in artifacts if asset.name in names])
+    return joined
 
 
 def _packages(reports: list[Report]) -> list[PackageRecord]:

@@ -3,8 +3,6 @@
 import platform
 import shutil
 
-from packageurl import PackageURL
-
 from draftgate.programs.job import Job
 
 
@@ -18,6 +16,8 @@ def owner(job: Job, path: str) -> str | None:
         if found.ok:
             name = found.tail(1).partition(": ")[0]
             version = job.run([query, "--show", "--showformat=${Version}", name], env=env, may_detach=False)
+            from packageurl import PackageURL
+
             system = platform.freedesktop_os_release()["ID"]
             return (
                 str(PackageURL("deb", system, name.partition(":")[0], version.tail(1)))

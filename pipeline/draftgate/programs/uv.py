@@ -8,9 +8,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import tomli_w
-import uv
-
 from draftgate.errors import Blocked
 from draftgate.programs import bytecode, process, siblings
 from draftgate.programs.index import IndexSettings
@@ -195,6 +192,8 @@ class Uv:
                 self._job.siblings(), asked, is_universal=is_universal
             )
         # Only a pyproject.toml can tie a package to one index, as the project's own may do.
+        import tomli_w
+
         settings = {"constraint-dependencies": [*constraints], "override-dependencies": [*overrides]}
         document = {
             "project": {"name": "draftgate-request", "version": "0", "dependencies": [*requirements]},
@@ -213,7 +212,14 @@ class Uv:
         env |= self._index.network | self._index.installer | toolchains()
         env |= {"UV_PYTHON_DOWNLOADS": "never", "UV_NO_PROGRESS": "1", "UV_NO_WRAP": "1", "NO_COLOR": "1"}
         env["UV_NO_SYSTEM_CONFIG"] = "1"
-        return self._job.run([uv.find_uv_bin(), *arguments], cwd=self._job.folder("request"), env=env)
+        return self._job.run([_program(), *arguments], cwd=self._job.folder("request"), env=env)
+
+
+def _program() -> str:
+    # Only now, since the job that drafts imports this module and has no uv.
+    import uv
+
+    return uv.find_uv_bin()
 
 
 def toolchains() -> dict[str, str]:
@@ -230,7 +236,7 @@ def find_python(request: str) -> Path | None:
     path = os.pathsep.join(folder for folder in folders if Path(folder) != pyenv / "shims")
     options = ("--no-config", "--no-cache", "--no-project", "--system")
     done = process.run(
-        [uv.find_uv_bin(), "python", "find", *options, "--", request],
+        [_program(), "python", "find", *options, "--", request],
         cwd=Path(sys.prefix),
         env={**os.environ, "PATH": path, "UV_PYTHON_DOWNLOADS": "never"},
         timeout=_SEARCH_SECONDS,

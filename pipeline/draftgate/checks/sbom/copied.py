@@ -6,15 +6,13 @@ from typing import TYPE_CHECKING
 
 from packageurl import PackageURL
 
+from draftgate.drafts.bills import COPIED_INTO
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import bundled, distribution
 from draftgate.ecosystems.python.bundled import SystemPackage
 
 if TYPE_CHECKING:
-    from cyclonedx.model import Property
     from cyclonedx.model.component import Component
-
-_PLACE = "draftgate:copied-into"
 
 
 def components(built: Built) -> Iterable["Component"]:
@@ -32,7 +30,7 @@ def components(built: Built) -> Iterable["Component"]:
             )
             with contextlib.suppress(ValueError):
                 found[reference].purl = PackageURL.from_string(package.purl)
-        found[reference].properties.add(Property(name=_PLACE, value=place))
+        found[reference].properties.add(Property(name=COPIED_INTO, value=place))
 
     for wheel in (one for one in built.archives if not distribution.is_pure(one) and not one.not_drafted):
         libraries = bundled.libraries(wheel)
@@ -42,7 +40,3 @@ def components(built: Built) -> Iterable["Component"]:
         for package in set(bundled.system_packages(wheel)) - {library.package for library in libraries}:
             add(package, wheel.path.name)
     return found.values()
-
-
-def places(component: "Component") -> list["Property"]:
-    return [place for place in component.properties if place.name == _PLACE]

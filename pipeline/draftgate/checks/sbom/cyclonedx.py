@@ -6,22 +6,20 @@ CycloneDX's model is slow to import, so each function imports the part that it n
 import datetime
 import json
 import sys
-import uuid
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
-from urllib.parse import quote
 
 from packageurl import PackageURL
 
 from draftgate import __version__
 from draftgate.advisories.matching import Registry
 from draftgate.checks.sbom import copied
+from draftgate.drafts import bills
 from draftgate.ecosystems.protocol import Built, Dependency, DependencySet
-from draftgate.model import Asset, Finding, Release
+from draftgate.model import Finding, Release
 from draftgate.policy.exceptions import AdvisoryException
 
 if TYPE_CHECKING:
-    from cyclonedx.model.bom import Bom
     from cyclonedx.model.vulnerability import Vulnerability
 
 Accepted = Sequence[tuple[Finding, AdvisoryException]]
@@ -40,6 +38,7 @@ def write(
     from cyclonedx.model import Property
     from cyclonedx.model.bom import Bom
     from cyclonedx.model.component import Component, ComponentType
+    from cyclonedx.schema.schema import SchemaVersion1Dot6
 
     known = [(origin, json.loads(document)) for origin, document in described]
     details = {
@@ -106,55 +105,9 @@ def write(
         for found, entry in accepted
         if (place := (found.where, (found.package or "", found.version or ""))) in references
     ]
-    return _finished(bom, needs, [archive.asset for archive in built.archives if not archive.not_drafted])
-
-
-def join(documents: Sequence[str], archives: Sequence[Asset]) -> str:
-    """Returns several platforms' SBOMs as one. Each knows the licences of what could be installed there."""
-    from cyclonedx.model.bom import Bom
-
-    boms = [Bom.from_json(json.loads(document)) for document in documents]  # type: ignore[attr-defined]
-    components, statements = {}, {}  # type: ignore[var-annotated]
-    needs: dict[str, set[str]] = {}
-    for bom in boms:
-        for component in bom.components:
-            first = components.setdefault(str(component.bom_ref), component)
-            first.properties.update(copied.places(component))
-            for field in ("description", "licenses", "properties", "purl"):
-                setattr(first, field, getattr(first, field) or getattr(component, field))
-        for statement in bom.vulnerabilities:
-            statements.setdefault((statement.id, *statement.affects), statement)
-        for entry in bom.dependencies:
-            needs.setdefault(str(entry.ref), set()).update(map(str, entry.dependencies_as_bom_refs()))
-    boms[0].components, boms[0].vulnerabilities = components.values(), statements.values()
-    return _finished(boms[0], needs, archives)
-
-
-def _finished(bom: "Bom", needs: dict[str, set[str]], archives: Sequence[Asset]) -> str:
-    """Returns the document, with its graph, its archives and a serial number that its content decides."""
-    from cyclonedx.model import ExternalReference, ExternalReferenceType, HashAlgorithm, HashType, XsUri
-    from cyclonedx.schema.schema import SchemaVersion1Dot6
-
-    hashes = {asset.name: HashType(alg=HashAlgorithm.SHA_256, content=asset.sha256) for asset in archives}
-    if root := bom.metadata.component:
-        root.hashes = hashes.values()
-        root.external_references = [
-            ExternalReference(
-                type=ExternalReferenceType.DISTRIBUTION, url=XsUri(quote(name)), hashes=[digest]
-            )
-            for name, digest in hashes.items()
-        ]
     # The library's outputter would add random references, and takes quadratic time over the graph.
     written = json.loads(bom.as_json(view_=SchemaVersion1Dot6))  # type: ignore[attr-defined]
-    document = {"bomFormat": "CycloneDX", "specVersion": "1.6", "components": []} | written
-    # The model drops an empty `dependsOn`, which is how CycloneDX says that a package needs nothing.
-    listed = {str(component.bom_ref) for component in bom.components}
-    document["dependencies"] = [
-        {"ref": ref, "dependsOn": sorted(needs[ref] & listed)} for ref in sorted(needs)
-    ]
-    del document["serialNumber"]
-    serial = uuid.uuid5(uuid.NAMESPACE_URL, json.dumps(document, sort_keys=True))
-    return json.dumps(document | {"serialNumber": serial.urn}, indent=2, sort_keys=True) + "\n"
+    return bills.finished(written, needs, [one.asset for one in built.archives if not one.not_drafted])
 
 
 def _statement(found: Finding, entry: AdvisoryException, affected: str) -> "Vulnerability":

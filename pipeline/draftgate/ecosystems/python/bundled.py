@@ -8,7 +8,6 @@ import re
 from typing import NamedTuple
 
 import msgspec
-from packageurl import PackageURL
 
 from draftgate.archives import native
 from draftgate.archives.archive import Archive, Member
@@ -88,6 +87,8 @@ def libraries(wheel: Archive) -> list[Library]:
         path = next((path for path in paths if _digest(path) in packages), seen)
         package = packages.get(_digest(path))
         if not package and (purl := wheel.repair.purls.get(path)):
+            from packageurl import PackageURL
+
             parts = PackageURL.from_string(purl)
             package = SystemPackage(parts.name, parts.version or "", purl)
         found.append(library._replace(path=path, package=package))
