@@ -142,6 +142,13 @@ def lock(session: nox.Session) -> None:
     # The others hold the versions that the tests ran with.
     alike = (*compile, "--no-annotate", "--constraints", "requirements/dev.txt")
     python(session, *alike, "pyproject.toml", "--group", "gate", "-o", "requirements/gate.txt")
+    python(session, *alike, "--group", "draft", "-o", "requirements/draft.txt")
+    with tempfile.TemporaryDirectory() as scratch:
+        # `twine upload` imports none of these, and they would bring a dozen more.
+        (unused := Path(scratch, "unused.txt")).write_text("keyring\nmarkdown-it-py\nreadme-renderer\n")
+        python(
+            session, *alike, "--group", "upload", "--excludes", str(unused), "-o", "requirements/upload.txt"
+        )
     python(
         session, *alike, "--group", "cibuildwheel", "-o", "requirements/cibuildwheel.txt", *session.posargs
     )

@@ -36,11 +36,24 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install draftgate from its commit and its hashed pins
+        env:
+          GIT_TERMINAL_PROMPT: "0"
+          GCM_INTERACTIVE: never
+          CREDENTIAL: ${{ secrets.DRAFTGATE_TOKEN }} # zizmor: ignore[secrets-outside-env]
         run: |
           address=${DRAFTGATE_PIN#git+}
           git init --quiet "$RUNNER_TEMP/draftgate"
           cd "$RUNNER_TEMP/draftgate"
-          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git=(git)
+          if [ -n "$CREDENTIAL" ]; then
+            # The empty helper turns the runner's own off, which would store the token.
+            git+=(-c credential.helper= -c "credential.helper=!printf 'username=git\npassword=%s\n' \"\$CREDENTIAL\"; :")
+          fi
+          if ! "${git[@]}" fetch --quiet --depth 1 "${address%@*}" "${address##*@}"; then
+            echo "draftgate cannot be fetched from its DRAFTGATE_PIN. If that copy is private, put a token that may read it into the secret DRAFTGATE_TOKEN." | tee -a "$GITHUB_STEP_SUMMARY"
+            exit 1
+          fi
+          unset CREDENTIAL
           git reset --quiet --hard FETCH_HEAD
           python -m venv .venv
           if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi

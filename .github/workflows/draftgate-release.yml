@@ -39,11 +39,24 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install draftgate from its commit and its hashed pins
+        env:
+          GIT_TERMINAL_PROMPT: "0"
+          GCM_INTERACTIVE: never
+          CREDENTIAL: ${{ secrets.DRAFTGATE_TOKEN }} # zizmor: ignore[secrets-outside-env]
         run: |
           address=${DRAFTGATE_PIN#git+}
           git init --quiet "$RUNNER_TEMP/draftgate"
           cd "$RUNNER_TEMP/draftgate"
-          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git=(git)
+          if [ -n "$CREDENTIAL" ]; then
+            # The empty helper turns the runner's own off, which would store the token.
+            git+=(-c credential.helper= -c "credential.helper=!printf 'username=git\npassword=%s\n' \"\$CREDENTIAL\"; :")
+          fi
+          if ! "${git[@]}" fetch --quiet --depth 1 "${address%@*}" "${address##*@}"; then
+            echo "draftgate cannot be fetched from its DRAFTGATE_PIN. If that copy is private, put a token that may read it into the secret DRAFTGATE_TOKEN." | tee -a "$GITHUB_STEP_SUMMARY"
+            exit 1
+          fi
+          unset CREDENTIAL
           git reset --quiet --hard FETCH_HEAD
           python -m venv .venv
           if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
@@ -86,11 +99,24 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install draftgate from its commit and its hashed pins
+        env:
+          GIT_TERMINAL_PROMPT: "0"
+          GCM_INTERACTIVE: never
+          CREDENTIAL: ${{ secrets.DRAFTGATE_TOKEN }} # zizmor: ignore[secrets-outside-env]
         run: |
           address=${DRAFTGATE_PIN#git+}
           git init --quiet "$RUNNER_TEMP/draftgate"
           cd "$RUNNER_TEMP/draftgate"
-          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git=(git)
+          if [ -n "$CREDENTIAL" ]; then
+            # The empty helper turns the runner's own off, which would store the token.
+            git+=(-c credential.helper= -c "credential.helper=!printf 'username=git\npassword=%s\n' \"\$CREDENTIAL\"; :")
+          fi
+          if ! "${git[@]}" fetch --quiet --depth 1 "${address%@*}" "${address##*@}"; then
+            echo "draftgate cannot be fetched from its DRAFTGATE_PIN. If that copy is private, put a token that may read it into the secret DRAFTGATE_TOKEN." | tee -a "$GITHUB_STEP_SUMMARY"
+            exit 1
+          fi
+          unset CREDENTIAL
           git reset --quiet --hard FETCH_HEAD
           python -m venv .venv
           if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
@@ -122,17 +148,32 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install draftgate from its commit and its hashed pins
+        env:
+          GIT_TERMINAL_PROMPT: "0"
+          GCM_INTERACTIVE: never
+          CREDENTIAL: ${{ secrets.DRAFTGATE_TOKEN }} # zizmor: ignore[secrets-outside-env]
         run: |
           address=${DRAFTGATE_PIN#git+}
           git init --quiet "$RUNNER_TEMP/draftgate"
           cd "$RUNNER_TEMP/draftgate"
-          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git=(git)
+          if [ -n "$CREDENTIAL" ]; then
+            # The empty helper turns the runner's own off, which would store the token.
+            git+=(-c credential.helper= -c "credential.helper=!printf 'username=git\npassword=%s\n' \"\$CREDENTIAL\"; :")
+          fi
+          if ! "${git[@]}" fetch --quiet --depth 1 "${address%@*}" "${address##*@}"; then
+            echo "draftgate cannot be fetched from its DRAFTGATE_PIN. If that copy is private, put a token that may read it into the secret DRAFTGATE_TOKEN." | tee -a "$GITHUB_STEP_SUMMARY"
+            exit 1
+          fi
+          unset CREDENTIAL
           git reset --quiet --hard FETCH_HEAD
           python -m venv .venv
-          if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
-          "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
-          "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
-          echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
+          .venv/bin/python -m pip install --quiet --require-hashes --no-deps --only-binary :all: -r requirements/draft.txt
+          # It runs from its source, so that this job needs no build back end.
+          echo "$PWD/pipeline" > "$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/draftgate.pth"
+          printf '#!/usr/bin/env bash\nexec %q -P -m draftgate "$@"\n' "$PWD/.venv/bin/python" > .venv/bin/draftgate
+          chmod +x .venv/bin/draftgate
+          echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: run-linux
@@ -166,17 +207,32 @@ jobs:
         with:
           python-version: "3.12"
       - name: Install draftgate from its commit and its hashed pins
+        env:
+          GIT_TERMINAL_PROMPT: "0"
+          GCM_INTERACTIVE: never
+          CREDENTIAL: ${{ secrets.DRAFTGATE_TOKEN }} # zizmor: ignore[secrets-outside-env]
         run: |
           address=${DRAFTGATE_PIN#git+}
           git init --quiet "$RUNNER_TEMP/draftgate"
           cd "$RUNNER_TEMP/draftgate"
-          git fetch --quiet --depth 1 "${address%@*}" "${address##*@}"
+          git=(git)
+          if [ -n "$CREDENTIAL" ]; then
+            # The empty helper turns the runner's own off, which would store the token.
+            git+=(-c credential.helper= -c "credential.helper=!printf 'username=git\npassword=%s\n' \"\$CREDENTIAL\"; :")
+          fi
+          if ! "${git[@]}" fetch --quiet --depth 1 "${address%@*}" "${address##*@}"; then
+            echo "draftgate cannot be fetched from its DRAFTGATE_PIN. If that copy is private, put a token that may read it into the secret DRAFTGATE_TOKEN." | tee -a "$GITHUB_STEP_SUMMARY"
+            exit 1
+          fi
+          unset CREDENTIAL
           git reset --quiet --hard FETCH_HEAD
           python -m venv .venv
-          if [ -d .venv/Scripts ]; then programs=.venv/Scripts; else programs=.venv/bin; fi
-          "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
-          "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
-          echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
+          .venv/bin/python -m pip install --quiet --require-hashes --no-deps --only-binary :all: -r requirements/draft.txt
+          # It runs from its source, so that this job needs no build back end.
+          echo "$PWD/pipeline" > "$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/draftgate.pth"
+          printf '#!/usr/bin/env bash\nexec %q -P -m draftgate "$@"\n' "$PWD/.venv/bin/python" > .venv/bin/draftgate
+          chmod +x .venv/bin/draftgate
+          echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
       - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
           name: release-run

@@ -183,6 +183,9 @@ class TestWrittenWorkflows:
 
         for path in ("requirements/gate.txt", *ROOT.glob("pipeline/draftgate/programs/*.txt")):
             assert pins(path) and pins(path) < pins("requirements/dev.txt")
+        assert pins("requirements/draft.txt") | pins("requirements/upload.txt") < pins(
+            "requirements/gate.txt"
+        )
 
 
 def test_a_public_log_only_counts_secrets(project, draftgate):
