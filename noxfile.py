@@ -1,6 +1,7 @@
 """draftgate's own sessions. They run in the environment that `make` sets up from the lock."""
 
 import contextlib
+import os
 import shutil
 import sys
 import tempfile
@@ -23,6 +24,9 @@ CHANGESETS = "@changesets/cli@2.31.1"
 REMEDIES = Path("requirements/remedies.txt")
 # What the tests of applications install.
 DJANGO = ("django==5.2.20", "psycopg[binary]==3.3.11", "tzdata")
+# What the workflows' actions set up. The first runs the gate there.
+WORKFLOW_RUNTIMES = ("python=3.12", "python=3.14", "nodejs=24")
+WORKFLOW_LOCKS = (Path("requirements/gate.txt"), Path("pipeline/draftgate/programs/zizmor.txt"))
 
 
 def python(session: nox.Session, *arguments: str) -> None:
@@ -36,18 +40,56 @@ def tests(session: nox.Session) -> None:
     python(session, "-m", "pytest", "-q", "-rsfE", "-n", "auto", *session.posargs)
 
 
-def fetch_programs(session: nox.Session) -> None:
-    """Into .tools, from conda-forge, PyPI and npm. Without them some tests are skipped, and each says why."""
+@nox.session(default=False)
+def workflow_tests(session: nox.Session) -> None:
+    """Run the workflows that `init` writes, in a network namespace that has loopback alone."""
+    # Gitea refuses to run as root, so no other user may pass for root in there.
+    as_user = () if sys.platform != "linux" or os.geteuid() == 0 else ("--map-current-user", "--keep-caps")
+    script = 'PATH="$PATH:/usr/sbin:/sbin" ip link set lo up && exec "$@"'
+    inside = ("unshare", "--net", *as_user, "sh", "-c", script, "sh")
+    try:
+        session.run(*inside, "true", external=True, log=False)
+    except CommandFailed:
+        stop = session.error if os.environ.get("DRAFTGATE_ALL_TESTS") == "1" else session.skip
+        stop("These tests need Linux, `unshare` and `ip`, and either root or the right to user namespaces.")
+    fetch_for_workflows(session)
+    options = ("-q", "-rsfE", "-n", "auto", "--dist", "loadscope", *session.posargs)
+    session.run(*inside, sys.executable, "-m", "pytest", "tests/workflows", *options, external=True)
+
+
+def fetch_for_workflows(session: nox.Session) -> None:
+    """Fetches all that a job would, since nothing can be fetched inside the namespace."""
     folder = Path(".tools").absolute()
+    fetch_from_conda(session, folder, WORKFLOW_RUNTIMES)
+    if not (folder / "act").exists():
+        conda(session, folder / "act", "--no-deps", "act=0.2.87", "gh")
+    interpreter = folder / WORKFLOW_RUNTIMES[0].replace("=", "-") / "bin/python"
+    wheels = folder / "workflow-wheels"
+    for lock in WORKFLOW_LOCKS if interpreter.exists() else ():
+        if not (wheels / lock.name).exists() or (wheels / lock.name).read_bytes() != lock.read_bytes():
+            options = ("--quiet", "--require-hashes", "--no-deps", "--requirement", str(lock))
+            python(
+                session, "-m", "pip", "--python", str(interpreter), "download", *options, "-d", str(wheels)
+            )
+            shutil.copyfile(lock, wheels / lock.name)
+
+
+def fetch_from_conda(session: nox.Session, folder: Path, runtimes: tuple[str, ...]) -> None:
     missing = [
         name for name in PROGRAMS if not shutil.which(name) and not any(folder.glob(f"**/bin/{name}*"))
     ]
     if missing:
         # Gitea would bring a git of its own, with all that git needs.
         conda(session, folder, "--no-deps", *PROGRAMS)
-    for runtime in RUNTIMES:
+    for runtime in runtimes:
         if not (prefix := folder / runtime.replace("=", "-")).exists():
             conda(session, prefix, runtime)
+
+
+def fetch_programs(session: nox.Session) -> None:
+    """Into .tools, from conda-forge, PyPI and npm. Without them some tests are skipped, and each says why."""
+    folder = Path(".tools").absolute()
+    fetch_from_conda(session, folder, RUNTIMES)
     has_postgres = shutil.which("initdb") or any(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     if not has_postgres and not (folder / "postgresql").exists():
         conda(session, folder / "postgresql", "postgresql")

@@ -1,0 +1,1 @@
+"""What the tests of tests/workflows run the workflows on."""
