@@ -139,6 +139,7 @@ def test_a_root_that_only_brings_its_members_is_offered_too(workspace, check):
     repository.commit()
     run = check(repository, only="files,tests")
     assert [(found["code"], found["unit"]) for found in run.findings()] == [("tests.no-evidence", ".")], run
+    assert "`--waive tests@.=WHY`" in run.findings()[0]["remedy"]
 
 
 def test_no_two_folders_share_a_files_name():

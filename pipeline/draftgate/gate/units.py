@@ -10,8 +10,10 @@ from draftgate import places, text
 from draftgate.model import Environment, Finding, Limitation, Observation
 from draftgate.policy import file_list
 from draftgate.policy.loading import Policy
+from draftgate.programs import shell
 from draftgate.report.grouping import grouped
 
+_WAIVER = re.compile(r"--waive '([\w-]+)=WHY'")
 _LOG = re.compile(r"\blogs/([\w-]+)\.log")
 Told = TypeVar("Told")
 
@@ -26,6 +28,8 @@ class Labels(NamedTuple):
             return replace(found, unit=found.unit or self._owner(found.where)) if self.members else found
         where, remedy = places.qualified(found.where, unit), found.remedy
         remedy = _LOG.sub(rf"logs/\1.{places.as_a_name(unit)}.log", remedy)
+        # A waiver that named no package would cover the gaps of all the others.
+        remedy = _WAIVER.sub(lambda named: f"--waive {shell.quote(f'{named[1]}@{unit}=WHY')}", remedy)
         if self.members[unit].has_its_own_list:
             own = f"{places.folder_of(unit)}/{file_list.FILE}"
             where, remedy = own if where == file_list.FILE else where, remedy.replace(file_list.FILE, own)
