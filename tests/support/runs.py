@@ -53,13 +53,14 @@ def contents(folder):
     return sorted((path.name, path.read_bytes()) for path in folder.iterdir())
 
 
-def approve(command, run):
+def approve(command, run, *options):
     path = run / "decisions.json"
-    command("review", run, "--template", path)
+    path.unlink(missing_ok=True)
+    command("review", run, "--template", path, *options)
     document = json.loads(path.read_bytes())
     decided = [each | {"passed": True} for each in document["decisions"]]
     path.write_text(json.dumps(document | {"reviewer": "Tests", "decisions": decided}))
-    said = command("review", run, "--decisions", path)
+    said = command("review", run, "--decisions", path, *options)
     assert said.exit_code == 0, said
     return said
 

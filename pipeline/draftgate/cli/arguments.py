@@ -20,9 +20,9 @@ def parser_of(command: str) -> argparse.ArgumentParser:
         prog=f"draftgate {command}", description=f"{summary[0].upper()}{summary[1:]}.", allow_abbrev=False
     )
     # A review either writes its template or reads its decisions.
-    flags = parser.add_mutually_exclusive_group() if command == "review" else parser
+    either = parser.add_mutually_exclusive_group() if command == "review" else parser
     for name, keywords in COMMANDS[command].options:
-        (flags if name.startswith("-") else parser).add_argument(name, **keywords)
+        (either if name in ("--template", "--decisions") else parser).add_argument(name, **keywords)
         if name == "--advisories":
             parser.set_defaults(advisories=os.environ.get("DRAFTGATE_ADVISORIES"))
     return parser

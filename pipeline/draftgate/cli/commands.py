@@ -97,6 +97,9 @@ _REVIEW = (
     _STORED_RUN,
     _path("--template FILE", "write the items to decide into this file"),
     _path("--decisions FILE", "take the decisions from that file, once it is filled in"),
+    _path("--since RUN", "ask only what is new since this approved run, or these assets"),
+    _path("--sign KEY", "sign the approval with this SSH key, or with the agent's for a .pub file"),
+    _path("--signers FILE", "carry over only from an approval that one of these has signed"),
 )
 _DRAFT = (
     _STORED_RUN,
@@ -117,6 +120,7 @@ _VERIFY = (
     _flag("--require-approval", "refuse a draft that nobody has approved"),
     _value("--tag", "refuse a draft of another tag"),
     _value("--commit ID", "refuse a draft of another commit"),
+    _path("--signers FILE", "demand an approval that one of these has signed (OpenSSH's allowed_signers)"),
 )
 _PENDING = _VERIFY[:1]
 _SHOW = (_STORED_RUN, _JSON, _VERBOSE, _path("--html FILE", "also write the report's page to this file"))
@@ -149,7 +153,7 @@ _RECORDS = (
 COMMANDS = {
     "init": Command("adopting", "write what a project lacks to use the gate", _INIT),
     "check": Command("running", "run the whole gate on one commit, and end in a local draft", _CHECK),
-    "review": Command("reviewing", "go through what needs a person, and approve the draft", _REVIEW),
+    "review": Command("approving", "go through what needs a person, and approve the draft", _REVIEW),
     "draft": Command("uploading", "upload a run's draft to GitHub or Gitea, as a draft", _DRAFT),
     "download": Command("uploading", "download a release's assets, to verify them", _DOWNLOAD),
     "verify": Command("reviewing", "check a draft, or its downloaded assets, against its manifest", _VERIFY),

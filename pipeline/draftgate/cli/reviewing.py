@@ -1,20 +1,21 @@
 """The commands that read a stored run or a draft."""
 
 import argparse
+import collections
 import os
 import re
 import sys
 from pathlib import Path
 
 from draftgate import text
-from draftgate.drafts import verification
-from draftgate.drafts.manifest import MANIFEST
+from draftgate.drafts import signature, verification
+from draftgate.drafts.approval import Approval
+from draftgate.drafts.manifest import MANIFEST, SIGNATURE
 from draftgate.errors import UsageError
 from draftgate.filesystem.files import write_whole
-from draftgate.gate.stored import StoredRun
+from draftgate.gate.stored import StoredRun, verified_draft
 from draftgate.policy.verdict import exit_code
-from draftgate.programs import shell
-from draftgate.report import next_steps, terminal
+from draftgate.report import terminal
 from draftgate.report.screen import Screen, line, say
 
 
@@ -26,7 +27,7 @@ def show(arguments: argparse.Namespace) -> int:
                 f"--html: {html} cannot be written.",
                 "Name a new file in a folder that exists, and outside the draft.",
             )
-        _write_page(run, html)
+        write_page(run, html)
     again = f"draftgate {run.report.command}"
     terminal.present(
         run.report,
@@ -58,21 +59,12 @@ def runs(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _verified(folder: Path) -> verification.Draft:
-    if not folder.is_dir():
-        raise UsageError(
-            f"{folder} is not a folder.", "Name a run's `draft` folder, or the downloaded assets."
-        )
-    is_run = (folder / "report.json").is_file() and not (folder / MANIFEST).exists()
-    return StoredRun.open(folder).draft() if is_run else verification.verify(folder)
-
-
 def pending(arguments: argparse.Namespace) -> int:
     """Prints a path on each line, for a script to read. All else goes to standard error."""
     from draftgate.gate import pending
 
     # A refusal must come before the first line, or a script would upload a part of the release.
-    uploads, aside = list(pending.uploads(_verified(arguments.folder))), Screen(sys.stderr)
+    uploads, aside = list(pending.uploads(verified_draft(arguments.folder))), Screen(sys.stderr)
     for path, is_done, doubt in uploads:
         if is_done or doubt:
             state = "is on the index already." if is_done else f"may be on the index already. {doubt}"
@@ -86,66 +78,44 @@ def verify(arguments: argparse.Namespace) -> int:
         raise UsageError(
             f"--commit: `{arguments.commit}` is no commit id.", "Give at least 7 hexadecimal digits."
         )
-    draft = _verified(arguments.folder)
+    signers = signature.read_signers(arguments.signers) if arguments.signers else None
+    draft = verified_draft(arguments.folder)
     verification.against_expectation(
         draft, arguments.tag, arguments.commit, needs_approval=arguments.require_approval
     )
-    manifest, approval = draft.manifest, draft.approval
+    manifest, signed = draft.manifest, []
+    if signers:
+        signed = [f"Signed by {signature.signer(draft, signers)}."]
+    elif SIGNATURE in draft.files:
+        signed = ["The approval has a signature, which was not checked. To check it, add --signers."]
     say(
         f"{manifest.project.name} {manifest.project.version} at {manifest.commit}"
         + (f" ({manifest.tag})" if manifest.tag else ", untagged"),
         f"{text.count(len(manifest.assets), 'asset')} as in {MANIFEST}. The verdict was {manifest.verdict}.",
         *(f"  {message}" for message in manifest.limitations),
-        f"Approved by {approval.reviewer} at {approval.created}."
-        if approval
-        else "There is no approval yet.",
-        *_by_hand(draft),
+        *_approved(draft.approval),
+        *signed,
+        *by_hand(draft),
     )
     return 0
 
 
-def review(arguments: argparse.Namespace) -> int:
-    from draftgate.gate.review import Review, read_decisions
-    from draftgate.report.interview import Interview
-
-    run = StoredRun.open(arguments.run)
-    under_review, folder = Review(run), shell.quote(run.folder)
-    page = run.folder / "report.html"
-    # A run from CI comes without its page.
-    if not page.exists():
-        _write_page(run, page)
-    if arguments.template:
-        under_review.write_template(arguments.template)
-        items = text.count(len(under_review.items), "item")
-        say(f"{items} to decide are in {arguments.template}. The report is {page}")
-        say(*next_steps.lines(next_steps.after_template(run.folder, arguments.template)))
-        return 0
-    if arguments.decisions:
-        decisions = read_decisions(arguments.decisions)
-    elif sys.stdin and sys.stdin.isatty():
-        screen = Screen(sys.stdout)
-        screen.show(
-            terminal.title(run.report), line(text.one_line(f"{run.report.verdict}. The report is {page}"))
-        )
-        decisions = under_review.ask(Interview(screen, sys.stdin))
-    else:
-        raise UsageError(
-            "There is no terminal to ask on, and a review never approves by itself.",
-            f"Run `draftgate review {folder} --template FILE`, fill that in, and give it to --decisions.",
-        )
-    approval = under_review.conclude(decisions)
-    assets = text.count(len(approval.assets), "asset")
-    say("", f"Approved by {approval.reviewer}, for {assets}. Nothing was published.")
-    if run.report.source.tag and not run.report.missing_platforms:
-        say(*next_steps.lines(next_steps.after_approval(run.folder)), *_by_hand(under_review.draft))
-    return 0
+def _approved(approval: Approval | None) -> list[str]:
+    if approval is None:
+        return ["There is no approval yet."]
+    carried = collections.Counter(one.carried_from for one in approval.decisions if one.carried_from)
+    total = len(approval.decisions)
+    shares = (
+        f"  {number} of its {total} decisions came from {release}." for release, number in carried.items()
+    )
+    return [f"Approved by {approval.reviewer} at {approval.created}.", *shares]
 
 
-def _by_hand(draft: verification.Draft) -> list[str]:
+def by_hand(draft: verification.Draft) -> list[str]:
     return [f"To publish by hand: {draft.upload_command}"] if draft.upload_command else []
 
 
-def _write_page(run: StoredRun, path: Path) -> None:
+def write_page(run: StoredRun, path: Path) -> None:
     from draftgate.report import page
 
     write_whole(path, page.render(run.report, run.logs()).encode())

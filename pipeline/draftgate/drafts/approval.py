@@ -20,12 +20,18 @@ class Decision(msgspec.Struct, frozen=True):
     passed: bool | None = None
     """None while it is undecided."""
     reason: str = ""
+    carried_from: str | msgspec.UnsetType = msgspec.UNSET
+    """The release whose approval this decision was carried over from."""
+    first_decided: str | msgspec.UnsetType = msgspec.UNSET
+    """Who last looked at it, and for which release. That may be several releases back."""
 
 
 class Decisions(msgspec.Struct, frozen=True):
     report_sha256: str = ""
     reviewer: str = ""
     decisions: list[Decision] = []
+    since: str = ""
+    """The folder that decisions were carried over from."""
 
     @property
     def rejected(self) -> list[str]:
@@ -47,6 +53,8 @@ class Approval(msgspec.Struct, frozen=True, kw_only=True):
     manifest_sha256: str
     assets: list[Asset]
     decisions: list[Decision]
+    subjects: dict[str, list[str]] = {}
+    """For each item that a later review may carry over, the digests of what was decided on."""
 
 
 def objections(decisions: Decisions, items: Sequence[str], report_sha256: str) -> Iterator[str]:
@@ -55,12 +63,12 @@ def objections(decisions: Decisions, items: Sequence[str], report_sha256: str) -
         yield f"The decisions are for another report. This one's SHA-256 is {report_sha256}."
     if not any(character.isalnum() for character in decisions.reviewer):
         yield "No reviewer is named."
-    times = collections.Counter(_normal(decision.id) for decision in decisions.decisions)
-    decided = {_normal(decision.id) for decision in decisions.decisions if decision.passed is not None}
-    known = set(map(_normal, items))
+    times = collections.Counter(normal_id(decision.id) for decision in decisions.decisions)
+    decided = {normal_id(decision.id) for decision in decisions.decisions if decision.passed is not None}
+    known = set(map(normal_id, items))
     for what, ids in (
         ("Rejected", decisions.rejected),
-        ("Not decided", [item for item in items if _normal(item) not in decided]),
+        ("Not decided", [item for item in items if normal_id(item) not in decided]),
         ("Decided more than once", [item for item, number in times.items() if number > 1]),
         ("No item of this review", [item for item in times if item not in known]),
     ):
@@ -68,7 +76,9 @@ def objections(decisions: Decisions, items: Sequence[str], report_sha256: str) -
             yield f"{what}: {text.some(ids, 10)}."
 
 
-def approve(decisions: Decisions, manifest: Manifest, manifest_sha256: str) -> Approval:
+def approve(
+    decisions: Decisions, subjects: dict[str, list[str]], manifest: Manifest, manifest_sha256: str
+) -> Approval:
     return Approval(
         format=APPROVAL_FORMAT,
         reviewer=mask_message(decisions.reviewer.strip()),
@@ -79,9 +89,10 @@ def approve(decisions: Decisions, manifest: Manifest, manifest_sha256: str) -> A
         manifest_sha256=manifest_sha256,
         assets=manifest.assets,
         decisions=[
-            Decision(_normal(decision.id), decision.passed, mask_message(decision.reason))
+            msgspec.structs.replace(decision, id=normal_id(decision.id), reason=mask_message(decision.reason))
             for decision in decisions.decisions
         ],
+        subjects={normal_id(item): digests for item, digests in subjects.items()},
     )
 
 
@@ -91,7 +102,7 @@ def mismatch(approval: Approval, manifest: Manifest, manifest_sha256: str) -> st
     if bound != (manifest_sha256, manifest.report_sha256, manifest.assets, manifest.commit, manifest.tag):
         return "was made for other bytes"
     answered = {decision.id.rpartition(":")[0] for decision in approval.decisions}
-    if any(_normal(lane) not in answered for lane in manifest.manual_lanes):
+    if any(normal_id(lane) not in answered for lane in manifest.manual_lanes):
         return "has no answers for a manual lane"
     if not approval.reviewer.strip():
         return "names no reviewer"
@@ -101,5 +112,5 @@ def mismatch(approval: Approval, manifest: Manifest, manifest_sha256: str) -> st
     return None
 
 
-def _normal(item: str) -> str:
+def normal_id(item: str) -> str:
     return item.strip().lower()

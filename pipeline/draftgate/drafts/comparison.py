@@ -9,13 +9,15 @@ import msgspec
 
 from draftgate import text
 from draftgate.drafts import approval
-from draftgate.drafts.manifest import APPROVAL, MANIFEST
+from draftgate.drafts.manifest import APPROVAL, MANIFEST, SIGNATURE
 from draftgate.drafts.verification import Draft
 from draftgate.errors import Refused
 from draftgate.filesystem.digests import describe_file
 from draftgate.filesystem.files import staged
 from draftgate.forges.protocol import DraftStore, RemoteAsset, RemoteRelease
 from draftgate.model import Asset
+
+VOUCHERS = (APPROVAL, SIGNATURE)
 
 
 class Permissions(NamedTuple):
@@ -43,30 +45,43 @@ class AssetComparison:
         self._say_once = functools.cache(say)
 
     def sort(self, release: RemoteRelease) -> tuple[list[Surplus], set[str]]:
-        """Returns the assets that must go, an approval first, and the names of those that can stay."""
+        """Returns the assets that must go, what vouches first, and the names of those that can stay."""
         present: set[str] = set()
         surplus, conflicts = [], []
-        for asset in sorted(
-            self._store.assets(release), key=lambda asset: (asset.name != APPROVAL, asset.id)
-        ):
+        assets = sorted(self._store.assets(release), key=lambda asset: (asset.name not in VOUCHERS, asset.id))
+        vouchers = self._vouchers_to_keep([asset for asset in assets if asset.is_whole])
+        for asset in assets:
             wanted = self._draft.files.get(asset.name)
             if not asset.is_whole:
                 surplus.append(Surplus(asset, "the unfinished upload of"))
-            elif (wanted and self.is_same(asset, wanted)) or self._is_good_approval(asset):
+            elif asset in vouchers if asset.name in VOUCHERS else wanted and self.is_same(asset, wanted):
                 if asset.name in present:
                     surplus.append(Surplus(asset, "a second copy of"))
                 present.add(asset.name)
             else:
                 what = "the other" if wanted else "what is not of this run:"
                 surplus.append(Surplus(asset, what, is_worth_keeping=True))
-                if (wanted or not self._may.remove_others) and asset.name != APPROVAL:
+                if (wanted or not self._may.remove_others) and asset.name not in VOUCHERS:
                     conflicts.append(asset.name)
         if conflicts and not self._may.replace_assets:
             raise Refused(
                 f"The draft has assets that are not this run's bytes: {text.some(conflicts)}.",
                 "If this run should take their place, add --replace-assets.",
             )
-        return surplus, present
+        # A signature that outlived its approval would make the draft fail `verify`.
+        return sorted(surplus, key=lambda extra: extra.asset.name != SIGNATURE), present
+
+    def _vouchers_to_keep(self, assets: list[RemoteAsset]) -> list[RemoteAsset]:
+        """Returns the approval and the signature that stay. A signature stays or goes with its approval."""
+        approvals, signatures = ([one for one in assets if one.name == name] for name in VOUCHERS)
+        own, own_signature = map(self._draft.files.get, VOUCHERS)
+        if same := [one for one in approvals if own and self.is_same(one, own)]:
+            return same + [one for one in signatures if not own_signature or self.is_same(one, own_signature)]
+        # A signed approval takes the place of an unsigned one, which anyone could have attached.
+        if own_signature and not signatures:
+            return []
+        others = list(filter(self._is_good_approval, approvals))
+        return others + signatures if others else []
 
     def is_same(self, asset: RemoteAsset, wanted: Asset) -> bool:
         if asset.size != wanted.size:
@@ -76,7 +91,7 @@ class AssetComparison:
     def _is_good_approval(self, asset: RemoteAsset) -> bool:
         """Returns whether this is an approval of these bytes, attached earlier, that may stay."""
         is_replaced = self._may.withdraw_approval or (self._draft.approval and self._may.replace_assets)
-        if asset.name != APPROVAL or is_replaced:
+        if is_replaced:
             return False
         try:
             attached = msgspec.json.decode(self._fetched(asset).read_bytes(), type=approval.Approval)

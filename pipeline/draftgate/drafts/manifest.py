@@ -13,12 +13,13 @@ from draftgate.model import Asset, Environment, PackageRecord, ProjectRecord, Re
 MANIFEST = "release.json"
 CHECKSUMS = "SHA256SUMS"
 APPROVAL = "approval.json"
+SIGNATURE = "approval.json.sig"
 WITHDRAWN = "approval.withdrawn.json"
 """Beside the draft, in the run's folder."""
 NOTES = "notes.md"
 LISTING = "files.json"
 SBOM = "sbom.cdx.json"
-OWN_NAMES = (MANIFEST, CHECKSUMS, APPROVAL, NOTES, LISTING, SBOM, "report.json")
+OWN_NAMES = (MANIFEST, CHECKSUMS, APPROVAL, SIGNATURE, NOTES, LISTING, SBOM, "report.json")
 """No asset may have one of these names. A folder with the last would be taken for a run."""
 NOT_FOR_INDEX = ".not-for-index"
 """`download` may add this to the name of an asset that looks like an archive."""

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.drafts.body import UNFINISHED, Body
-from draftgate.drafts.comparison import AssetComparison, Permissions, Surplus
-from draftgate.drafts.manifest import APPROVAL, CHECKSUMS, MANIFEST
+from draftgate.drafts.comparison import VOUCHERS, AssetComparison, Permissions, Surplus
+from draftgate.drafts.manifest import CHECKSUMS, MANIFEST
 from draftgate.drafts.verification import Draft
 from draftgate.errors import Blocked, Refused
 from draftgate.filesystem.digests import describe_file
@@ -22,7 +22,7 @@ from draftgate.forges.protocol import DraftStore, RemoteAsset, RemoteRelease
 
 PAUSES = (1, 2, 4)
 # What vouches for the others goes last, so that a draft that was cut short cannot be verified.
-_LAST = (MANIFEST, CHECKSUMS, APPROVAL)
+_LAST = (MANIFEST, CHECKSUMS, *VOUCHERS)
 _MOST_ROUNDS = 8
 
 
@@ -84,7 +84,7 @@ class Uploader:
         surplus, present = self._comparison.sort(release)
         changing = {extra.asset.name for extra in surplus} | (self._draft.files.keys() - present)
         # A draft is whole with or without an approval.
-        will_be_partial = bool(changing - {APPROVAL})
+        will_be_partial = bool(changing.difference(VOUCHERS))
         is_marked = UNFINISHED in release.body
         written = Body.parse(release.body)
         body = self._merged(written, must_update=will_be_partial or is_marked)

@@ -20,6 +20,7 @@ from draftgate.drafts.manifest import (
     MANIFEST_FORMAT,
     NOT_FOR_INDEX,
     NOTES,
+    SIGNATURE,
     Manifest,
     checksums,
     is_prerelease,
@@ -31,7 +32,7 @@ from draftgate.model import Asset, Report
 from draftgate.programs import shell
 
 MAX_RECORD_BYTES = 16 << 20
-_OWN_FILES = (MANIFEST, CHECKSUMS, APPROVAL)
+_OWN_FILES = (MANIFEST, CHECKSUMS, APPROVAL, SIGNATURE)
 # The Finder leaves this in a folder that a reviewer has looked into. It is never uploaded.
 _SYSTEM_FILES = (".DS_Store",) if sys.platform == "darwin" else ()
 _UPLOADERS = {"python": ("twine", "upload"), "npm": ("npm", "publish")}
@@ -87,6 +88,8 @@ def verify(folder: Path, *, ignore_approval: bool = False) -> Draft:
         if name not in files and (renamed := files.pop(name + NOT_FOR_INDEX, None)):
             files[name] = msgspec.structs.replace(renamed, name=name)
     _refuse(folder, [*_against_assets(manifest, files), *_against_checksums(folder, manifest, files)])
+    if SIGNATURE in files and APPROVAL not in files and not ignore_approval:
+        _refuse(folder, [f"{APPROVAL} is missing, though its signature is there."])
     if ignore_approval or APPROVAL not in files:
         return Draft(folder, manifest, files, None)
     approved = _read(folder / APPROVAL, Approval, APPROVAL_FORMAT)

@@ -8,6 +8,7 @@ import msgspec
 
 from draftgate import text
 from draftgate.drafts import migration, verification
+from draftgate.drafts.manifest import MANIFEST
 from draftgate.drafts.verification import Draft
 from draftgate.errors import Refused, UsageError
 from draftgate.filesystem.files import read_within
@@ -64,6 +65,16 @@ class StoredRun(NamedTuple):
             if path.is_file()
         }
         return {name: (read_within(path) or b"").decode("utf-8", "replace") for name, path in paths.items()}
+
+
+def verified_draft(folder: Path) -> Draft:
+    """Returns the draft of a run's folder, a draft folder, or a folder of downloaded assets."""
+    if not folder.is_dir():
+        raise UsageError(
+            f"{folder} is not a folder.", "Name a run's `draft` folder, or the downloaded assets."
+        )
+    is_run = (folder / "report.json").is_file() and not (folder / MANIFEST).exists()
+    return StoredRun.open(folder).draft() if is_run else verification.verify(folder)
 
 
 def _report_in(folder: Path) -> Path:

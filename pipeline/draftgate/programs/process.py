@@ -201,6 +201,16 @@ def run(
         return Completed(exit_code, read_ends(output), time.monotonic() - started, watch.ended_because, left)
 
 
+def run_attended(argv: Sequence[str], stdin: bytes) -> bytes | None:
+    """Runs a program that may have to ask the user, and returns its output, or None if it failed.
+
+    It keeps the terminal, the standard error and all variables, and has no deadline.
+    """
+    program = locate(argv[0], Path(), os.environ)
+    done = subprocess.run([program, *argv[1:]], input=stdin, stdout=subprocess.PIPE, check=False)
+    return None if done.returncode else done.stdout
+
+
 def not_started(program: str, why: str) -> Blocked:
     return Blocked(
         f"`{program}` could not be started: {why}.",

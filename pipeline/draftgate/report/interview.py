@@ -29,6 +29,11 @@ class Interview:
             name = self._ask("Your name, for the public approval: ")
         return name
 
+    def agrees(self, question: str) -> bool:
+        while (typed := self._ask(f"{question} [y]es, [n]o: ").lower()) not in ("y", "yes", "n", "no"):
+            pass
+        return typed.startswith("y")
+
     def answers(self, items: Sequence[Item]) -> Iterator[ReviewAnswer]:
         """Yields an answer for each item, until the reviewer rejects one or quits."""
         for number, item in enumerate(items, 1):
