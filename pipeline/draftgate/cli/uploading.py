@@ -6,7 +6,7 @@ import tempfile
 from pathlib import Path
 
 from draftgate import text
-from draftgate.drafts import downloading, remote
+from draftgate.drafts import downloading, public, remote
 from draftgate.drafts.body import Body
 from draftgate.drafts.comparison import Permissions
 from draftgate.drafts.manifest import NOT_FOR_INDEX, WITHDRAWN
@@ -45,6 +45,14 @@ def draft(arguments: argparse.Namespace) -> int:
         *(f"Note: {found.message}" for found in run.report.findings if found.code == "changes.published"),
         f"The draft of {release.tag} is whole. Nothing was published.",
     )
+    if uploader.unread:
+        say(
+            f"The forge does not let this token read the assets back, so {len(uploader.unread)} of them were "
+            "checked only by their size. This command with a personal token compares their bytes, and so "
+            "does `verify` after a download."
+        )
+    if store.publishes_on_push:
+        say(f"{public.BY_A_PUSH}, so delete this draft before you move or delete {release.tag}.")
     if is_withdrawn:
         say("A review has rejected this run, so do not publish it.")
     else:
@@ -53,7 +61,8 @@ def draft(arguments: argparse.Namespace) -> int:
 
 
 def download(arguments: argparse.Namespace) -> int:
-    names = downloading.download(_connect(arguments.forge, arguments), arguments.tag, arguments.folder)
+    store = _connect(arguments.forge, arguments)
+    names = downloading.download(store, arguments.tag, arguments.folder, published=arguments.published)
     say(f"{text.count(len(names), 'asset')} are in {arguments.folder}, not yet verified.")
     # Every workflow that `init` writes sets this, and the earlier ones choose what to upload by its ending.
     if "DRAFTGATE_PIN" in os.environ:

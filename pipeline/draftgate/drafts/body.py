@@ -18,6 +18,7 @@ UNFINISHED = (
 _ACCOUNT = re.compile(
     r"<!-- draftgate notes=(\w+) account=(\w+) -->\n(.*?)(?:\n<!-- /draftgate -->|\Z)", re.DOTALL
 )
+_COMMIT = re.compile(r"verdict on commit ([0-9a-f]{40,64}) ")
 _MOST_LIMITATIONS = 50
 
 
@@ -45,6 +46,11 @@ class Body(NamedTuple):
             return cls(whole)
         before, after = whole[: found.start()], whole[found.end() :]
         return cls(before.strip(), found[3].strip(), after.strip(), found[1], found[2])
+
+    @property
+    def commit(self) -> str | None:
+        """Returns the commit that our account names."""
+        return found[1] if (found := _COMMIT.search(self.account)) else None
 
     @property
     def has_edited_notes(self) -> bool:

@@ -14,6 +14,7 @@ from draftgate.drafts.verification import Draft
 from draftgate.errors import Refused
 from draftgate.filesystem.digests import describe_file
 from draftgate.filesystem.files import staged
+from draftgate.forges.client import Withheld
 from draftgate.forges.protocol import DraftStore, RemoteAsset, RemoteRelease
 from draftgate.model import Asset
 
@@ -43,9 +44,16 @@ class AssetComparison:
         self._may = may
         self._scratch = scratch
         self._say_once = functools.cache(say)
+        self.sent: set[int] = set()
+        """The ids of this process's own uploads."""
+        self.unread: set[str] = set()
+        """The names of those among them whose bytes the forge would not give back."""
 
-    def sort(self, release: RemoteRelease) -> tuple[list[Surplus], set[str]]:
-        """Returns the assets that must go, what vouches first, and the names of those that can stay."""
+    def sort(self, release: RemoteRelease, *, may_resend: bool) -> tuple[list[Surplus], set[str]]:
+        """Returns the assets that must go, what vouches first, and the names of those that can stay.
+
+        With `may_resend`, an earlier upload that cannot be read is replaced, which makes its bytes known.
+        """
         present: set[str] = set()
         surplus, conflicts = [], []
         assets = sorted(self._store.assets(release), key=lambda asset: (asset.name not in VOUCHERS, asset.id))
@@ -54,6 +62,8 @@ class AssetComparison:
             wanted = self._draft.files.get(asset.name)
             if not asset.is_whole:
                 surplus.append(Surplus(asset, "the unfinished upload of"))
+            elif may_resend and wanted and self._is_withheld(asset, wanted):
+                surplus.append(Surplus(asset, "the unreadable copy of"))
             elif asset in vouchers if asset.name in VOUCHERS else wanted and self.is_same(asset, wanted):
                 if asset.name in present:
                     surplus.append(Surplus(asset, "a second copy of"))
@@ -86,7 +96,20 @@ class AssetComparison:
     def is_same(self, asset: RemoteAsset, wanted: Asset) -> bool:
         if asset.size != wanted.size:
             return False
-        return (asset.sha256 or describe_file(self._fetched(asset)).sha256) == wanted.sha256
+        try:
+            return (asset.sha256 or describe_file(self._fetched(asset)).sha256) == wanted.sha256
+        except Withheld:
+            if asset.id not in self.sent:
+                raise
+            self.unread.add(asset.name)
+            return True
+
+    def _is_withheld(self, asset: RemoteAsset, wanted: Asset) -> bool:
+        try:
+            self.is_same(asset, wanted)
+        except Withheld:
+            return True
+        return False
 
     def _is_good_approval(self, asset: RemoteAsset) -> bool:
         """Returns whether this is an approval of these bytes, attached earlier, that may stay."""
@@ -108,5 +131,5 @@ class AssetComparison:
         path = self._scratch / str(asset.id)
         if not path.exists():
             with staged(path) as partial:
-                self._store.client.download(asset.download_address, partial)
+                self._store.download(asset, partial)
         return path

@@ -12,7 +12,7 @@ _SAFE_NAME = re.compile(r"\w[^/\\:\0]*")
 _TAKEN_FOR_ARCHIVES = {"python": (".whl", ".tar.gz"), "npm": (".tgz",)}
 
 
-def download(store: DraftStore, tag: str, folder: Path) -> list[str]:
+def download(store: DraftStore, tag: str, folder: Path, *, published: bool = False) -> list[str]:
     """Downloads all or none of the tag's published release, or else of its draft, and returns the names."""
     if folder.exists():
         raise UsageError(f"{folder} exists, and nothing is overwritten.", "Name a new folder.")
@@ -23,6 +23,8 @@ def download(store: DraftStore, tag: str, folder: Path) -> list[str]:
             f"{store.client.repository} shows {len(releases) or 'no'} releases of {tag}.",
             f"Check the tag. A draft shows only if {store.client.token_variable} may write releases.",
         )
+    if published and releases[0].is_draft:
+        raise Refused(f"The release of {tag} is still a draft.", "Review it, and press Publish on the forge.")
     assets = store.assets(releases[0])
     names = [asset.name for asset in assets]
     if len({name.casefold() for name in names}) < len(names) or not all(map(_SAFE_NAME.fullmatch, names)):
@@ -30,7 +32,7 @@ def download(store: DraftStore, tag: str, folder: Path) -> list[str]:
     with staged(folder) as partial:
         partial.mkdir(parents=True)
         for asset in assets:
-            store.client.download(asset.download_address, partial / asset.name)
+            store.download(asset, partial / asset.name)
         # An asset that left no file of its own would escape `verify`. On Windows `NUL` is a device and `a.`
         # is `a`, and macOS takes two spellings of an accent for one.
         if len(list(partial.iterdir())) < len(names):

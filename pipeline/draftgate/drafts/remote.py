@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from draftgate.drafts import public
 from draftgate.drafts.body import UNFINISHED, Body
 from draftgate.drafts.comparison import VOUCHERS, AssetComparison, Permissions, Surplus
 from draftgate.drafts.manifest import CHECKSUMS, MANIFEST
@@ -43,12 +44,17 @@ class Uploader:
         self._draft = draft
         self._may = may
         self._comparison = AssetComparison(store, draft, may, scratch, say)
-        self._keep_in = keep_in
+        self._scratch, self._keep_in = scratch, keep_in
         self._say = say
         self._tag = str(draft.manifest.tag)
         self._body = Body.of(draft.manifest, draft.notes)
         self._prerelease = draft.manifest.is_prerelease
         self.release: RemoteRelease | None = None
+
+    @property
+    def unread(self) -> list[str]:
+        """Returns the names of the uploads that could be checked only by their size."""
+        return sorted(self._comparison.unread)
 
     def upload(self) -> RemoteRelease:
         """Makes the needed changes until a look finds none left, and returns the draft."""
@@ -75,18 +81,20 @@ class Uploader:
 
     def needed_changes(self) -> list[Change]:
         """Returns the changes that the forge still needs. Any refusal comes before the first of them."""
-        self._check_tag()
+        # First, since a release that has become public matters more than where its tag is now.
         release, spares = self._find()
+        self._check_tag()
         self.release = release
         if release is None:
             creation = Change(f"Create a draft for {self._tag}", self._create)
             return [creation, *self._uploads(set()), self._finishing(self._body)]
-        surplus, present = self._comparison.sort(release)
+        written = Body.parse(release.body)
+        is_of_this_run = written.account_digest == self._body.account_digest
+        surplus, present = self._comparison.sort(release, may_resend=is_of_this_run)
         changing = {extra.asset.name for extra in surplus} | (self._draft.files.keys() - present)
         # A draft is whole with or without an approval.
         will_be_partial = bool(changing.difference(VOUCHERS))
         is_marked = UNFINISHED in release.body
-        written = Body.parse(release.body)
         body = self._merged(written, must_update=will_be_partial or is_marked)
 
         changes = [
@@ -118,8 +126,8 @@ class Uploader:
     def _find(self) -> tuple[RemoteRelease | None, list[RemoteRelease]]:
         """Returns the tag's draft, and any empty twins that two runs at once have left."""
         releases = sorted(self._store.releases.of_tag(self._tag), key=lambda release: release.id)
-        if not all(release.is_draft for release in releases):
-            raise self._published()
+        for release in (release for release in releases if not release.is_draft):
+            raise self._published(release)
         # A forge's list may lag behind a draft that was just made.
         if not releases and self.release and (made := self._store.releases.current(self.release)):
             releases = [made] if made.tag == self._tag else []
@@ -183,16 +191,11 @@ class Uploader:
             if now is None:
                 raise Unclear("The draft was deleted during the upload.", "Run the command again.")
             if not now.is_draft:
-                raise self._published()
+                raise self._published(now)
             self.release = now
 
-    def _published(self) -> Refused:
-        too_early = " It was published before its upload had ended: check its assets and its body."
-        return Refused(
-            f"{self._tag} is already published in {self._repository}, and a published release is never "
-            f"touched.",
-            f"Release a new version.{too_early if self.release else ''}",
-        )
+    def _published(self, release: RemoteRelease) -> Refused:
+        return public.refusal(self._store, release, self._scratch, is_under_way=bool(self.release))
 
     def _create(self) -> None:
         body = self._body.render(unfinished=True)
@@ -212,7 +215,7 @@ class Uploader:
         if keep:
             self._keep_in.mkdir(exist_ok=True)
             kept = self._keep_in / f"{asset.id}-{re.sub(r'[^A-Za-z0-9._+-]', '_', asset.name):.200}"
-            self._store.client.download(asset.download_address, kept)
+            self._store.download(asset, kept)
             self._say(f"  A copy is in {kept}")
         self._require_draft()
         self._store.delete_asset(self._draft_there, asset)
@@ -222,6 +225,7 @@ class Uploader:
         if describe_file(path) != self._draft.files[name]:
             raise Refused(f"{path} changed after it was verified.", "Run the gate again.")
         stored = self._store.upload(self._draft_there, path)
+        self._comparison.sent.add(stored.id)
         if stored.name != name:
             self._remove(stored, keep=False)
             raise Refused(

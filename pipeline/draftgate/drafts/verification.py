@@ -1,7 +1,10 @@
 """A draft folder, or downloaded assets, against the manifest among them."""
 
+import contextlib
+import json
 import re
 import sys
+import tarfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
@@ -70,10 +73,22 @@ class Draft(NamedTuple):
             archives = [self.folder.absolute() / name for name in package.archives]
             # Without a tag of its own, a pre-release would become what `npm install` gives everyone.
             is_next = package.ecosystem == "npm" and is_prerelease(package.version or "")
+            is_next = is_next and not _declares_a_dist_tag(archives[0])
             commands.append(
                 shell.join([*_UPLOADERS[package.ecosystem], *archives, *["--tag", "next"] * is_next])
             )
         return " && ".join(commands) or None
+
+
+def _declares_a_dist_tag(tarball: Path) -> bool:
+    """Returns whether it has `publishConfig.tag`, which a --tag would override."""
+    with (
+        contextlib.suppress(tarfile.TarError, ValueError, LookupError, TypeError),
+        tarfile.open(tarball) as tar,
+    ):
+        if packed := tar.extractfile("package/package.json"):
+            return bool(json.loads(packed.read(MAX_RECORD_BYTES))["publishConfig"]["tag"])
+    return False
 
 
 def verify(folder: Path, *, ignore_approval: bool = False) -> Draft:
@@ -117,6 +132,13 @@ def against_expectation(draft: Draft, tag: str | None, commit: str | None, *, ne
     if tag is not None and manifest.tag != tag.removeprefix("refs/tags/"):
         faults.append(f"It is for {f'the tag {manifest.tag}' if manifest.tag else 'no tag'}, not for {tag}.")
     if commit is not None and not (manifest.commit or "").startswith(commit.lower()):
+        if tag is not None and not faults:
+            raise Refused(
+                f"{draft.folder} is of commit {manifest.commit}, not of {commit}. If the tag is on that "
+                f"commit now, then {manifest.tag} was moved after these files were drafted.",
+                "Do not publish them. Delete the release on the forge, and draft the tagged commit. If this "
+                "version has been published already, move the tag back, and release a new version.",
+            )
         faults.append(f"It is of commit {manifest.commit}, not of {commit}.")
     _refuse(draft.folder, faults)
     if (needs_approval or manifest.require_approval) and draft.approval is None:

@@ -46,6 +46,10 @@ class Rejected(Blocked):
         return self.status in (404, 409, 422)
 
 
+class Withheld(Blocked):
+    """The forge lists an asset, but will not give its bytes to this token."""
+
+
 def origin(address: str) -> Origin:
     parts = urlsplit(address)
     return parts.scheme, parts.hostname or "", parts.port or _DEFAULT_PORTS.get(parts.scheme)
@@ -197,7 +201,10 @@ class ForgeClient:
         self._waited += seconds
         if self._waited > MAX_WAIT_SECONDS:
             raise Blocked(f"The forge's rate limit lasts for another {seconds:.0f} seconds.", _AGAIN)
-        self._on_wait(f"The forge's rate limit is reached. Waiting {seconds:.0f} s.")
+        self.pause(seconds, "The forge's rate limit is reached.")
+
+    def pause(self, seconds: float, why: str) -> None:
+        self._on_wait(f"{why} Waiting {seconds:.0f} s.")
         time.sleep(seconds)
 
     def _check(self, reply: requests.Response, method: str) -> None:

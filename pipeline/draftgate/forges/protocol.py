@@ -17,6 +17,8 @@ class RemoteRelease(NamedTuple):
     is_prerelease: bool
     page_address: str
     upload_address: str
+    target: str = ""
+    """The branch from which the forge would make the tag, if it lacked it."""
 
 
 class RemoteAsset(NamedTuple):
@@ -30,6 +32,7 @@ class RemoteAsset(NamedTuple):
 
 
 class Releases(Protocol):
+    def every(self) -> list[RemoteRelease]: ...
     def of_tag(self, tag: str) -> list[RemoteRelease]: ...
     def current(self, release: RemoteRelease) -> RemoteRelease | None: ...
     def create_draft(self, tag: str, body: str, *, prerelease: bool) -> RemoteRelease: ...
@@ -41,12 +44,15 @@ class DraftStore(Protocol):
     """The releases of one repository, and their assets. Making a store sends no request."""
 
     client: "ForgeClient"
+    publishes_on_push: bool
+    """Whether the forge turns a draft into a public release when its tag is pushed again."""
 
     @property
     def releases(self) -> Releases: ...
     def commit_of(self, tag: str) -> str | None: ...
     def assets(self, release: RemoteRelease) -> list[RemoteAsset]: ...
     def upload(self, release: RemoteRelease, file: Path) -> RemoteAsset: ...
+    def download(self, asset: RemoteAsset, target: Path) -> None: ...
     def delete_asset(self, release: RemoteRelease, asset: RemoteAsset) -> None: ...
 
 
@@ -59,6 +65,12 @@ class Forge(NamedTuple):
     """The pins of the actions that differ between forges."""
     platforms: tuple[str, ...]
     """Those that its workflows run on, unless the settings name others."""
+    publish_events: tuple[str, ...] = ("published",)
+    """The types of `release` event that pressing Publish may raise."""
+    reading_secret: str = ""
+    """The secret with a token that reads a private repository's assets, where a job's own cannot."""
+    quiet_days: int = 0
+    """After so many days without activity, it turns a public repository's schedules off. 0 is never."""
     default_server: str = ""
     ci_variable: str = ""
     """It is `true` in this forge's workflows alone. The default forge needs none."""

@@ -17,6 +17,7 @@ class _ReleaseAnswer(msgspec.Struct):
     body: str | None = None
     html_url: str = ""
     upload_url: str = ""
+    target_commitish: str | None = None
 
 
 class RestReleases(NamedTuple):
@@ -25,10 +26,13 @@ class RestReleases(NamedTuple):
     page_size: str
     """The query that asks for the longest page."""
 
+    def every(self) -> list[RemoteRelease]:
+        listed = map(_release, self.client.pages(f"{self.address}?{self.page_size}"))
+        return list({release.id: release for release in listed}.values())
+
     def of_tag(self, tag: str) -> list[RemoteRelease]:
         """Returns the tag's releases from the whole list, since a look-up by tag may find no draft."""
-        listed = map(_release, self.client.pages(f"{self.address}?{self.page_size}"))
-        return list({release.id: release for release in listed if release.tag == tag}.values())
+        return [release for release in self.every() if release.tag == tag]
 
     def current(self, release: RemoteRelease) -> RemoteRelease | None:
         answer = self.client.get(f"{self.address}/{release.id}")
@@ -51,6 +55,7 @@ class RestReleases(NamedTuple):
 def _release(answer: Any) -> RemoteRelease:
     said = shaped(answer, _ReleaseAnswer)
     title, body, uploads = said.name or "", said.body or "", said.upload_url.partition("{")[0]
+    target = said.target_commitish or ""
     return RemoteRelease(
-        said.id, said.tag_name, title, body, said.draft, said.prerelease, said.html_url, uploads
+        said.id, said.tag_name, title, body, said.draft, said.prerelease, said.html_url, uploads, target
     )

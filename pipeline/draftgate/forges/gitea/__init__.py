@@ -23,6 +23,9 @@ FORGE = Forge(
     },
     # A server has only the runners that its owner has added.
     platforms=("linux",),
+    # To publish the draft of a tag that exists is only an edit.
+    publish_events=("published", "edited"),
+    reading_secret="RELEASE_TOKEN",
     ci_variable="GITEA_ACTIONS",
     remote_words=("gitea", "forgejo", "codeberg"),
 )

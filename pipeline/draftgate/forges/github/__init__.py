@@ -21,6 +21,7 @@ FORGE = Forge(
         "download": "actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1",
     },
     platforms=("linux", "macos"),
+    quiet_days=60,
     default_server="https://github.com",
     has_gh=True,
     has_trusted_publishing=True,

@@ -35,6 +35,8 @@ class _AssetAnswer(msgspec.Struct):
 
 
 class GitHubStore:
+    publishes_on_push = False
+
     def __init__(self, client: ForgeClient) -> None:
         self.client = client
 
@@ -81,6 +83,9 @@ class GitHubStore:
         return self._asset(
             self.client.change("POST", f"{address}?name={quote(file.name, safe='')}", file=file)
         )
+
+    def download(self, asset: RemoteAsset, target: Path) -> None:
+        self.client.download(asset.download_address, target)
 
     def delete_asset(self, release: RemoteRelease, asset: RemoteAsset) -> None:
         self.client.change("DELETE", asset.download_address)
