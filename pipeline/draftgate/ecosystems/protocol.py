@@ -368,9 +368,6 @@ class Relations(Protocol):
     def differences(self, before: Sequence[Archive], after: Sequence[Archive]) -> list[str]:
         """Returns the files in which two builds differ for users, whichever tools made them."""
 
-    def is_served(self, job: Job, indexes: IndexSettings, archive: Path) -> bool | None:
-        """Returns whether the index has these very bytes, or None if it has no such file."""
-
 
 class Ecosystem(NamedTuple):
     """Gives the checks their facts. It makes no findings."""

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from draftgate.drafts.verification import Draft
-from draftgate.ecosystems.detection import RELATIONS
+from draftgate.ecosystems.uploads import index_of
 from draftgate.errors import Blocked, Refused
 from draftgate.programs.index import read_index_settings
 from draftgate.programs.job import Job
@@ -17,23 +17,28 @@ class Upload(NamedTuple):
     is_done: bool
     doubt: str = ""
     """Why the index could not tell. The upload itself will then show whether it is needed."""
+    channel: str = ""
+    """npm's dist-tag, if one should be named."""
 
 
-def uploads(draft: Draft) -> Iterator[Upload]:
+def uploads(draft: Draft, *, with_channels: bool = False) -> Iterator[Upload]:
     """Yields the archives in the order of publishing. Refuses a name that the index has with other bytes."""
     indexes = read_index_settings()
     with open_workspace() as workspace:
         job = Job("pending", workspace)
         for package in draft.manifest.for_an_index:
+            index = index_of(package.ecosystem)
             for path in (draft.folder / name for name in package.archives):
                 try:
-                    is_same = RELATIONS[package.ecosystem].is_served(job, indexes, path.absolute())
+                    is_same, doubt = index.is_served(job, indexes, path.absolute()), ""
                 except Blocked as error:
-                    yield Upload(path, False, error.message)
-                    continue
+                    is_same, doubt = None, error.message
                 if is_same is False:
                     raise Refused(
                         f"The index has {path.name} already, with other bytes than were tested.",
                         f"An index takes a version only once. Give {package.name} a new one.",
                     )
-                yield Upload(path, bool(is_same))
+                channel = (
+                    index.channel(job, indexes, path.absolute()) if with_channels and not is_same else ""
+                )
+                yield Upload(path, bool(is_same), doubt, channel)

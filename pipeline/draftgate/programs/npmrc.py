@@ -59,6 +59,13 @@ def parse(content: str) -> dict[str, str]:
     return {key.strip(): value.strip().strip("\"'") for key, _, value in pairs}
 
 
+def expanded(values: dict[str, str]) -> dict[str, str]:
+    return {
+        key: re.sub(r"\$\{(\w+)\??\}", lambda name: os.environ.get(name[1], ""), value)
+        for key, value in values.items()
+    }
+
+
 def read_npm_settings() -> Npmrc:
     given = {
         name[len(_PREFIX) :]: value for name, value in os.environ.items() if name.lower().startswith(_PREFIX)
@@ -67,10 +74,7 @@ def read_npm_settings() -> Npmrc:
     values: dict[str, str] = {}
     with contextlib.suppress(OSError, ValueError):
         values = parse(text.read(Path(given.get("userconfig") or Path.home() / ".npmrc"), MAX_BYTES))
-    values = {
-        key: re.sub(r"\$\{(\w+)\??\}", lambda name: os.environ.get(name[1], ""), value)
-        for key, value in values.items()
-    } | given
+    values = expanded(values) | given
     local = os.environ.get("LOCALAPPDATA")
     default_cache = Path(local, "npm-cache") if os.name == "nt" and local else Path.home() / ".npm"
     return Npmrc(values, str(Path(values.get("cache") or default_cache).expanduser().absolute()))

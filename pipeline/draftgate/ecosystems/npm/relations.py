@@ -4,23 +4,18 @@ import functools
 import json
 import re
 from collections.abc import Sequence
-from pathlib import Path
 
 import nodesemver
 
 from draftgate.archives.archive import Archive
-from draftgate.ecosystems.npm import archive_format
 from draftgate.ecosystems.npm.environments import NpmEnvironments
-from draftgate.ecosystems.npm.manager import Manager, find_node
 from draftgate.ecosystems.npm.manifest import FILE, PRODUCTION, Package, member_patterns
 from draftgate.ecosystems.npm.published import OnRegistry
 from draftgate.ecosystems.protocol import Built, Need, Outline
-from draftgate.filesystem.digests import describe_file
 from draftgate.policy.loading import Reader
 from draftgate.policy.settings import Settings
 from draftgate.programs.index import IndexSettings
 from draftgate.programs.job import Job
-from draftgate.source import tags
 
 workspace = member_patterns
 # Packing or publishing writes these, and no user gets anything by them.
@@ -66,16 +61,6 @@ def released(job: Job, indexes: IndexSettings, user: Built, name: str) -> list[s
     asked = [{"name": name}, *([{"name": name, "publishConfig": own}] if "registry" in own else [])]
     answers = (OnRegistry(npm, Package(json.dumps(fields).encode()), folder).written for fields in asked)
     return [version for versions in answers for version in versions]
-
-
-def is_served(job: Job, indexes: IndexSettings, archive: Path) -> bool | None:
-    package = Package.in_archive(archive_format.open_archive(archive).archive)
-    npm = Manager(job, indexes.with_npmrc(Path.cwd() / ".npmrc"), find_node("")[0])
-    registry, version = OnRegistry(npm, package, job.folder("registry")), tags.version_of(package.version)
-    if version is None or package.version not in registry.written:
-        return None
-    (served,) = registry.download(version, job.folder("served", archive.name))
-    return describe_file(served).sha256 == describe_file(archive).sha256
 
 
 def differences(before: Sequence[Archive], after: Sequence[Archive]) -> list[str]:

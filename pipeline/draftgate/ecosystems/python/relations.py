@@ -4,7 +4,6 @@ import functools
 import json
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -15,11 +14,9 @@ from draftgate.ecosystems.python import archive_format, declared, distribution
 from draftgate.ecosystems.python.config_files import table
 from draftgate.ecosystems.python.installer import uv_for
 from draftgate.ecosystems.python.manifest import ProjectManifest
-from draftgate.filesystem.digests import describe_file
 from draftgate.policy.loading import Reader
 from draftgate.programs.index import IndexSettings
 from draftgate.programs.job import Job
-from draftgate.programs.uv import Uv
 
 # Each backend, and each release of one, writes these in its own way.
 _BOOKKEEPING = re.compile(r"[^/]+\.dist-info/.*|PKG-INFO|setup\.cfg|.*\.egg-info/.*")
@@ -81,19 +78,6 @@ def released(job: Job, indexes: IndexSettings, user: Built, name: str) -> list[s
 
     client = IndexClient(uv_for(job, indexes, user.source.project).locations(), indexes)
     return [*map(str, on_index(client, name))]
-
-
-def is_served(job: Job, indexes: IndexSettings, archive: Path) -> bool | None:
-    from draftgate.ecosystems.python.simple_index import IndexClient
-
-    client, name = (
-        IndexClient(Uv(job, indexes, {}).locations(), indexes),
-        archive_format.open_archive(archive).name,
-    )
-    for link in (link for link in client.links(canonicalize_name(name)) if link.name == archive.name):
-        served = link.sha256 or describe_file(client.download(link, job.folder("served"))).sha256
-        return served == describe_file(archive).sha256
-    return None
 
 
 def differences(before: Sequence[Archive], after: Sequence[Archive]) -> list[str]:
