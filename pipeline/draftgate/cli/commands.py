@@ -24,7 +24,7 @@ def _positive(word: str) -> int:
     return int(word)
 
 
-def _days(word: str) -> int:
+def _whole(word: str) -> int:
     return 0 if word == "0" else min(_positive(word), 100_000)
 
 
@@ -114,6 +114,7 @@ _DOWNLOAD = (
     _path("folder DIR", "a new folder for its assets"),
     _value("--from", "the token is as for `draft`", dest="forge", choices=FORGES, required=True),
     *_SERVER,
+    _flag("--published", "refuse a release that is still a draft"),
 )
 _VERIFY = (
     _path("folder DIR", "a draft folder, a run's folder, or downloaded assets"),
@@ -122,15 +123,24 @@ _VERIFY = (
     _value("--commit ID", "refuse a draft of another commit"),
     _path("--signers FILE", "demand an approval that one of these has signed (OpenSSH's allowed_signers)"),
 )
-_PENDING = _VERIFY[:1]
+_PENDING = (_VERIFY[0], _flag("--dist-tags", "after a tab, add the tag to give `npm publish`"))
+_CONFIRM = (
+    _VERIFY[0],
+    _value("--wait SECONDS", "how long the index may take (default: 600)", type=_whole, default=600),
+)
+_SUPPORTED = (
+    _PROJECT,
+    _value("--from", "also ask this forge what it has published", dest="forge", choices=FORGES),
+    *_SERVER,
+)
 _SHOW = (_STORED_RUN, _JSON, _VERBOSE, _path("--html FILE", "also write the report's page to this file"))
-_RUNS = (_value("--prune DAYS", "remove those of this age or older, unless approved", type=_days),)
+_RUNS = (_value("--prune DAYS", "remove those of this age or older, unless approved", type=_whole),)
 _MERGE = (_path("runs RUN", "each platform's run folder", nargs="+"), *_OUTPUT)
 _AUDIT = (
     *_NEW_RUN,
     _ADVISORIES,
     _path("--lock FILE", "audit this lock or requirements file, not a commit"),
-    _flag("--last-release", "audit the project's highest version tag"),
+    _flag("--last-release", "audit the last release that the index has"),
     _path("--since RUN", "say what has changed since this run, or its report.json"),
 )
 _SCAN = (_path("paths PATH", "default: the commit and its history", nargs="*"), *_NEW_RUN)
@@ -158,6 +168,10 @@ COMMANDS = {
     "download": Command("uploading", "download a release's assets, to verify them", _DOWNLOAD),
     "verify": Command("reviewing", "check a draft, or its downloaded assets, against its manifest", _VERIFY),
     "pending": Command("reviewing", "list the archives that the indexes still lack, in order", _PENDING),
+    "confirm": Command(
+        "indexes", "check that the indexes serve a draft's bytes, and that they install", _CONFIRM
+    ),
+    "supported": Command("indexes", "list the last published release of each supported line", _SUPPORTED),
     "show": Command("reviewing", "print a stored run again", _SHOW),
     "runs": Command("reviewing", "list the runs in your state folder, or prune them", _RUNS),
     "build": Command("running", "clone and build, for other platforms to check", (*_NEW_RUN, _TAG)),

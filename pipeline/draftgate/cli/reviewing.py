@@ -15,6 +15,7 @@ from draftgate.errors import UsageError
 from draftgate.filesystem.files import write_whole
 from draftgate.gate.stored import StoredRun, verified_draft
 from draftgate.policy.verdict import exit_code
+from draftgate.programs import shell
 from draftgate.report import terminal
 from draftgate.report.screen import Screen, line, say
 
@@ -64,12 +65,14 @@ def pending(arguments: argparse.Namespace) -> int:
     from draftgate.gate import pending
 
     # A refusal must come before the first line, or a script would upload a part of the release.
-    uploads, aside = list(pending.uploads(verified_draft(arguments.folder))), Screen(sys.stderr)
-    for path, is_done, doubt in uploads:
+    uploads = list(pending.uploads(verified_draft(arguments.folder), with_channels=arguments.dist_tags))
+    aside = Screen(sys.stderr)
+    for path, is_done, doubt, _ in uploads:
         if is_done or doubt:
             state = "is on the index already." if is_done else f"may be on the index already. {doubt}"
             aside.show(line(text.one_line(f"{path.name} {state}")))
-    sys.stdout.buffer.writelines(os.fsencode(upload.path) + b"\n" for upload in uploads if not upload.is_done)
+    rows = (f"{path}\t{tag}" if tag else path for path, is_done, _, tag in uploads if not is_done)
+    sys.stdout.buffer.writelines(os.fsencode(row) + b"\n" for row in rows)
     return 0
 
 
@@ -112,7 +115,12 @@ def _approved(approval: Approval | None) -> list[str]:
 
 
 def by_hand(draft: verification.Draft) -> list[str]:
-    return [f"To publish by hand: {draft.upload_command}"] if draft.upload_command else []
+    if (command := draft.upload_command) is None:
+        return []
+    ask = shell.join(["draftgate", "pending", draft.folder, "--dist-tags"])
+    backport = f"If npm has a higher version already, publish with the --tag that this names: {ask}"
+    is_for_npm = any(package.ecosystem == "npm" for package in draft.manifest.for_an_index)
+    return [*[backport] * is_for_npm, f"To publish by hand: {command}"]
 
 
 def write_page(run: StoredRun, path: Path) -> None:

@@ -48,7 +48,10 @@ def audit(arguments: argparse.Namespace) -> int:
     if arguments.last_release:
         if arguments.ref != "HEAD":
             raise UsageError("--last-release and --ref each name a commit.", "Give one or the other.")
-        request = request._replace(ref=audit.last_release(arguments.project))
+        from draftgate.cli.indexes import aside
+        from draftgate.gate.releases import last_release
+
+        request = request._replace(ref=last_release(arguments.project, arguments.policy, aside))
     if arguments.lock:
         return _present(
             audit.of_lock(request, arguments.lock, arguments.since, _progress(arguments)), arguments

@@ -1,6 +1,5 @@
 """`draftgate audit`: the audit alone, of a commit or of one lock or requirements file."""
 
-import functools
 from pathlib import Path
 
 from draftgate.advisories import open_source
@@ -15,12 +14,9 @@ from draftgate.gate.request import folder_policy
 from draftgate.gate.session import Finished, open_session
 from draftgate.gate.stored import StoredRun
 from draftgate.model import AuditRecord, DependencyList, Outcome, ProjectRecord, Report, SourceRecord
-from draftgate.policy.loading import load_policy
 from draftgate.products.subject import Request
 from draftgate.programs.index import read_index_settings
 from draftgate.report.progress import Progress
-from draftgate.source import tags
-from draftgate.source.repository import Repository
 
 
 def of_commit(request: Request, since: Path | None, progress: Progress) -> Finished:
@@ -49,29 +45,6 @@ def of_lock(request: Request, lock: Path, since: Path | None, progress: Progress
         session.run([Task("audit", Check("audit", Scope.COMMIT, work), None, {})], progress)
         record = ProjectRecord(project.name, None, ecosystem.name)
         return session.finish(record, SourceRecord(None, None), limitations, earlier=earlier)
-
-
-def last_release(project: Path) -> str:
-    """Returns the ref of the project's highest version tag."""
-    repository = Repository.open(project)
-    every = repository.git.lines("tag")
-    name = detection.declared_name(functools.partial(repository.read, repository.resolve("HEAD")))
-    tag = tags.latest_final(every, every, name or repository.label, repository.prefix)
-    if (
-        tag is None
-        and load_policy(functools.partial(repository.read, repository.resolve("HEAD"))).settings.packages
-    ):
-        # Each package has tags of its own, whose versions cannot be compared.
-        by_age = repository.git.lines("tag", "--sort=-creatordate")
-        tag = next(
-            (found.name for found in map(tags.parse, by_age) if found and not found.version.is_prerelease),
-            None,
-        )
-    if tag is None:
-        raise UsageError(
-            "The project has no version tag here.", "Fetch the tags, or leave out --last-release."
-        )
-    return f"refs/tags/{tag}"
 
 
 def _earlier(path: Path | None) -> Report | None:

@@ -92,6 +92,12 @@ class AuditSettings(Struct, frozen=True):
     extras: list[str] | None = None
     private: list[str] = []
     timeout: Seconds = 300
+    supported: list[Annotated[str, Meta(pattern=r"^v?[0-9]{1,9}(?:\.[0-9]{1,9}){0,2}(?:\.[x*])*$")]] = []
+
+    @property
+    def lines(self) -> list[str]:
+        """The entries of `supported`, each as the numbers that its versions start with."""
+        return [line.strip("v.x*") for line in self.supported]
 
     @property
     def sources(self) -> list[str]:
