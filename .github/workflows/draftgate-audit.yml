@@ -66,35 +66,57 @@ jobs:
           "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
           "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
           echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
-      - name: Fetch the last report that passed
+      - name: Warn before the forge turns this workflow off
+        if: matrix.subject == 'branch' && github.event_name == 'schedule'
+        run: |
+          days=$(( ($(date +%s) - $(git log -1 --all --format=%ct)) / 86400 ))
+          if [ "$days" -ge 39 ]; then
+            warning="The last commit is $days days old. In a public repository, the forge turns this audit off after 60 days without activity. Push a commit before then, or turn it on again afterwards with: gh workflow enable draftgate-audit.yml"
+            echo "::warning::$warning"
+            echo "$warning" >> "$GITHUB_STEP_SUMMARY"
+          fi
+      - name: Fetch the last reports that passed
         env:
           GH_TOKEN: ${{ github.token }}
         run: |
-          previous=$(gh run list --workflow draftgate-audit.yml --status success --limit 1 --json databaseId --jq '.[0].databaseId // empty')
-          if [ -n "$previous" ]; then
-            gh run download "$previous" --name "audit-$SUBJECT" --dir "$RUNNER_TEMP/previous" || echo "That run left no report."
+          previous=$(gh run list --workflow draftgate-audit.yml --status success --limit 1 --json databaseId --jq '.[0].databaseId // empty') || previous=
+          if [ -z "$previous" ] || ! gh run download "$previous" --name "audit-$SUBJECT" --dir "$RUNNER_TEMP/previous"; then
+            echo "No earlier report could be fetched, so this audit does not say what has changed." >> "$GITHUB_STEP_SUMMARY"
+          fi
+      # A step of its own, since the audit may build the project and must not have the token.
+      - name: Choose the commits
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+        run: |
+          if [ "$SUBJECT" = branch ]; then
+            echo "HEAD branch" > "$RUNNER_TEMP/commits.txt"
+          else
+            draftgate supported --from github --repo "$GITHUB_REPOSITORY" --url "$GITHUB_SERVER_URL" 2>&1 > "$RUNNER_TEMP/commits.txt" | tee -a "$GITHUB_STEP_SUMMARY"
           fi
       - name: Audit
         run: |
-          options=(--public-log --out "$RUNNER_TEMP/run")
-          if [ "$SUBJECT" = release ]; then
-            if [ -z "$(git tag --list 'v[0-9]*' '[0-9]*')" ]; then
-              echo "There is no release yet." >> "$GITHUB_STEP_SUMMARY"
-              exit 0
-            fi
-            # Under today's exceptions, not those of the day of the release.
-            options+=(--last-release --policy .)
-          fi
-          if [ -f "$RUNNER_TEMP/previous/report.json" ]; then
-            options+=(--since "$RUNNER_TEMP/previous")
-          fi
+          mkdir -p "$RUNNER_TEMP/reports"
           status=0
-          draftgate audit "${options[@]}" || status=$?
-          cat "$RUNNER_TEMP/run/summary.md" >> "$GITHUB_STEP_SUMMARY"
+          while read -r ref line <&3; do
+            run=$RUNNER_TEMP/runs/$line
+            options=(--ref "$ref" --public-log --out "$run")
+            if [ "$SUBJECT" = release ]; then
+              # Under today's exceptions, not those of the day of the release.
+              options+=(--policy .)
+            fi
+            if [ -f "$RUNNER_TEMP/previous/$line.json" ]; then
+              options+=(--since "$RUNNER_TEMP/previous/$line.json")
+            fi
+            draftgate audit "${options[@]}" || status=$?
+            if [ -f "$run/report.json" ]; then
+              cat "$run/summary.md" >> "$GITHUB_STEP_SUMMARY"
+              cp "$run/report.json" "$RUNNER_TEMP/reports/$line.json"
+            fi
+          done 3< "$RUNNER_TEMP/commits.txt"
           exit "$status"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: audit-${{ matrix.subject }}
-          path: ${{ runner.temp }}/run/report.json
+          path: ${{ runner.temp }}/reports/
           if-no-files-found: ignore
           retention-days: 90

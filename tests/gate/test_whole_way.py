@@ -36,7 +36,7 @@ def test_from_init_to_pip_install(project, gitea, command, env, tmp_path, monkey
         ci = Actions(
             tmp_path / "ci",
             repository.path,
-            env | {"TWINE_REPOSITORY_URL": index},
+            env | {"TWINE_REPOSITORY_URL": index, "PIP_INDEX_URL": f"{index}/simple", "PIP_NO_INDEX": "0"},
             token=gitea.token,
             **context,
         )

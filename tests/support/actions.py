@@ -28,12 +28,12 @@ class Actions:
         )
 
     def run(self, path):
-        """Gives the last job's working folder."""
-        workflow = yaml.safe_load(path.read_text())
+        """Gives the first job's working folder."""
+        workflow, workspaces = yaml.safe_load(path.read_text()), []
         for job in workflow["jobs"].values():
             for matrix in job.get("strategy", {}).get("matrix", {}).get("include", [{}]):
-                workspace = self._job(workflow["env"] | job.get("env", {}), job["steps"], matrix)
-        return workspace
+                workspaces.append(self._job(workflow["env"] | job.get("env", {}), job["steps"], matrix))
+        return workspaces[0]
 
     def _job(self, variables, steps, matrix):
         home = self._folder / f"job-{next(self._numbers)}"
@@ -44,6 +44,7 @@ class Actions:
             "runner.temp": str(temporary),
             "github.token": self._github["token"],
             "github.ref_type == 'tag' && github.ref_name || ''": self._github["ref_name"],
+            "secrets.RELEASE_TOKEN || github.token": self._github["token"],
             "secrets.PYPI_TOKEN": "any",
             "secrets.NPM_TOKEN": "any",
         }
@@ -64,7 +65,7 @@ class Actions:
             if action == "actions/checkout":
                 subprocess.run(["git", "clone", "--quiet", self._project, workspace], env=env, check=True)
             elif action == "actions/upload-artifact":
-                self._upload(given["name"], [Path(each) for each in given["path"].split()])
+                self._upload(given["name"], [workspace / each for each in given["path"].split()])
             elif action == "actions/download-artifact":
                 shutil.copytree(self.store / given["name"], given["path"], dirs_exist_ok=True)
             # The draftgate under test is the one that is installed already.
@@ -83,7 +84,7 @@ class Actions:
 
     def _upload(self, name, paths):
         if len(paths) == 1:
-            shutil.copytree(paths[0], self.store / name)
+            shutil.copytree(paths[0], self.store / name, dirs_exist_ok=True)
         for path in paths if len(paths) > 1 else ():
             (self.store / name).mkdir(parents=True, exist_ok=True)
             (shutil.copytree if path.is_dir() else shutil.copy)(path, self.store / name / path.name)
