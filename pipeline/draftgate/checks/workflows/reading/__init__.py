@@ -1,0 +1,1 @@
+"""What a workflow's jobs would do, read without running them."""
