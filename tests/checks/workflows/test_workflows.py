@@ -31,6 +31,7 @@ def test_a_users_workflows_get_warnings(project, check):
         "workflows.trigger",
         "workflows.cache",
         "workflows.other",
+        "workflows.bypass",
         "workflows.unreadable",
     }
     assert (run.exit_code, run.findings("workflows.injection")[0]["line"]) == (0, 13)

@@ -1,12 +1,17 @@
-"""workflows: what zizmor finds, offline, in the repository's workflows and actions."""
+"""workflows: the jobs that upload without the gate, and what zizmor finds, offline."""
 
 import re
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from draftgate import text
-from draftgate.checks.workflows import stakes
+from draftgate.checks.workflows import bypass, stakes
+from draftgate.checks.workflows.reading.tree import Tree
 from draftgate.codes import RULES, finding
 from draftgate.engine import Check, Node, Scope, Step
+from draftgate.engine.failures import unfinished
+from draftgate.errors import GateError
 from draftgate.filesystem.files import read_text
 from draftgate.model import Finding, Outcome
 from draftgate.products import CHECKOUT
@@ -30,14 +35,29 @@ _KNOWN = {
 
 
 def declare(subject: Subject) -> Iterator[Node]:
-    yield Check("workflows", Scope.COMMIT, run, needs=[CHECKOUT], required=False)
+    yield _check()
+
+
+def _check() -> Check:
+    return Check("workflows", Scope.COMMIT, run, needs=[CHECKOUT], required=False)
 
 
 def run(step: Step[Subject]) -> Outcome[None]:
-    job, checkout, index = step.job, step[CHECKOUT], step.subject.indexes
+    checkout = step[CHECKOUT]
     paths = [entry.path for entry in checkout.files if _WORKFLOW.fullmatch(entry.path)]
     if not paths:
         return Outcome(examined={"workflows": 0}, summary="there are no workflows")
+    bypasses = bypass.findings(step.subject, Tree(checkout.root, (entry.path for entry in checkout.files)))
+    try:
+        outcome = _by_zizmor(step, paths)
+    except GateError as error:
+        # What needs no zizmor is still told.
+        outcome = unfinished(_check(), step.job, error)
+    return replace(outcome, findings=[*bypasses, *outcome.findings])
+
+
+def _by_zizmor(step: Step[Subject], paths: list[str]) -> Outcome[None]:
+    job, checkout, index = step.job, step[CHECKOUT], step.subject.indexes
     program = zizmor.locate(job, index)
     results = {"": zizmor.run(job, program, checkout.root, paths)}
     # One file that it cannot read hides what is in the others.
