@@ -1,6 +1,8 @@
 """Remedies that are settings of a workflow."""
 
-from support.following import replacing
+from pathlib import Path
+
+from support.following import commands, replacing
 from support.remedies import Case, each_of, python
 
 PATH = ".github/workflows/release.yml"
@@ -20,6 +22,13 @@ jobs:
     steps:
       - run: make
 """
+# The handover takes its draftgate from the workflows that init wrote before.
+ADOPTED = {
+    "release/files.txt": "",
+    ".github/workflows/draftgate-checks.yml": (
+        Path(__file__).parents[1] / "stored/workflows-1/python-github/draftgate-checks.yml"
+    ).read_text(),
+}
 
 
 def weakened(code, safe, weak):
@@ -31,6 +40,7 @@ CASES = {
     "permissions": weakened("permissions", "permissions: {}", "permissions: write-all"),
     "credentials": weakened("credentials", "persist-credentials: false", "fetch-depth: 0"),
     "a trigger": weakened("trigger", "release", "pull_request_target"),
+    "a bypass": Case("workflows.bypass", python({PATH: WORKFLOW, **ADOPTED}), commands),
 }
 
 

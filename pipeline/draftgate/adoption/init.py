@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from draftgate.adoption import entry_files, new_settings, pin, workflows, workspace
+from draftgate.adoption import entry_files, new_settings, pin, takeover, workflows, workspace
 from draftgate.adoption.pin import GatePin
 from draftgate.ecosystems import detection
 from draftgate.ecosystems.protocol import Automation
@@ -39,6 +39,7 @@ class Options(NamedTuple):
     to: str | None
     publish: bool
     update: bool
+    take_over: bool = False
 
 
 class Edit(NamedTuple):
@@ -50,6 +51,7 @@ class Edit(NamedTuple):
 class Proposal(NamedTuple):
     edits: list[Edit]
     notes: list[str]
+    handover: takeover.Handover = takeover.Handover()
 
 
 def propose(options: Options, progress: Progress) -> Proposal:
@@ -57,6 +59,8 @@ def propose(options: Options, progress: Progress) -> Proposal:
     commit, root = repository.resolve("HEAD"), repository.git.folder
     project = root / repository.prefix
     policy, pinned = load_policy(folder_reader(project)), pin.choose(options.source)
+    if options.update and options.take_over:
+        raise UsageError("--update only moves the pin.", "Run `draftgate init --take-over` by itself.")
     if options.update:
         return Proposal(list(_moved_pins(root, project, pinned)), [])
 
@@ -74,7 +78,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
         for build in own.wheels
     )
     automation = automation._replace(wheels=tuple(wheels))
-    edits, notes = _entries(project, pinned, with_nox=any(one.node is None for one in automations))
+    edits, notes, _ = _entries(project, pinned, with_nox=any(one.node is None for one in automations))
     for member, own in zip(members, automations, strict=True):
         edits += _protection(project, own) if member.repository.prefix == repository.prefix else []
     edits = _with_setting(project, edits, offered.line) if offered.is_taken else edits
@@ -89,7 +93,8 @@ def propose(options: Options, progress: Progress) -> Proposal:
         indexes = tuple(dict.fromkeys(str(one.upload_to) for one in automations))
         setup = setup._replace(indexes=indexes, tag_prefixes=workspace.tag_prefixes(subject))
         notes += workspace.earlier_workflows(subject, FORGES[setup.forge].workflow_folder)
-    rendered = workflows.render(setup)
+    handover = takeover.propose(subject, setup, pinned, is_asked_for=options.take_over)
+    rendered = workflows.render(setup._replace(publish=setup.publish and not handover.has_an_upload_job))
     lacking = [edit for name, content in rendered.items() for edit in _created(root / name, content)]
     if pinned.is_local and lacking:
         notes.append(
@@ -124,7 +129,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
     if ignored := repository.git.records("check-ignore", "-z", "--stdin", stdin=names, ok=(0, 1)):
         command = shell.join(["git", "add", "--force", *(f":/{name}" for name in ignored)])
         notes.append(f"git ignores some of these files, so add them with: {command}")
-    return Proposal(edits, notes)
+    return Proposal(edits, notes, handover)
 
 
 def _own_files(repository: Repository) -> list[Path]:

@@ -3,14 +3,22 @@
 import argparse
 import difflib
 import os
+import re
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from draftgate import text
 from draftgate.codes import ALL_RULES, rule_of
 from draftgate.errors import UsageError, suggest
-from draftgate.report.screen import Screen, line, quoted, say, shortened
+from draftgate.filesystem.files import write_whole
+from draftgate.programs import shell
+from draftgate.report.screen import Screen, StyledLine, line, quoted, say, shortened
 from draftgate.scan.redaction import mask_message
+
+if TYPE_CHECKING:
+    from draftgate.adoption.takeover import Change, Handover
 
 _MOST_LINES_OF_A_NEW_FILE = 12
 _STYLES = {"ok": "green", "warning": "yellow", "problem": "red"}
@@ -22,7 +30,7 @@ def init(arguments: argparse.Namespace) -> int:
     from draftgate.report.progress import Progress
 
     options = init.Options(*(getattr(arguments, name) for name in init.Options._fields))
-    edits, notes = init.propose(options, Progress(Screen(sys.stderr)))
+    edits, notes, handover = init.propose(options, Progress(Screen(sys.stderr)))
     screen = Screen(sys.stdout)
     for path, before, after in edits:
         # A secret may span lines, and a part of one cannot be recognized.
@@ -35,16 +43,48 @@ def init(arguments: argparse.Namespace) -> int:
     for path, _, after in () if arguments.dry_run else edits:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(after)
-    if not edits:
-        is_complete = not notes and not arguments.update
+    _hand_over(handover, arguments, screen)
+    written = len(edits) + (len(handover.changes) if arguments.take_over else 0)
+    if not written:
+        is_complete = not notes and not handover.found and not arguments.update
         ending = "Nothing is missing, so nothing was changed." if is_complete else "Nothing was changed."
     elif arguments.dry_run:
         ending = "Nothing was written. Run this again without --dry-run."
     else:
         (step,) = next_steps.lines(next_steps.after_init(arguments.project))
-        ending = f"{text.count(len(edits), 'file')} written. {step}"
+        ending = f"{text.count(written, 'file')} written. {step}"
     say(*notes, ending)
     return 0
+
+
+def _hand_over(handover: "Handover", arguments: argparse.Namespace, screen: Screen) -> None:
+    """Prints the change as a patch, and makes it if it was asked for."""
+    say(*handover.found)
+    if handover.changes:
+        patch = (row for change in handover.changes for row in _patch(change))
+        screen.show(line(("This change hands the upload over to the gate:", "bold")), line(), *patch, line())
+    for _, path, _, after in handover.changes if arguments.take_over and not arguments.dry_run else ():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.unlink(missing_ok=True) if after is None else write_whole(path, after)
+    say(*handover.notes)
+    if handover.changes and not arguments.take_over:
+        given = {"--project": arguments.project, "--source": arguments.source, "--to": arguments.to}
+        options = (str(word) for pair in given.items() if pair[1] not in (None, Path()) for word in pair)
+        command = shell.join(["draftgate", "init", *options, "--take-over"])
+        say(f"That change is not made yet. To make it, run: {command}")
+    elif arguments.take_over and not handover.found:
+        say("No workflow uploads this project without the gate, so there is nothing to take over.")
+
+
+def _patch(change: "Change") -> Iterator[StyledLine]:
+    """Yields whole lines with no indent, so that `git apply` takes them."""
+    sides = (mask_message(text.decode(side or b"")) for side in (change.before, change.after))
+    old, new = (re.findall(r".*\n|.+", side) for side in sides)
+    names = (f"a/{change.name}" if old else "/dev/null", f"b/{change.name}" if new else "/dev/null")
+    for row in difflib.unified_diff(old, new, *names):
+        yield line((row.removesuffix("\n"), {"+": "green", "-": "red"}.get(row[0], "dim")))
+        if not row.endswith("\n"):
+            yield line("\\ No newline at end of file")
 
 
 def _from_here(path: Path) -> str:
