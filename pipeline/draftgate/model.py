@@ -313,6 +313,38 @@ class AuditRecord(Struct, frozen=True):
     lists: list[DependencyList] = []
 
 
+class ForgeRecord(Struct, frozen=True, omit_defaults=True):
+    """Where the repository's remote is."""
+
+    name: str
+    repository: str
+    server: str = ""
+    """It is empty for the forge's public one."""
+    remote: str = "origin"
+    is_guess: bool = False
+    """Whether nothing tells which kind of forge that server is."""
+    is_unencrypted: bool = False
+
+
+class Invocation(Struct, frozen=True, omit_defaults=True):
+    """How a run was started, from which its next steps are written."""
+
+    options: dict[str, list[str]] = {}
+    """Those that hold in any clone, each with its values."""
+    paths: dict[str, list[str]] = {}
+    """Those that name this machine's files. A public run has none."""
+    withheld: list[str] = []
+    """The options that were given, and are not in `options`."""
+    session: str = ""
+    folder: str = ""
+    """Where that Nox session was started."""
+    ref_is_fixed: bool = False
+    tag_is_new: bool = False
+    """Whether the tag was made in the fresh clone only."""
+    proposed_tag: str = ""
+    forge: ForgeRecord | None = None
+
+
 class PlatformRun(Struct, frozen=True):
     """One of the runs that `merge` joined."""
 
@@ -322,6 +354,7 @@ class PlatformRun(Struct, frozen=True):
     seconds: float
     report_sha256: str
     checks: list[CheckResult]
+    folder: str = ""
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -358,6 +391,7 @@ class Report(Struct, frozen=True, kw_only=True):
     """Under the `packages` setting: every package, in the order of publishing."""
     runs: list[PlatformRun] = []
     """After `merge`. `checks` then has the worst result of each check, with the findings of all."""
+    invocation: Invocation = field(default_factory=Invocation)
 
     @property
     def findings(self) -> list[Finding]:

@@ -44,7 +44,8 @@ def of_lock(request: Request, lock: Path, since: Path | None, progress: Progress
     with open_session("audit", policy, RunFolder(request.out, project.name)) as session:
         session.run([Task("audit", Check("audit", Scope.COMMIT, work), None, {})], progress)
         record = ProjectRecord(project.name, None, ecosystem.name)
-        return session.finish(record, SourceRecord(None, None), limitations, earlier=earlier)
+        source = SourceRecord(None, None)
+        return session.finish(record, source, limitations, earlier=earlier, invocation=request.invocation)
 
 
 def _earlier(path: Path | None) -> Report | None:

@@ -12,6 +12,7 @@ from draftgate import plan, products
 from draftgate.drafts import local
 from draftgate.engine import Check, Task
 from draftgate.errors import UsageError, suggest
+from draftgate.gate import invocation
 from draftgate.gate.contents import Contents
 from draftgate.gate.folder import RunFolder
 from draftgate.gate.follow_ups import FollowUps
@@ -103,7 +104,11 @@ def _finish(
             for _, content in archive.heads(credential_files.is_one):
                 mask.learn(credential_files.values(content))
     contents = Contents(session, subject)
-    finished = session.finish(*contents.identity(), limitations, earlier=earlier, **contents.published())
+    project, source = contents.identity()
+    started = invocation.completed(subject.request, subject.repository, project, source)
+    finished = session.finish(
+        project, source, limitations, earlier=earlier, invocation=started, **contents.published()
+    )
     return finished, contents
 
 

@@ -142,6 +142,7 @@ def _report(runs: dict[str, StoredRun], drafted: list[str]) -> Report:
             run.report.seconds,
             run.report_sha256,
             [replace(check, log=check.log and _log(label, check.log)) for check in run.report.checks],
+            str(run.folder.absolute()),
         )
         for label, run in runs.items()
     ]

@@ -8,6 +8,7 @@ from draftgate.checks.secrets import Scanner
 from draftgate.engine import Check, Scope, Task
 from draftgate.errors import UsageError
 from draftgate.filesystem.files import read_within
+from draftgate.gate import invocation
 from draftgate.gate.folder import RunFolder
 from draftgate.gate.request import folder_policy, settle
 from draftgate.gate.session import Finished, open_session
@@ -25,8 +26,10 @@ def of_commit(request: Request, progress: Progress) -> Finished:
         session.run(
             plan.tasks_for(Subject("scan", request, repository, commit, policy, folder.artifacts)), progress
         )
+        project = ProjectRecord(repository.label, None, None)
         source = SourceRecord(commit, None, repository.folder)
-        return session.finish(ProjectRecord(repository.label, None, None), source, limitations)
+        started = invocation.completed(request, repository, project, source)
+        return session.finish(project, source, limitations, invocation=started)
 
 
 def of_paths(request: Request, paths: Sequence[Path], progress: Progress) -> Finished:
@@ -49,4 +52,5 @@ def of_paths(request: Request, paths: Sequence[Path], progress: Progress) -> Fin
     scan = Check("secrets", Scope.COMMIT, lambda step: scanner.files(step.job, listing, quiet))
     with open_session("scan", policy, RunFolder(request.out, project.name)) as session:
         session.run([Task(scan.id, scan, None, {})], progress)
-        return session.finish(ProjectRecord(project.name, None, None), SourceRecord(None, None), limitations)
+        record, source = ProjectRecord(project.name, None, None), SourceRecord(None, None)
+        return session.finish(record, source, limitations, invocation=request.invocation)

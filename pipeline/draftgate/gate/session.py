@@ -3,6 +3,7 @@
 import contextlib
 import datetime
 import hashlib
+import re
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -85,6 +86,9 @@ class Session:
             for path, short in ((workspace.root, "<work>"), (folder.path, _RUN))
             for spelling in (str(path), path.as_posix(), str(path).replace("\\", "\\\\"))
         }
+        # Beside `run`, the folder `run-2` is not ours.
+        longest_first = sorted(self._short_names, key=len, reverse=True)
+        self._own_folder = re.compile(rf"(?:{'|'.join(map(re.escape, longest_first))})(?![\w-]|\.\w)")
         self._started = time.monotonic()
 
     def run(self, tasks: Sequence[Task], progress: Progress, only: Sequence[str] = ()) -> None:
@@ -182,8 +186,7 @@ class Session:
 
     def _clean(self, words: str) -> str:
         """Returns the text without secrets, control characters, or the names of folders that will be gone."""
-        for spelling, short in self._short_names.items():
-            words = words.replace(spelling, short)
+        words = self._own_folder.sub(lambda found: self._short_names[found[0]], words)
         return text.printable(mask(text.without_styles(words)))
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from draftgate import places
+from draftgate.model import Invocation
 from draftgate.policy.loading import Policy
 from draftgate.policy.settings import Settings
 from draftgate.source import tags
@@ -35,6 +36,7 @@ class Request(NamedTuple):
     live: Sequence[str] = ()
     additions: Mapping[str, bytes] | None = None
     """Files to build with that the commit lacks. Only for a listing, never for a draft."""
+    invocation: Invocation = Invocation()
 
     def selects(self, check: str) -> bool:
         return not self.only or check in map(places.kind_of, self.only)
