@@ -39,8 +39,9 @@ def review(arguments: argparse.Namespace) -> int:
     signed = ", and signed" if key else ""
     assets = text.count(len(approval.assets), "asset")
     say("", f"Approved by {approval.reviewer}, for {assets}{signed}. Nothing was published.")
+    say(*next_steps.lines(*next_steps.after_run(run.report, next_steps.RunState.of(run.folder))))
     if run.report.source.tag and not run.report.missing_platforms:
-        say(*next_steps.lines(next_steps.after_approval(run.folder)), *by_hand(under_review.draft))
+        say(*by_hand(under_review.draft))
     return 0
 
 

@@ -17,6 +17,7 @@ from draftgate.gate.stored import StoredRun, verified_draft
 from draftgate.policy.verdict import exit_code
 from draftgate.programs import shell
 from draftgate.report import terminal
+from draftgate.report.next_steps import RunState
 from draftgate.report.screen import Screen, line, say
 
 
@@ -29,12 +30,10 @@ def show(arguments: argparse.Namespace) -> int:
                 "Name a new file in a folder that exists, and outside the draft.",
             )
         write_page(run, html)
-    again = f"draftgate {run.report.command}"
     terminal.present(
         run.report,
         run.stored_report,
         run.folder,
-        again=again,
         as_json=arguments.json,
         verbose=arguments.verbose,
     )
@@ -126,4 +125,4 @@ def by_hand(draft: verification.Draft) -> list[str]:
 def write_page(run: StoredRun, path: Path) -> None:
     from draftgate.report import page
 
-    write_whole(path, page.render(run.report, run.logs()).encode())
+    write_whole(path, page.render(run.report, run.logs(), RunState.of(run.folder)).encode())

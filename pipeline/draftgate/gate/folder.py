@@ -10,6 +10,7 @@ from draftgate.errors import UsageError
 from draftgate.filesystem.files import write_whole
 from draftgate.model import Report, encode
 from draftgate.report import markdown, page, remedies, sarif
+from draftgate.report.next_steps import RunState
 
 
 def runs_folder() -> Path:
@@ -50,7 +51,9 @@ class RunFolder:
     def write_report(self, report: Report) -> bytes:
         """Writes the report in each of its forms, and returns report.json's bytes."""
         stored = encode(report)
-        files = {"report.json": stored, "report.html": page.render(report, self._logs).encode()}
+        # The draft is written after the report, whose digest it holds.
+        shown = page.render(report, self._logs, RunState(self.path, has_draft=report.validated))
+        files = {"report.json": stored, "report.html": shown.encode()}
         if report.command == "audit":
             files["summary.md"] = markdown.render(report).encode()
             files["report.sarif"] = sarif.render(report).encode()

@@ -1,4 +1,4 @@
-"""report.html: one file that needs no network. It depends on nothing but the report and its logs."""
+"""report.html: one file that needs no network. It shows the report and its logs."""
 
 import base64
 import hashlib
@@ -8,12 +8,14 @@ from types import MappingProxyType
 
 from draftgate.model import Report
 from draftgate.report import remedies
+from draftgate.report.next_steps import RunState
 
 _FOLDER = Path(__file__).parent
+_HERE = RunState(Path())
 _FILE_SCRIPTS = ("folders.js", "treemap.js", "tree.js", "explorer.js")
 
 
-def render(report: Report, logs: Mapping[str, str] = MappingProxyType({})) -> str:
+def render(report: Report, logs: Mapping[str, str] = MappingProxyType({}), run: RunState = _HERE) -> str:
     """Returns the page. `logs` maps a check's `log` to its text, which must already be redacted."""
     # Imported here, so that help and bad usage do not pay for them.
     import jinja2
@@ -42,7 +44,7 @@ def render(report: Report, logs: Mapping[str, str] = MappingProxyType({})) -> st
         "base-uri 'none'; form-action 'none'; require-trusted-types-for 'script'"
     )
     return environment.get_template("page.html").render(
-        report=report, page=view.page(report, logs), style=style, script=script, policy=policy
+        report=report, page=view.page(report, logs, run), style=style, script=script, policy=policy
     )
 
 

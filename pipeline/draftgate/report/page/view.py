@@ -17,19 +17,17 @@ class Section(NamedTuple):
     shortfall: str = ""
 
 
-def page(report: Report, logs: Mapping[str, str]) -> dict[str, object]:
+def page(report: Report, logs: Mapping[str, str], run: next_steps.RunState) -> dict[str, object]:
     gathered = findings.gather(report)
     changed = list(files.changed(report.comparison)) if report.comparison else []
     not_from_commit = list(files.not_from_commit(report.files))
     expiries = exceptions.rows(report)
-    steps = [step for step in next_steps.after_run(report) if step.sentence]
     return {
         "tones": verdict.TONES,
         "title": " ".join(filter(None, (report.project.name, report.project.version))),
         "sentence": verdict.sentence(report),
         "is_rehearsal": next_steps.is_release(report) and report.source.tag is None,
-        "steps": steps,
-        "names_run": report.validated and any("RUN" in step.command for step in steps),
+        "steps": next_steps.after_run(report, run),
         # A green verdict invites publishing, so the greatest surprise goes inside it.
         "caution": next(overview.changes(report, gathered, changed), None) if report.validated else None,
         "figures": list(overview.figures(report)),
