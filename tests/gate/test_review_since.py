@@ -137,7 +137,7 @@ def test_with_no_comparison_the_files_are_asked(template, second):
         ([{}, {"where": "other.md"}], [{}], False),
         ([{"message": "No entry for 1.2.0."}], [{"message": "No entry for 1.2.1."}], False),
         ([{"message": "It needs leaf 1.2.0."}], [{"message": "It needs leaf 1.2.0."}], False),
-        ([{"detail": "draftgate-aaaaaaaa in 0.2s"}], [{"detail": "draftgate-bbbbbbbb in 1.3s"}], False),
+        ([{"detail": "line 7 in 0.2s"}], [{"detail": "line 9 in 1.3s"}], False),
         ([{}], [{}, {"where": "other.md"}], True),
         ([{}], [{}, {"line": 9}], True),
         ([{"message": "It needs leaf 11.2.0."}], [{"message": "It needs leaf 11.2.1."}], True),

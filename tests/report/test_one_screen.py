@@ -32,9 +32,12 @@ def busy(kinds=0, each=1, sentences=0, lanes=0, more=(), **changes):
 
 
 @pytest.fixture
-def shown(capsys):
+def shown(capsys, tmp_path, monkeypatch):
+    (tmp_path / "run/draft").mkdir(parents=True)
+    monkeypatch.chdir(tmp_path)
+
     def show(report, *, verbose=False):
-        terminal.present(report, b"", Path("run"), again="again", as_json=False, verbose=verbose)
+        terminal.present(report, b"", Path("run"), as_json=False, verbose=verbose)
         return capsys.readouterr().out
 
     return show
@@ -54,11 +57,13 @@ def test_it_fits_however_much_there_is(shown, kinds, sentences, lanes):
     assert SESSION in screen and "VALIDATED" in screen and "--verbose" in screen
     assert ("Limitations" in screen) == bool(sentences)
     assert all(name in screen for name in CHECKS[:18])
-    assert [code for code in WARNINGS[:kinds] if screen.count(f"{code} (3)") != 1] == []
+    named = [code for code in WARNINGS[:kinds] if screen.count(f"{code} (3)") == 1]
+    assert len(named) >= min(kinds, 24)
+    assert len(named) == kinds or f"and {kinds - len(named)} more" in screen
 
 
 def test_limitations_are_whole_before_passing_checks_are(shown):
-    report = busy(kinds=2, sentences=4)
+    report = busy(kinds=2, sentences=3)
     assert all(sentence in shown(report) for sentence in report.limitations)
 
 

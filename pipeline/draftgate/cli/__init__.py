@@ -67,8 +67,15 @@ def _run(arguments: argparse.Namespace) -> int:
             is_code_page = sys.platform == "win32" and "PYTHONIOENCODING" not in os.environ
             stream.reconfigure(encoding="utf-8" if is_code_page else None, errors="backslashreplace")
     module = importlib.import_module(f"draftgate.cli.{COMMANDS[arguments.command].module}")
-    with interrupts.handled(), git.inherited_variables_hidden():
-        exit_code: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
+    try:
+        with interrupts.handled(), git.inherited_variables_hidden():
+            exit_code: int = getattr(module, arguments.command.replace("-", "_"))(arguments)
+    except GateError as error:
+        if summary := getattr(arguments, "summary", None):
+            from draftgate.report import job_summary
+
+            job_summary.append(summary, job_summary.of_error(arguments.command, error))
+        raise
     return exit_code
 
 

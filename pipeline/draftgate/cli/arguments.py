@@ -49,6 +49,9 @@ def parse(words: list[str]) -> argparse.Namespace | None:
         raise UsageError(
             "--json would print the places that --public-log leaves out.", "Give one or the other."
         )
+    summary = getattr(arguments, "summary", None)
+    if summary and (summary.is_dir() or not summary.parent.is_dir()):
+        raise UsageError(f"--summary: {summary} cannot be written.", "Name a file in a folder that exists.")
     return arguments
 
 

@@ -59,6 +59,7 @@ _OUTPUT = (
     _JSON,
     _VERBOSE,
     _flag("--public-log", "print only counts of secrets, not their places"),
+    _path("--summary FILE", "in CI: if the run fails, add its findings to this Markdown file"),
 )
 _NEW_RUN = (*_COMMIT, *_OUTPUT)
 _STORED_RUN = _path("run RUN", "the run's folder")
@@ -79,6 +80,7 @@ _INIT = (
     _value("--source URL[@COMMIT]", "draftgate's git address (default: where it was installed from)"),
     _value("--to", "whose workflows to write (default: by the repository's remote)", choices=FORGES),
     _flag("--publish", "add the workflow that uploads a release that you have published"),
+    _flag("--take-over", "edit the workflows that upload without the gate, so that it does their job"),
     _flag("--update", "move the pin of draftgate in the files that have one"),
     _flag("--dry-run", "show what would be written, and write nothing"),
 )

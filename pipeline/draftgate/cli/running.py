@@ -5,20 +5,19 @@ import sys
 from typing import TYPE_CHECKING
 
 from draftgate import text
+from draftgate.cli import invocation
 from draftgate.errors import UsageError
 from draftgate.filesystem.files import write_whole
 from draftgate.gate.session import Finished
 from draftgate.products.subject import Request
 from draftgate.programs import shell
-from draftgate.report import terminal
+from draftgate.report import job_summary, terminal
 from draftgate.report.progress import Progress, transfer
+from draftgate.report.public_log import without_secrets
 from draftgate.report.screen import Screen, say
 
 if TYPE_CHECKING:
     from draftgate.gate.listing import Update
-
-# A second run needs a folder of its own, and a draft needs every check.
-_NOT_REPEATED = ("--out", "--only")
 
 
 def check(arguments: argparse.Namespace) -> int:
@@ -121,28 +120,19 @@ def _progress(arguments: argparse.Namespace) -> Progress:
 def _request(arguments: argparse.Namespace) -> Request:
     given = {name: value for name, value in vars(arguments).items() if name in Request._fields}
     given["only"] = [name.strip() for names in given.get("only", ()) for name in names.split(",")]
-    return Request(**given)
+    return Request(**given, invocation=invocation.of(arguments))
 
 
 def _present(finished: Finished, arguments: argparse.Namespace) -> int:
-    report, stored, folder = finished.report, finished.stored_report, finished.folder
-    again = _again(arguments.launcher, arguments.options)
+    shown = without_secrets(finished.report) if arguments.public_log else finished.report
+    if arguments.summary and finished.exit_code:
+        job_summary.append(arguments.summary, job_summary.of_run(shown))
     terminal.present(
-        report,
-        stored,
-        folder,
-        again=again,
+        shown,
+        finished.stored_report,
+        finished.folder,
         as_json=arguments.json,
         verbose=arguments.verbose,
-        public=arguments.public_log,
+        is_kept=not arguments.summary,
     )
     return finished.exit_code
-
-
-def _again(launcher: str, options: list[str]) -> str:
-    kept = [
-        word
-        for before, word in zip(["", *options], options, strict=False)
-        if before not in _NOT_REPEATED and word.partition("=")[0] not in _NOT_REPEATED
-    ]
-    return f"{launcher} {shell.join(kept)}" if kept else launcher.removesuffix(" --")

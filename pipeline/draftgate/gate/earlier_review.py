@@ -106,6 +106,7 @@ def at_hand(run: StoredRun, signers: list[str] | None) -> EarlierReview | None:
 
 
 def _places(run: StoredRun) -> Iterator[Path]:
+    yield from map(Path, run.report.invocation.paths.get("--previous", ()))
     # Runs from CI, and the assets of releases, tend to be downloaded side by side.
     for parent in (run.folder.resolve().parent, runs_folder()):
         yield from (manifest.parent for manifest in parent.glob(f"*/{APPROVAL}"))

@@ -29,7 +29,7 @@ def in_full(findings: Iterable[Finding], *, verbose: bool) -> Iterator[StyledLin
         for number, group in enumerate(alike.values()):
             first, is_quoted = group[0], verbose or number < MOST_QUOTED
             yield from (line(), *_stated(group))
-            yield from quoted(_excerpt(first, verbose=verbose) if is_quoted else [])
+            yield from quoted(excerpt(first, verbose=verbose) if is_quoted else [])
             if is_quoted or remedies.short_advice(first) not in advised:
                 advised.add(remedies.short_advice(first))
                 yield _advice(first)
@@ -82,7 +82,7 @@ def _advice(found: Finding) -> StyledLine:
     return line((remedies.short_advice(found), "cyan"), indent=2)
 
 
-def _excerpt(found: Finding, *, verbose: bool) -> list[str]:
+def excerpt(found: Finding, *, verbose: bool) -> list[str]:
     """Returns the start of a difference or a list, or the end of a command's output."""
     lines = found.detail.split("\n") if found.detail else []
     if verbose:

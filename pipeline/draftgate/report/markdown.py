@@ -4,12 +4,14 @@ from collections.abc import Iterable, Iterator
 
 from draftgate import places, text
 from draftgate.model import Finding, Report
-from draftgate.report import remedies
+from draftgate.report import job_summary, remedies
 from draftgate.report.sections import sections
 
 
 def render(report: Report) -> str:
-    return "\n".join(_lines(report)) + "\n"
+    report = job_summary.without_the_folder(report)
+    ending = () if report.validated else job_summary.how_to_repeat(report)
+    return "\n".join([*_lines(report), *ending]) + "\n"
 
 
 def _lines(report: Report) -> Iterator[str]:

@@ -25,7 +25,7 @@ class Progress:
 
     @contextlib.contextmanager
     def showing(self, checks: Sequence[str]) -> Iterator[None]:
-        if not self._screen.is_terminal:
+        if not self._screen.is_watched:
             yield
             return
         from rich.console import Group
@@ -47,7 +47,7 @@ class Progress:
     def finish(self, result: CheckResult) -> None:
         self._finished[result.id] = result
         # A failure is told at once, since whoever reads a log need not wait for the rest.
-        if not self._screen.is_terminal and (self._verbose or result.status == "FAIL"):
+        if not self._screen.is_watched and (self._verbose or result.status == "FAIL"):
             # No reason here: it could quote a secret that the scan has yet to find.
             with self._lock:
                 self._screen.show(
@@ -81,7 +81,7 @@ class Progress:
 @contextlib.contextmanager
 def transfer(screen: Screen, title: str) -> Iterator[Callable[[int, int | None], None]]:
     """Shows a download, and yields a function that takes the bytes so far and their total, if known."""
-    if screen.is_terminal:
+    if screen.is_watched:
         from rich.progress import BarColumn, DownloadColumn, TimeRemainingColumn
         from rich.progress import Progress as Bar
 

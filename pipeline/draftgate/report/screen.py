@@ -2,6 +2,7 @@
 
 import functools
 import math
+import os
 import re
 import sys
 from collections.abc import Iterator
@@ -101,6 +102,8 @@ class Screen:
     def __init__(self, stream: TextIO) -> None:
         self._stream = stream
         self.is_terminal = stream.isatty()
+        # A CI runner may give a terminal too, and then keeps each frame of an animation in its log.
+        self.is_watched = self.is_terminal and os.environ.get("CI", "").lower() in ("", "0", "false")
 
     @functools.cached_property
     def console(self) -> "Console":

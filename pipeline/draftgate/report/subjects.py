@@ -11,8 +11,8 @@ from draftgate.model import Finding, Report
 Fact = frozenset[str]
 """One thing that a reviewer sees: its digest as it stands, and with the release's own versions taken out."""
 
-# A temporary folder, a line of a traceback, an object's address and a duration differ from run to run.
-_OF_ONE_RUN = re.compile(r"draftgate-\w{8}\b|\bline \d+|\b0x[0-9a-f]{6,}|\b\d+(?:\.\d+)? ?m?s\b")
+# A line of a traceback, an object's address and a duration differ from run to run.
+_OF_ONE_RUN = re.compile(r"\bline \d+|\b0x[0-9a-f]{6,}|\b\d+(?:\.\d+)? ?m?s\b")
 
 
 class Facts:

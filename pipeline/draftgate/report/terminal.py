@@ -6,9 +6,7 @@ from pathlib import Path
 
 from draftgate import text
 from draftgate.model import Report
-from draftgate.programs import shell
-from draftgate.report import check_table, finding_lines, next_steps, one_screen, remedies
-from draftgate.report.public_log import without_secrets
+from draftgate.report import check_table, finding_lines, job_summary, next_steps, one_screen, remedies
 from draftgate.report.screen import STYLES, Screen, StyledLine, line
 from draftgate.report.sections import sections
 
@@ -21,21 +19,20 @@ def present(
     stored: bytes,
     folder: Path,
     *,
-    again: str,
     as_json: bool,
     verbose: bool,
-    public: bool = False,
+    is_kept: bool = True,
 ) -> None:
-    """Prints the result. `again` is the command that started the run, and anyone can read a `public` log."""
-    if public:
-        report = without_secrets(report)
+    """Prints the result. In CI the run's folder is not kept, so nothing may point into it."""
+    if not is_kept:
+        report = job_summary.without_the_folder(report)
     if as_json:
         sys.stdout.flush()
         sys.stdout.buffer.write(stored)
         sys.stdout.flush()
     screen = Screen(sys.stderr if as_json else sys.stdout)
     has_warnings = bool(finding_lines.still_open(report, "warning"))
-    hint, ending = line((_THE_REST, "dim")), [*_ending(report, folder, again)]
+    hint, ending = line((_THE_REST, "dim")), [*_ending(report, folder, is_kept=is_kept)]
     if report.validated and not verbose:
         opening = _opening(report)
         account = one_screen.fitted(report, screen.columns, [*opening, hint, *ending])
@@ -45,7 +42,7 @@ def present(
     screen.show(
         *outcome(report, verbose=verbose),
         *([hint] if has_warnings and not verbose else []),
-        *_proposals(report, folder),
+        *_proposals(report, folder if is_kept else None),
         *(shown for heading, items in sections(report) for shown in _section(heading, items)),
         *ending,
     )
@@ -80,13 +77,14 @@ def title(report: Report) -> StyledLine:
     return line((text.one_line(name), "bold"), text.one_line(origin))
 
 
-def _proposals(report: Report, folder: Path) -> Iterator[StyledLine]:
+def _proposals(report: Report, folder: Path | None) -> Iterator[StyledLine]:
     entries = remedies.entries(report.findings)
     if entries:
         heading = "To accept a finding instead, add its entry to release/exceptions.toml, with a reason"
         yield from _section(heading, ())
-    yield from (line(f"  {row}") for entry in entries[:MOST_ENTRIES] for row in entry.split("\n"))
-    if len(entries) > MOST_ENTRIES:
+    shown = entries[:MOST_ENTRIES] if folder else entries
+    yield from (line(f"  {row}") for entry in shown for row in entry.split("\n"))
+    if folder and len(entries) > MOST_ENTRIES:
         yield line(text.one_line(f"  # All {len(entries)} entries are in {folder / remedies.PROPOSALS}"))
 
 
@@ -96,7 +94,7 @@ def _section(heading: str, items: Iterable[str]) -> Iterator[StyledLine]:
     yield from (line(text.one_line(item), indent=2) for item in items)
 
 
-def _ending(report: Report, folder: Path, again: str) -> Iterator[StyledLine]:
+def _ending(report: Report, folder: Path, *, is_kept: bool) -> Iterator[StyledLine]:
     draft, sequel = folder / "draft", ""
     if report.command == "snapshot":
         made = f" The snapshot is in {text.one_line(str(draft))}. Nothing was published."
@@ -107,9 +105,11 @@ def _ending(report: Report, folder: Path, again: str) -> Iterator[StyledLine]:
         )
     yield line()
     yield line((report.verdict, f"bold {STYLES[report.verdict]}"), f" in {report.seconds:.1f} s.{sequel}")
-    if (page := folder / "report.html").is_file():
+    if is_kept and (page := folder / "report.html").is_file():
         yield line(text.one_line(f"Report: {page}"))
-    # A validated run's steps need its draft, which may not have come along with the report.
-    if draft.is_dir() or not report.validated:
-        steps = next_steps.after_run(report, shell.quote(folder), again)
-        yield from (line(text.one_line(words)) for words in next_steps.lines(*steps))
+    if is_kept:
+        steps = next_steps.after_run(report, next_steps.RunState.of(folder))
+    else:
+        has_failed = report.verdict == "FAILED" or any(found.stops_draft for found in report.findings)
+        steps = [next_steps.repeat_elsewhere(report)] if has_failed and not report.validated else []
+    yield from (line(text.one_line(words)) for words in next_steps.lines(*steps))
