@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import jinja2
 
+from draftgate.adoption.fit import Fit
 from draftgate.ecosystems.protocol import WheelBuild
 from draftgate.errors import UsageError
 from draftgate.filesystem.files import read_text
@@ -41,6 +42,7 @@ class Setup(NamedTuple):
     wheels: tuple[WheelBuild, ...] = ()
     indexes: tuple[str, ...] = ()
     """For a release of several packages, where they go: `pypi`, `npm` or both."""
+    fit: Fit = Fit()
 
     @property
     def uploads_to(self) -> tuple[str, ...]:
@@ -94,6 +96,7 @@ def render(setup: Setup) -> dict[str, str]:
         "runners": RUNNERS,
         "project": "" if setup.folder == "." else ' --project "$PROJECT"',
         "forge": forge,
+        "in_ci": '--public-log --summary "$GITHUB_STEP_SUMMARY"',
     }
     names = ["release", "checks", "audit", *(["publish"] if setup.publish else [])]
     templates = {name: environment.get_template(f"{name}.yml.jinja") for name in names}

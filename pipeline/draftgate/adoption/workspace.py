@@ -103,14 +103,3 @@ def earlier_workflows(whole: Subject, folder: str) -> list[str]:
     )
     found = [name for name in names if (whole.repository.git.folder / folder / name).is_file()]
     return [f"One set of workflows now serves every package, so remove {text.some(found, 40)}."] * bool(found)
-
-
-def joined(automations: Sequence[Automation]) -> Automation:
-    """Returns what serves them all. Their other runtimes are found among those that a runner has."""
-    nodes = [int(automation.node) for automation in automations if automation.node]
-    return automations[0]._replace(
-        python=next((automation.python for automation in automations if automation.python), None),
-        node=str(max(nodes)) if nodes else None,
-        protection="",
-        has_siblings=False,
-    )

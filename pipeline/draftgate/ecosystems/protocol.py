@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from packaging.version import Version
 
@@ -230,14 +230,13 @@ class WheelBuild(NamedTuple):
 class Automation(NamedTuple):
     """What the project's workflows must set up."""
 
-    python: str | None
+    runtime: Literal["python", "node"]
     update_bot: str
     """Dependabot's name for the project's package manager."""
     upload_to: str | None
     """Where a published release goes."""
     protection: str = ""
     """Lines that pyproject.toml needs, lest the backend take the folder `release` for a package."""
-    node: str | None = None
     has_siblings: bool = False
     """Whether it is in a workspace, whose other packages may have to be uploaded first."""
     wheels: tuple[WheelBuild, ...] = ()

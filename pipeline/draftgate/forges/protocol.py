@@ -71,6 +71,10 @@ class Forge(NamedTuple):
     """The secret with a token that reads a private repository's assets, where a job's own cannot."""
     quiet_days: int = 0
     """After so many days without activity, it turns a public repository's schedules off. 0 is never."""
+    has_machines: bool = False
+    """Whether each job has a machine of its own, whose kernel it may set up."""
+    heeds_permissions: bool = False
+    """Whether a job's token can do only what `permissions` grants."""
     default_server: str = ""
     ci_variable: str = ""
     """It is `true` in this forge's workflows alone. The default forge needs none."""

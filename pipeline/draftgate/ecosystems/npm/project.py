@@ -7,15 +7,13 @@ from typing import NamedTuple
 import nodesemver
 
 from draftgate.ecosystems.npm import locks
-from draftgate.ecosystems.npm.manager import ManagerPin, admits_node, find_node
+from draftgate.ecosystems.npm.manager import ManagerPin, find_node
 from draftgate.ecosystems.npm.manifest import Package, Workspace
 from draftgate.ecosystems.protocol import Automation
 from draftgate.errors import Blocked
 from draftgate.policy.settings import Settings
 from draftgate.programs import runtimes
 from draftgate.source.checkout import Checkout
-
-_HOSTED_NODES = (24, 22, 20, 18)
 
 
 @functools.cache
@@ -52,10 +50,8 @@ class NpmProject(NamedTuple):
         return f"Node {version} and {pin.name} {pin.version}".strip()
 
     def automation(self, project: Path) -> Automation:
-        allowed = Package.in_folder(project).node_range
-        node = next((major for major in _HOSTED_NODES if admits_node(allowed, major)), _HOSTED_NODES[0])
         workspace = Workspace(project.resolve(), Path(project.resolve().anchor))
-        return Automation(None, "npm", "npm", node=str(node), has_siblings=workspace.has_members)
+        return Automation("node", "npm", "npm", has_siblings=workspace.has_members)
 
     def lock(self, workspace: Workspace) -> Path | None:
         return locks.of_workspace(workspace, self.settings.audit.sources)

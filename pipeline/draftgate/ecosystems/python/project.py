@@ -1,11 +1,8 @@
 """What a Python project says of itself."""
 
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
-
-from packaging.specifiers import SpecifierSet
 
 from draftgate.ecosystems.protocol import Automation, WheelBuild
 from draftgate.ecosystems.python import cibuildwheel, discovery, interpreter
@@ -15,7 +12,6 @@ from draftgate.source.checkout import Checkout
 
 MANIFESTS = ("pyproject.toml", "setup.py")
 REQUIREMENTS = "requirements.txt"
-_HOSTED_PYTHONS = ("3.12", "3.13", "3.14", "3.11", "3.10", "3.9", "3.8")
 
 
 class PythonProject(NamedTuple):
@@ -38,12 +34,9 @@ class PythonProject(NamedTuple):
         return str(self.runtime(project))
 
     def automation(self, project: Path) -> Automation:
-        allowed, setting = SpecifierSet(ProjectManifest(project).requires_python), self.settings.python or ""
-        admitted = (hosted for hosted in _HOSTED_PYTHONS if allowed.contains(f"{hosted}.99"))
-        python = setting if re.fullmatch(r"3\.\d+", setting) else next(admitted, None)
         update_bot = "uv" if (project / "uv.lock").is_file() else "pip"
         protection = discovery.protection(ProjectManifest(project))
-        return Automation(python, update_bot, "pypi", protection, wheels=tuple(self._wheel_builds(project)))
+        return Automation("python", update_bot, "pypi", protection, wheels=tuple(self._wheel_builds(project)))
 
     def _wheel_builds(self, project: Path) -> Iterator[WheelBuild]:
         manifest = ProjectManifest(project)
