@@ -10,6 +10,7 @@ import pytest
 import yaml
 
 from draftgate.adoption import entry_files, workflows
+from draftgate.adoption.fit import Fit, Variable
 from draftgate.adoption.pin import GatePin
 from draftgate.codes import ALL_RULES
 from draftgate.ecosystems.protocol import WheelBuild
@@ -20,6 +21,14 @@ from support.secrets import github_token
 ROOT = Path(__file__).parents[2]
 SOURCE = f"https://forge.invalid/tools/draftgate@{'1' * 40}"
 PIN = GatePin(*SOURCE.split("@"), is_local=False)
+BOTH = ("pypi", "npm")
+EVERYTHING = Fit(
+    nodes=("22", "24"),
+    ends=(("python", "3.9"), ("node", "18")),
+    variables=(Variable("CFLAGS"),),
+    test_variables=(Variable("CFLAGS"), Variable("GITHUB_TOKEN")),
+    isolates=True,
+)
 SETUPS = [
     workflows.Setup("github", str(PIN), ["linux", "macos"], ["3.12"], publish=True),
     workflows.Setup(
@@ -36,6 +45,12 @@ SETUPS = [
             ("github", "c", WheelBuild("pyproject.toml")),
             ("gitea", "c d", WheelBuild("cibuildwheel.toml", from_sdist=True, needs_emulation=True)),
         )
+    ),
+    *(
+        workflows.Setup(
+            forge, str(PIN), ["linux"], ["3.12"], "all", publish=True, node="24", indexes=BOTH, fit=EVERYTHING
+        )
+        for forge in ("github", "gitea")
     ),
 ]
 
@@ -175,7 +190,9 @@ class TestWrittenWorkflows:
             for path in ROOT.glob(".github/workflows/draftgate-*")
         }
         pin = yaml.safe_load(next(iter(written.values())))["env"]["DRAFTGATE_PIN"]
-        assert written == workflows.render(workflows.Setup("github", pin, ["linux", "macos"], ["3.12"]))
+        ends = Fit(ends=(("python", "3.11"), ("python", "3.15")))
+        setup = workflows.Setup("github", pin, ["linux", "macos"], ["3.12"], fit=ends)
+        assert written == workflows.render(setup)
 
     def test_the_pins_for_workflows_are_those_that_were_tested(self):
         def pins(path):

@@ -88,7 +88,7 @@ def test_among_several_packages_only_its_wheels_are_left_to_it(env, tmp_path):
     files = uv_root() | python_package("core", tables="[tool.cibuildwheel]\nskip = 'pp*'") | python_app()
     repository.commit(files | {"release/files.txt": ""})
     jobs = release_workflow(repository, env)[1]["jobs"]
-    assert [step["env"] for step in jobs["wheels"]["steps"] if "env" in step] == [
+    assert [step["env"] for step in jobs["wheels"]["steps"] if "PACKAGE" in step.get("env", ())] == [
         {"PACKAGE": "packages/core"}
     ]
 

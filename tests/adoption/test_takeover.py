@@ -115,7 +115,7 @@ def handed_over(repository, init, path=PATH):
     """Holds what is true of every handover, and returns the workflow."""
     assert "Nothing is missing" in init("--publish")
     files = sorted(repository.path.glob(".git*/workflows/*"))
-    assert sum("draftgate verify" in file.read_text() for file in files) == 1
+    assert sum("draftgate verify assets" in file.read_text() for file in files) == 1
     program = require("actionlint", "`make test` fetches it, if micromamba or conda is installed.")
     done = subprocess.run([program, *files], capture_output=True, text=True, cwd=repository.path)
     assert done.returncode == 0, done.stdout

@@ -30,7 +30,7 @@ class Actions:
     def run(self, path):
         """Gives the first job's working folder."""
         workflow, workspaces = yaml.safe_load(path.read_text()), []
-        for job in workflow["jobs"].values():
+        for job in (job for job in workflow["jobs"].values() if "vars." not in job.get("if", "")):
             for matrix in job.get("strategy", {}).get("matrix", {}).get("include", [{}]):
                 workspaces.append(self._job(workflow["env"] | job.get("env", {}), job["steps"], matrix))
         return workspaces[0]
@@ -45,6 +45,7 @@ class Actions:
             "github.token": self._github["token"],
             "github.ref_type == 'tag' && github.ref_name || ''": self._github["ref_name"],
             "secrets.RELEASE_TOKEN || github.token": self._github["token"],
+            "vars.DRAFTGATE_SIGNERS": "",
             "secrets.PYPI_TOKEN": "any",
             "secrets.NPM_TOKEN": "any",
         }
@@ -60,7 +61,7 @@ class Actions:
             | filled(variables)
             | {"RUNNER_TEMP": str(temporary), "GITHUB_STEP_SUMMARY": str(home / "summary")}
         )
-        for step in steps:
+        for step in (step for step in steps if step.get("if") != "failure()"):
             given, action = filled(step.get("with", {})), step.get("uses", "").partition("@")[0]
             if action == "actions/checkout":
                 subprocess.run(["git", "clone", "--quiet", self._project, workspace], env=env, check=True)

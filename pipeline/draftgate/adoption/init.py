@@ -8,27 +8,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from draftgate.adoption import entry_files, new_settings, pin, takeover, workflows, workspace
+from draftgate.adoption import entry_files, needs, new_settings, outdated, pin, takeover, workflows, workspace
 from draftgate.adoption.pin import GatePin
-from draftgate.ecosystems import detection
 from draftgate.ecosystems.protocol import Automation
 from draftgate.errors import UsageError
 from draftgate.filesystem.files import read_text
-from draftgate.forges import DEFAULT, FORGES
-from draftgate.forges.protocol import Forge
+from draftgate.forges import FORGES
 from draftgate.gate import listing
 from draftgate.policy import exceptions, file_list, parsing
 from draftgate.policy.loading import POLICY_FILE, folder_reader, load_policy
-from draftgate.policy.settings import Settings
 from draftgate.products.subject import Request, Subject
 from draftgate.programs import shell
 from draftgate.programs.git import as_records
 from draftgate.report.progress import Progress
-from draftgate.source import tags
 from draftgate.source.repository import Repository
 
-_GATE_PYTHON = "3.12"
-_GATE_RUNS_ON = ("3.11", "3.12", "3.13", "3.14")
 _MAKEFILES = ("GNUmakefile", "makefile", "Makefile")
 _UPDATE_BOTS = (".github/dependabot.y*ml", "renovate.json*", ".renovaterc*", ".github/renovate.json*")
 
@@ -62,7 +56,9 @@ def propose(options: Options, progress: Progress) -> Proposal:
     if options.update and options.take_over:
         raise UsageError("--update only moves the pin.", "Run `draftgate init --take-over` by itself.")
     if options.update:
-        return Proposal(list(_moved_pins(root, project, pinned)), [])
+        edits = list(_moved_pins(root, project, pinned))
+        subject = Subject("check", Request(project, policy=project), repository, commit, policy, Path())
+        return Proposal(edits, list(outdated.notes(subject, pinned, pinned_files(root, project))))
 
     offered = workspace.offer(repository, commit, policy.settings, is_adopted=bool(_own_files(repository)))
     if offered.is_taken:
@@ -70,15 +66,8 @@ def propose(options: Options, progress: Progress) -> Proposal:
     subject = Subject("check", Request(project, policy=project), repository, commit, policy, Path())
     members = list(subject.members.values())
     settings = (subject.family.policy if subject.family else policy).settings
-    automations = [member.ecosystem.project.automation(root / member.repository.prefix) for member in members]
-    automation = workspace.joined(automations) if subject.family else automations[0]
-    wheels = (
-        build._replace(folder=member.repository.folder)
-        for member, own in zip(members, automations, strict=True)
-        for build in own.wheels
-    )
-    automation = automation._replace(wheels=tuple(wheels))
-    edits, notes, _ = _entries(project, pinned, with_nox=any(one.node is None for one in automations))
+    automations = needs.automations(subject)
+    edits, notes, _ = _entries(project, pinned, with_nox=any(one.runtime == "python" for one in automations))
     for member, own in zip(members, automations, strict=True):
         edits += _protection(project, own) if member.repository.prefix == repository.prefix else []
     edits = _with_setting(project, edits, offered.line) if offered.is_taken else edits
@@ -88,10 +77,8 @@ def propose(options: Options, progress: Progress) -> Proposal:
         notes.append(f'The version {stated} is a placeholder, so releases need `version_from = "tag"`.')
     example = (Path(__file__).with_name("templates") / "exceptions.toml").read_text("utf-8")
     edits += _created(project / exceptions.FILE, example)
-    setup = _setup(repository, settings, pinned, options, automation)
+    setup = needs.setup(subject, pinned, options.to, publish=options.publish)
     if subject.family:
-        indexes = tuple(dict.fromkeys(str(one.upload_to) for one in automations))
-        setup = setup._replace(indexes=indexes, tag_prefixes=workspace.tag_prefixes(subject))
         notes += workspace.earlier_workflows(subject, FORGES[setup.forge].workflow_folder)
     handover = takeover.propose(subject, setup, pinned, is_asked_for=options.take_over)
     rendered = workflows.render(setup._replace(publish=setup.publish and not handover.has_an_upload_job))
@@ -104,6 +91,7 @@ def propose(options: Options, progress: Progress) -> Proposal:
     elif lacking:
         edits += lacking
         notes.append(f"A pushed tag such as {setup.tag_prefixes[0]}1.2.0 starts the release workflow.")
+        notes += needs.notes(setup)
         has_bot = any(path for pattern in _UPDATE_BOTS for path in root.glob(pattern))
         if FORGES[setup.forge].has_dependabot and not has_bot:
             proposals = workflows.update_proposals(workspace.update_bots(subject, automations))
@@ -145,7 +133,9 @@ def _placeholder(members: list[Subject]) -> str | None:
     for member in members:
         stated = member.ecosystem.versioning.stated(member.repository.git.folder / member.repository.prefix)
         # Among several packages, one with a version of its own was never tagged with that.
-        if not new_settings.has_a_placeholder(stated, [] if member.unit else _own_tags(member.repository)):
+        if not new_settings.has_a_placeholder(
+            stated, [] if member.unit else needs.own_tags(member.repository)
+        ):
             return None
     return stated
 
@@ -250,57 +240,3 @@ def _moved_pins(root: Path, project: Path, pinned: GatePin) -> Iterator[Edit]:
         )
     for path in paths:
         yield from _edited(path, lambda existing: pin.moved(existing or "", pinned))
-
-
-def _setup(
-    repository: Repository, settings: Settings, pinned: GatePin, options: Options, automation: Automation
-) -> workflows.Setup:
-    root = repository.git.folder
-    forge = FORGES[options.to] if options.to else _forge_of(repository)
-    python = automation.python or _GATE_PYTHON
-    attributes = root / ".gitattributes"
-    return workflows.Setup(
-        forge.name,
-        str(pinned),
-        list(dict.fromkeys(settings.platforms or workflows.usual_platforms(forge, automation.wheels, root))),
-        [python] if python in _GATE_RUNS_ON else [python, _GATE_PYTHON],
-        repository.folder,
-        _tag_prefixes(repository),
-        submodules=(root / ".gitmodules").is_file(),
-        lfs=attributes.is_file() and b"filter=lfs" in attributes.read_bytes(),
-        publish=options.publish and automation.upload_to is not None,
-        require_approval=settings.require_approval,
-        node=automation.node,
-        has_siblings=automation.has_siblings,
-        wheels=automation.wheels,
-    )
-
-
-def _forge_of(repository: Repository) -> Forge:
-    """Returns the forge whose folder the repository has, or that its remote suggests, or else the default."""
-    remote = repository.git.config("remote.origin.url")
-    for forge in (forge for forge in FORGES.values() if forge is not DEFAULT):
-        has_folder = (repository.git.folder / forge.workflow_folder).parent.is_dir()
-        if has_folder or any(word in remote for word in forge.remote_words):
-            return forge
-    return DEFAULT
-
-
-def _name(repository: Repository) -> str:
-    return (
-        detection.declared_name(folder_reader(repository.git.folder / repository.prefix)) or repository.label
-    )
-
-
-def _own_tags(repository: Repository) -> list[tags.VersionTag]:
-    return tags.of_project(repository.git.lines("tag"), _name(repository), repository.prefix)
-
-
-def _tag_prefixes(repository: Repository) -> tuple[str, ...]:
-    """Returns what stands before the version in this project's tags."""
-    name, own_tags = _name(repository), _own_tags(repository)
-    newest = max(own_tags, key=lambda tag: tag.version, default=None)
-    # Until it has tags, a subfolder's are taken to carry its name. Plain ones may be another project's.
-    if newest is None and repository.prefix:
-        return (re.sub(r"[^\w.-]+", "-", name, flags=re.ASCII) + "-v",)
-    return (named,) if (named := newest and tags.prefix_of(newest)) else ("v", "")

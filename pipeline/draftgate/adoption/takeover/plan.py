@@ -21,8 +21,8 @@ def upload_workflow(tree: Tree, folder: str) -> str | None:
         workflow = document.parse(tree.text(path))
         for job in workflow["jobs"].entries.values():
             variables = workflow["env"].texts | job["env"].texts
-            verifies = any("draftgate verify" in step["run"].text for step in job["steps"].items)
-            if verifies and "DRAFTGATE_PIN" in variables and variables.get("PROJECT", ".") == folder:
+            downloads = any("draftgate download" in step["run"].text for step in job["steps"].items)
+            if downloads and "DRAFTGATE_PIN" in variables and variables.get("PROJECT", ".") == folder:
                 return path
     return None
 
