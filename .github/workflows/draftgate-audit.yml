@@ -13,7 +13,7 @@ permissions: {}
 
 env:
   # `draftgate init --update` moves this.
-  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@8f6c890e35dfa4db7cf40d978df10963c2a48bf5"
+  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@b935fc27896fca8f57d18629170edb29b4be5689"
 
 defaults:
   run:

@@ -1,4 +1,4 @@
-# So that a leak or a vulnerable dependency is not first seen after tagging.
+# So that a leak, a vulnerable dependency or a change to what is published is not first seen after tagging.
 name: Secrets and dependencies
 
 on:
@@ -14,7 +14,7 @@ permissions: {}
 
 env:
   # `draftgate init --update` moves this.
-  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@8f6c890e35dfa4db7cf40d978df10963c2a48bf5"
+  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@b935fc27896fca8f57d18629170edb29b4be5689"
 
 defaults:
   run:
@@ -60,6 +60,12 @@ jobs:
           "$programs/python" -m pip install --quiet --require-hashes --no-deps -r requirements/gate.txt
           "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
           echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
-      - run: draftgate scan --public-log
-      - run: draftgate audit --public-log
+      - run: draftgate scan --public-log --summary "$GITHUB_STEP_SUMMARY"
+      - name: Audit the dependencies
         if: ${{ !cancelled() }}
+        run: |
+          draftgate audit --public-log --summary "$GITHUB_STEP_SUMMARY"
+      - name: Check what would be published
+        if: ${{ !cancelled() }}
+        run: |
+          draftgate check --only files,metadata --public-log --summary "$GITHUB_STEP_SUMMARY"

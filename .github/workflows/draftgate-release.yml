@@ -15,7 +15,7 @@ permissions: {}
 
 env:
   # `draftgate init --update` moves this.
-  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@8f6c890e35dfa4db7cf40d978df10963c2a48bf5"
+  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@b935fc27896fca8f57d18629170edb29b4be5689"
 
 defaults:
   run:
@@ -64,8 +64,10 @@ jobs:
           "$programs/python" -m pip install --quiet --no-deps --no-build-isolation --no-index .
           echo "$RUNNER_TEMP/draftgate/$programs" >> "$GITHUB_PATH"
       # First, so that no archive with a secret of the commit reaches the artifact store.
-      - run: draftgate scan --public-log
-      - run: draftgate build ${TAG:+--tag "$TAG"} --public-log --out "$RUNNER_TEMP/build"
+      - run: draftgate scan --public-log --summary "$GITHUB_STEP_SUMMARY"
+      - name: Build
+        run: |
+          draftgate build ${TAG:+--tag "$TAG"} --public-log --summary "$GITHUB_STEP_SUMMARY" --out "$RUNNER_TEMP/build"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: archives
@@ -88,9 +90,26 @@ jobs:
             runner: ubuntu-latest
           - platform: macos
             runner: macos-latest
+    # Put the services that the tests need here, and their addresses into `env` below and into the setting
+    # `tests.env`. `draftgate init --update` leaves them alone. Only Linux runs them. For example:
+    # services:
+    #   database:
+    #     image: ${{ matrix.platform == 'linux' && 'postgres:17' || '' }}
+    #     env: {POSTGRES_HOST_AUTH_METHOD: trust}
+    #     ports: ["5432:5432"]
+    #     options: --health-cmd pg_isready --health-interval 5s
     env:
       TAG: ${{ github.ref_type == 'tag' && github.ref_name || '' }}
     steps:
+      # The ends of the declared range. If a runner cannot have one, the gate names it as not tried.
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.11"
+        continue-on-error: true
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.15"
+        continue-on-error: true
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
         with:
           fetch-depth: 0
@@ -127,7 +146,9 @@ jobs:
         with:
           name: archives
           path: ${{ runner.temp }}/archives
-      - run: draftgate check ${TAG:+--tag "$TAG"} --artifacts "$RUNNER_TEMP/archives" --public-log --out "$RUNNER_TEMP/run"
+      - name: Check
+        run: |
+          draftgate check ${TAG:+--tag "$TAG"} --artifacts "$RUNNER_TEMP/archives" --public-log --summary "$GITHUB_STEP_SUMMARY" --out "$RUNNER_TEMP/run"
       # Anyone may be able to read this, so it is a validated run's report and draft, and no log.
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
@@ -182,7 +203,7 @@ jobs:
         with:
           name: run-macos
           path: ${{ runner.temp }}/runs/macos
-      - run: draftgate merge "$RUNNER_TEMP"/runs/* --public-log --out "$RUNNER_TEMP/run"
+      - run: draftgate merge "$RUNNER_TEMP"/runs/* --public-log --summary "$GITHUB_STEP_SUMMARY" --out "$RUNNER_TEMP/run"
       # Anyone may be able to read this, so it is a validated run's report and draft, and no log.
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
@@ -193,7 +214,7 @@ jobs:
           if-no-files-found: error
           retention-days: 30
 
-  # The one job that may write. It has no checkout, and runs none of the project's code.
+  # The one job that may write a release. It has no checkout, and runs none of the project's code.
   draft:
     name: Upload the draft
     needs: merge
@@ -237,9 +258,13 @@ jobs:
         with:
           name: release-run
           path: ${{ runner.temp }}/run
-      - run: draftgate draft "$RUNNER_TEMP/run" --to github --repo "$GITHUB_REPOSITORY" --url "$GITHUB_SERVER_URL"
+      - run: draftgate draft "$RUNNER_TEMP/run" --to github --repo "$GITHUB_REPOSITORY" --url "$GITHUB_SERVER_URL" 2>&1 | tee "$RUNNER_TEMP/said.txt"
         env:
           GITHUB_TOKEN: ${{ github.token }}
+      - name: Say why it was refused
+        if: failure()
+        run: |
+          [ ! -f "$RUNNER_TEMP/said.txt" ] || sed 's/^/    /' "$RUNNER_TEMP/said.txt" >> "$GITHUB_STEP_SUMMARY"
       - name: Say how to review it
         run: |
           {
@@ -249,3 +274,55 @@ jobs:
             echo "    draftgate review run-$GITHUB_RUN_ID"
             echo "    draftgate draft run-$GITHUB_RUN_ID --to github --repo $GITHUB_REPOSITORY --url $GITHUB_SERVER_URL"
           } | tee -a "$GITHUB_STEP_SUMMARY"
+
+  # To have it, set the variable DRAFTGATE_ATTEST to true. A private repository needs Enterprise Cloud.
+  # In a public one, the archives' names and digests go into a public log at once.
+  attest:
+    name: Attest where the archives were built
+    needs: draft
+    if: vars.DRAFTGATE_ATTEST == 'true'
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    permissions:
+      id-token: write # to sign
+      attestations: write # to store the attestation
+      artifact-metadata: write # to record what it is about
+    steps:
+      - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
+        with:
+          python-version: "3.12"
+      - name: Install draftgate from its commit and its hashed pins
+        env:
+          GIT_TERMINAL_PROMPT: "0"
+          GCM_INTERACTIVE: never
+          CREDENTIAL: ${{ secrets.DRAFTGATE_TOKEN }} # zizmor: ignore[secrets-outside-env]
+        run: |
+          address=${DRAFTGATE_PIN#git+}
+          git init --quiet "$RUNNER_TEMP/draftgate"
+          cd "$RUNNER_TEMP/draftgate"
+          git=(git)
+          if [ -n "$CREDENTIAL" ]; then
+            # The empty helper turns the runner's own off, which would store the token.
+            git+=(-c credential.helper= -c "credential.helper=!printf 'username=git\npassword=%s\n' \"\$CREDENTIAL\"; :")
+          fi
+          if ! "${git[@]}" fetch --quiet --depth 1 "${address%@*}" "${address##*@}"; then
+            echo "draftgate cannot be fetched from its DRAFTGATE_PIN. If that copy is private, put a token that may read it into the secret DRAFTGATE_TOKEN." | tee -a "$GITHUB_STEP_SUMMARY"
+            exit 1
+          fi
+          unset CREDENTIAL
+          git reset --quiet --hard FETCH_HEAD
+          python -m venv .venv
+          .venv/bin/python -m pip install --quiet --require-hashes --no-deps --only-binary :all: -r requirements/draft.txt
+          # It runs from its source, so that this job needs no build back end.
+          echo "$PWD/pipeline" > "$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/draftgate.pth"
+          printf '#!/usr/bin/env bash\nexec %q -P -m draftgate "$@"\n' "$PWD/.venv/bin/python" > .venv/bin/draftgate
+          chmod +x .venv/bin/draftgate
+          echo "$PWD/.venv/bin" >> "$GITHUB_PATH"
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: release-run
+          path: ${{ runner.temp }}/run
+      - run: draftgate verify "$RUNNER_TEMP/run" --tag "$GITHUB_REF_NAME" --commit "$GITHUB_SHA"
+      - uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with:
+          subject-path: ${{ runner.temp }}/run/draft/*
