@@ -25,7 +25,7 @@ REMEDIES = Path("requirements/remedies.txt")
 # What the tests of applications install.
 DJANGO = ("django==5.2.20", "psycopg[binary]==3.3.11", "tzdata")
 # What the workflows' actions set up. The first runs the gate there.
-WORKFLOW_RUNTIMES = ("python=3.12", "python=3.14", "nodejs=24")
+WORKFLOW_RUNTIMES = ("python=3.12", "python=3.10", "python=3.15", "nodejs=24")
 WORKFLOW_LOCKS = (Path("requirements/gate.txt"), Path("pipeline/draftgate/programs/zizmor.txt"))
 
 

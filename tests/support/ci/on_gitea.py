@@ -6,7 +6,7 @@ from collections import defaultdict
 
 from support.ci.act import Run
 from support.ci.gitea_runner import Runner
-from support.gitea import USER, wait_until
+from support.gitea import USER, call, wait_until
 
 
 def host(gitea, repository, *, private):
@@ -43,6 +43,13 @@ class OnGitea:
     def releases(self):
         return {release["tag_name"]: release for release in self.api("GET", "/releases")}
 
+    def assets(self, tag):
+        login = {"Authorization": f"Bearer {self.token}"}
+        return {
+            asset["name"]: call("GET", asset["browser_download_url"], headers=login).content
+            for asset in self.releases()[tag]["assets"]
+        }
+
     def push(self, *arguments):
         push(self.gitea, self.repository, *arguments)
 
@@ -51,8 +58,14 @@ class OnGitea:
         return self.finish("release")
 
     def publish(self, tag):
-        self.api("PATCH", f"/releases/{self.releases()[tag]['id']}", json={"draft": False})
+        self.edit_release(tag, draft=False)
         return self.finish("publish")
+
+    def edit_release(self, tag, **fields):
+        self.api("PATCH", f"/releases/{self.releases()[tag]['id']}", json=fields)
+
+    def delete_release(self, tag):
+        self.api("DELETE", f"/releases/{self.releases()[tag]['id']}")
 
     def open_pull_request(self, branch):
         self.push(branch)

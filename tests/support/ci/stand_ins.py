@@ -71,6 +71,11 @@ def _artifact(name):
     return Path(os.environ["STAND_IN_ARTIFACTS"], os.environ["GITHUB_RUN_ID"], name)
 
 
+def attest(subject_path):
+    """It keeps the subjects, where the real one signs their digests."""
+    upload_artifact("attested", subject_path, "error")
+
+
 def gh_action_pypi_publish(skip_existing="false"):
     """It logs in with a password, where the real one trades the job's identity for a token."""
     options = ("--non-interactive", "--username", "trusted", "--password", "publisher")

@@ -4,13 +4,14 @@ import contextlib
 import os
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 from support import gitea, registry, wheelhouse
 from support.advisories import record, write_records
 from support.ci.act import Machine
 from support.ci.on_gitea import host
 from support.programs import require_fetched
-from support.projects import Repository, command_line
+from support.projects import Repository
 
 _ROOT = Path(__file__).parents[3]
 
@@ -55,10 +56,10 @@ class World:
         )
         return f"{self.gitea.address}/{host(self.gitea, copy, private=private)}@{commit}"
 
-    def project(self, files, *runtimes):
+    def project(self, files, *runtimes, folder="acme"):
         """Returns a maintainer's repository, on a machine that has these runtimes."""
         path = [*(str(require_fetched(f"{name}/bin")) for name in runtimes), self.env["PATH"]]
-        repository = Repository(self.folder / "acme", self.env | {"PATH": os.pathsep.join(path)})
+        repository = Repository(self.folder / folder, self.env | {"PATH": os.pathsep.join(path)})
         repository.commit(files, "Add the greeting")
         return repository
 
@@ -67,10 +68,15 @@ class World:
         files = (self.folder / "index").glob("acme*")
         return {path.name: path.read_bytes() for path in files}
 
+    def on_the_registry(self, name):
+        return gitea.call("GET", f"{self.registry}/{quote(name, safe='')}").json()
 
-def adopt(repository, *options):
-    repository.run(*command_line("init", *options))
-    repository.commit(message="Adopt the gate")
+    def tarball(self, name, version):
+        return gitea.call("GET", self.on_the_registry(name)["versions"][version]["dist"]["tarball"]).content
+
+    def publish_by_hand(self, repository, tarball):
+        login = f"--{self.registry.removeprefix('http:')}/:_authToken={self.gitea.token}"
+        repository.run("npm", "publish", tarball, login)
 
 
 @contextlib.contextmanager
