@@ -87,12 +87,12 @@ def test_wheels_for_other_platforms_are_named_as_not_tried(drafted, index, confi
         ("2.0.0", None, {"latest": "1.9.0", "next": "3.0.0"}, "latest"),
         ("2.0.0", None, {}, ""),
         ("2.0.0+a-b", None, {"latest": "3.0.0-beta.1"}, "latest"),
-        ("1.9.1", None, {"latest": "2.0.0"}, "latest-1"),
-        ("1.9.1", "latest", {"latest": "1.10.0", "latest-1": "1.10.0"}, "latest-1.9"),
+        ("1.9.1", None, {"latest": "2.0.0"}, "latest_1"),
+        ("1.9.1", "latest", {"latest": "1.10.0", "latest_1": "1.10.0"}, "latest_1_9"),
         ("1.9.1", "legacy", {"latest": "2.0.0"}, "legacy"),
         ("2.0.0-rc.1", None, {}, "next"),
         ("2.0.0-rc.1", "beta", {}, "beta"),
-        ("1.9.1-rc.1", None, {"next": "2.0.0-rc.1"}, "next-1"),
+        ("1.9.1-rc.1", None, {"next": "2.0.0-rc.1"}, "next_1"),
         ("1.0.0", "a\nb", {"latest": "0.1.0"}, ""),
     ],
 )
@@ -128,6 +128,6 @@ def test_a_backport_on_a_real_registry(package, check, confirm, gitea, env, tmp_
     archive, tag = repository.run(*command_line("pending", run.folder, "--dist-tags")).strip().split("\t")
     repository.run("npm", "publish", archive, "--tag", tag)
     held = json.loads(repository.run("npm", "view", "--json", "--registry", own, "backported", "dist-tags"))
-    assert held == {"latest": "2.0.0", "latest-1": "1.2.0"}
+    assert held == {"latest": "2.0.0", "latest_1": "1.2.0"}
     exit_code, said = confirm(run.folder)
     assert (exit_code, "and it installs" in said) == (0, True), said

@@ -20,9 +20,9 @@ def choose(package: Package, held: Mapping[str, str]) -> str:
     if usual == LATEST and LATEST not in held:
         # The registry may be hiding a higher version, and naming the tag would turn npm's own guard off.
         return ""
-    numbers = package.version.partition("+")[0].split(".", 2)
-    # A backport gets its line's tag. npm refuses a tag that is a range, as `1.x` and `v1` are.
-    lines = [f"{usual}-{'.'.join(numbers[:length])}" for length in (1, 2, 3)]
+    numbers = re.sub(r"[.-]", "_", package.version.partition("+")[0]).split("_", 2)
+    # A backport gets its line's tag. npm takes `1.x` for a range, and Gitea takes `latest-1` for a version.
+    lines = ["_".join([usual, *numbers[:length]]) for length in (1, 2, 3)]
     return next((tag for tag in (usual, *lines) if not _outranks(held.get(tag), package, tag)), lines[-1])
 
 
