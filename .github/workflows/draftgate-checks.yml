@@ -14,7 +14,7 @@ permissions: {}
 
 env:
   # `draftgate init --update` moves this.
-  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@b935fc27896fca8f57d18629170edb29b4be5689"
+  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@87bbdb9dc4dd147793e54897c1935f185b46045b"
 
 defaults:
   run:

@@ -15,7 +15,7 @@ permissions: {}
 
 env:
   # `draftgate init --update` moves this.
-  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@b935fc27896fca8f57d18629170edb29b4be5689"
+  DRAFTGATE_PIN: "git+${{ github.server_url }}/${{ github.repository }}@87bbdb9dc4dd147793e54897c1935f185b46045b"
 
 defaults:
   run:
@@ -284,9 +284,9 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 15
     permissions:
+      contents: read
       id-token: write # to sign
       attestations: write # to store the attestation
-      artifact-metadata: write # to record what it is about
     steps:
       - uses: actions/setup-python@5fda3b95a4ea91299a34e894583c3862153e4b97 # v7.0.0
         with:

@@ -14,6 +14,8 @@ from support.servers import serving
 
 # `gh` speaks plain HTTP to this host alone, and reaches it through a proxy, which is our server.
 _GH_HOST = "github.localhost"
+# Gitea's runs keep their artifacts in the same store.
+_FIRST_RUN = 1001
 
 
 class OnGitHub:
@@ -48,7 +50,7 @@ class OnGitHub:
         # YAML 1.1 reads the key `on` as a boolean.
         filters = yaml.safe_load(path.read_text())[True][event_name]
         assert "action" not in event or event["action"] in filters["types"]
-        number, (_, kind, short) = len(self._runs) + 1, ref.split("/", 2)
+        number, (_, kind, short) = _FIRST_RUN + len(self._runs), ref.split("/", 2)
         context = {
             "event_name": event_name,
             "event": event
@@ -80,7 +82,7 @@ class OnGitHub:
                 assert dict(parse_qsl(asked.query))["status"] == "success"
                 passed = [
                     {"id": number, "workflow_id": int(first)}
-                    for number, (file, run) in enumerate(self._runs, 1)
+                    for number, (file, run) in enumerate(self._runs, _FIRST_RUN)
                     if files.index(file) + 1 == int(first) and run.has_passed
                 ]
                 return 200, {"total_count": len(passed), "workflow_runs": passed[::-1]}
