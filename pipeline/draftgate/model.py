@@ -12,6 +12,7 @@ Layer = Literal["static", "deterministic", "live", "manual"]
 Severity = Literal["low", "moderate", "high", "critical", "unknown"]
 Isolation = Literal["namespace", "guard"]
 Origin = Literal["commit", "metadata", "generated", "unexplained"]
+NoDiff = Literal["", "large", "limit", "repeated", "index"]
 
 Release = tuple[str, str]
 """A package's name and version."""
@@ -237,6 +238,8 @@ class FileChange(Struct, frozen=True, omit_defaults=True):
     size_before: int | None
     size_after: int | None
     diff: str = ""
+    no_diff: NoDiff = ""
+    """Why it has none: its size, too many diffs, the same change elsewhere, or that it only lists files."""
 
 
 class Comparison(Struct, frozen=True):
@@ -254,7 +257,8 @@ class ExceptionRecord(Struct, frozen=True):
     subject: str
     reason: str
     expires: str | None
-    state: Literal["used", "unused", "expired"]
+    state: Literal["used", "unused", "unjudged", "expired"]
+    """It is `unjudged` if the checks that could have used it did not all see everything."""
 
 
 class AdvisoryData(Struct, frozen=True):

@@ -217,7 +217,8 @@ def _limitations(runs: dict[str, StoredRun]) -> list[Limitation]:
 def _exceptions(reports: list[Report]) -> list[ExceptionRecord]:
     """Returns each exception once. It counts as used if it was on any platform."""
     entries = sorted(
-        (entry for report in reports for entry in report.exceptions), key=lambda entry: entry.state == "used"
+        (entry for report in reports for entry in report.exceptions),
+        key=lambda entry: (entry.state == "used", entry.state == "unjudged"),
     )
     return list({(entry.kind, entry.subject, entry.reason): entry for entry in entries}.values())
 

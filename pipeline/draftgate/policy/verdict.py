@@ -102,10 +102,19 @@ class Judge(NamedTuple):
             used = any(
                 map(entry.is_for, waived) if isinstance(entry, Waiver) else map(entry.covers, excepted)
             )
-            state: Any = "expired" if entry.expired(self.today) else "used" if used else "unused"
+            idle = "unused" if self._is_judged(entry, judged) else "unjudged"
+            state: Any = "expired" if entry.expired(self.today) else "used" if used else idle
             expires = entry.expires.isoformat() if entry.expires else None
             records.append(ExceptionRecord(entry.kind, entry.subject, entry.reason, expires, state))
         return records
+
+    def _is_judged(self, entry: Cover | Waiver, every: Iterable[CheckResult]) -> bool:
+        """A check that did not see everything may have missed what the entry is for."""
+        concerned = [result for result in every if _concerns(entry, result.id)]
+        if isinstance(entry, Waiver):
+            return self.sees_everything and bool(concerned)
+        ran = {places.kind_of(result.id) for result in concerned}
+        return self.sees_everything and ran == set(entry.checks) and all(map(_saw_everything, concerned))
 
     def _policy_of(self, unit: str) -> Policy:
         return self.members.get(unit, self.policy)
@@ -160,11 +169,8 @@ class Judge(NamedTuple):
         if isinstance(entry, Waiver):
             used = any(result.waiver is not None for result in concerned)
         else:
-            # A check that did not see everything may have missed what the entry is for.
-            ran = {places.kind_of(result.id) for result in concerned}
-            is_sure = ran == set(entry.checks) and all(map(_saw_everything, concerned))
-            used = not is_sure or any(entry.covers(found) for result in every for found in result.findings)
-        if used or not self.sees_everything:
+            used = any(entry.covers(found) for result in every for found in result.findings)
+        if used or not self._is_judged(entry, concerned):
             return None
         why = ""
         if isinstance(entry, FindingException) and not is_exceptable(entry.code):

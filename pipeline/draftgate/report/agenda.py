@@ -90,7 +90,7 @@ def _changes(report: Report) -> Iterator[Item]:
         sizes = (text.size(size) for size in (file.size_before, file.size_after) if size is not None)
         return f"{file.change:<8}{file.where} ({' to '.join(sizes)})"
 
-    order = ("removed", "added", "changed")
+    order = ("changed", "removed", "added")
     files = sorted(
         comparison.files, key=lambda file: (order.index(file.change), file.where.startswith("sdist"))
     )

@@ -12,7 +12,7 @@ from draftgate.archives.archive import Archive, Member
 from draftgate.codes import finding
 from draftgate.ecosystems import witness
 from draftgate.ecosystems.python import type_files
-from draftgate.model import FileChange, Finding
+from draftgate.model import FileChange, Finding, NoDiff
 from draftgate.products.subject import Subject
 from draftgate.source.checkout import Checkout
 from draftgate.source.paths import PathsByEnding
@@ -51,7 +51,7 @@ class Comparer:
         self._previous = previous
         self._paths = checkout.project_files()
         self._tracked = PathsByEnding(self._paths)
-        self._shown: set[tuple[str, str]] = set()
+        self._shown: dict[bool, set[tuple[str, str]]] = {False: set(), True: set()}
 
     def compare(
         self, before: Archive, after: Archive, comparable: Callable[[str], str] | None = None
@@ -62,14 +62,17 @@ class Comparer:
         new = {comparable(member.name): member for member in after.members}
         removed = [was for name, was in old.items() if name not in new]
         added = [now for name, now in new.items() if name not in old]
-        pairs: list[_Pair] = [(None, now) for now in added]
         kept = ((old[name], now) for name, now in new.items() if name in old)
-        pairs += [(was, now) for was, now in kept if was.sha256 != now.sha256]
-        diffs = self._diffs(before, after, pairs)
+        pairs: list[_Pair] = [(was, now) for was, now in kept if was.sha256 != now.sha256]
+        pairs += [(None, now) for now in added]
+        why_not = {now.name: self._why_no_diff(was, now) for was, now in pairs}
+        diffs = self._diffs(before, after, [(was, now) for was, now in pairs if not why_not[now.name]])
         files = [FileChange(after.where(was.name), "removed", was.size, None) for was in removed]
         for was, now in pairs:
             where, size, diff = after.where(now.name), was.size if was else None, diffs.get(now.name, "")
-            files.append(FileChange(where, "changed" if was else "added", size, now.size, diff))
+            files.append(
+                FileChange(where, "changed" if was else "added", size, now.size, diff, why_not[now.name])
+            )
         findings = [*self._native(after, removed, added), *self._sizes(before, after, pairs)]
         # Documents and tests come and go in an sdist.
         if after.role not in ("sdist", "snapshot"):
@@ -80,16 +83,19 @@ class Comparer:
         left_out = {was.name for was in removed if self._is_tracked(was.name) and not _is_a_test(was.name)}
         return Difference(files, len(new) - len(pairs), findings, left_out)
 
-    def _diffs(self, before: Archive, after: Archive, pairs: list[_Pair]) -> dict[str, str]:
-        """Returns the diff of each small member. A change that several archives have is shown once."""
-        chosen = []
-        for was, now in pairs:
-            change = (was.sha256 if was else "", now.sha256)
-            is_small = max(was.size if was else 0, now.size) <= MAX_DIFFED_BYTES
-            has_room = len(self._shown) < MOST_DIFFS
-            if is_small and has_room and change not in self._shown and not now.name.endswith(_LISTS):
-                self._shown.add(change)
-                chosen.append((was, now))
+    def _why_no_diff(self, was: Member | None, now: Member) -> NoDiff:
+        """Changed and added files each have their own allowance, so that neither crowds the other out."""
+        shown, change = self._shown[was is None], (was.sha256 if was else "", now.sha256)
+        if now.name.endswith(_LISTS):
+            return "index"
+        if max(was.size if was else 0, now.size) > MAX_DIFFED_BYTES:
+            return "large"
+        if change in shown or len(shown) >= MOST_DIFFS:
+            return "repeated" if change in shown else "limit"
+        shown.add(change)
+        return ""
+
+    def _diffs(self, before: Archive, after: Archive, chosen: list[_Pair]) -> dict[str, str]:
         old = before.read({was.name for was, _ in chosen if was}.__contains__)
         new = after.read({now.name for _, now in chosen}.__contains__)
         diffs = {}

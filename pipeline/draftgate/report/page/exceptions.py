@@ -7,7 +7,14 @@ from draftgate import text
 from draftgate.model import ExceptionRecord, Report
 from draftgate.policy.verdict import EXPIRY_WARNING_DAYS
 
-_TONES = {"Expired": "bad", "Expires soon": "warn", "Unused": "warn", "In use": "plain"}
+_STANDINGS = {"expired": "Expired", "unused": "Unused", "unjudged": "Not judged", "used": "In use"}
+_TONES = {
+    "Expired": "bad",
+    "Expires soon": "warn",
+    "Unused": "warn",
+    "Not judged": "plain",
+    "In use": "plain",
+}
 
 
 class ExceptionRow(NamedTuple):
@@ -24,10 +31,9 @@ def rows(report: Report) -> list[ExceptionRow]:
 
 
 def _row(entry: ExceptionRecord, days: int | None) -> ExceptionRow:
-    if entry.state != "used":
-        standing = entry.state.capitalize()
-    else:
-        standing = "Expires soon" if days is not None and days <= EXPIRY_WARNING_DAYS else "In use"
+    standing = _STANDINGS[entry.state]
+    if entry.state == "used" and days is not None and days <= EXPIRY_WARNING_DAYS:
+        standing = "Expires soon"
     if days is None:
         time_left = ""
     elif days == 0:
