@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 
 from draftgate import text
 from draftgate.model import Finding, Level, Report
-from draftgate.report import remedies
+from draftgate.report import remedies, standing
 from draftgate.report.grouping import grouped
 from draftgate.report.screen import STYLES, StyledLine, line, quoted, shortened
 
@@ -15,9 +15,9 @@ MOST_LISTED = 4
 
 
 def still_open(report: Report, *levels: Level) -> list[Finding]:
-    return [
-        found for level in levels for found in report.findings if found.level == level and not found.excepted
-    ]
+    """Returns them with what stops the draft first."""
+    every = (one.found for one in standing.gravest_first(report))
+    return [found for found in every if found.level in levels and not found.excepted]
 
 
 def in_full(findings: Iterable[Finding], *, verbose: bool) -> Iterator[StyledLine]:

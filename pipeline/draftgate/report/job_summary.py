@@ -11,6 +11,7 @@ from draftgate.errors import GateError
 from draftgate.model import CheckResult, Finding, Report
 from draftgate.report import finding_lines, next_steps, remedies
 from draftgate.report.grouping import grouped
+from draftgate.report.standing import gravest_first
 from draftgate.scan.redaction import mask_message
 
 MOST_CHARACTERS = 200_000
@@ -46,8 +47,7 @@ def of_run(report: Report) -> list[str]:
     origin = report.source.tag or (report.source.commit or "")[:12]
     subject = text.markdown(" at ".join(filter(None, (report.project.name, origin))))
     lines = [f"## `draftgate {report.command}` of {subject}: {report.verdict}", *how_to_repeat(report)]
-    unwaived = (found for check in report.checks if check.waiver is None for found in check.findings)
-    stopping = sorted((found for found in unwaived if found.stops_draft), key=lambda found: found.level)
+    stopping = (one.found for one in gravest_first(report) if one.standing in ("error", "gap", "optional"))
     alike = list(grouped(stopping, lambda found: (found.code, found.message, found.detail)).values())
     room = MOST_CHARACTERS
     for number, same in enumerate(alike):

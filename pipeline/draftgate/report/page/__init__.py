@@ -12,7 +12,7 @@ from draftgate.report.next_steps import RunState
 
 _FOLDER = Path(__file__).parent
 _HERE = RunState(Path())
-_FILE_SCRIPTS = ("folders.js", "treemap.js", "tree.js", "explorer.js")
+_FILE_SCRIPTS = ("folders.js", "search.js", "treemap.js", "tree.js", "explorer.js")
 
 
 def render(report: Report, logs: Mapping[str, str] = MappingProxyType({}), run: RunState = _HERE) -> str:
@@ -20,7 +20,7 @@ def render(report: Report, logs: Mapping[str, str] = MappingProxyType({}), run: 
     # Imported here, so that help and bad usage do not pay for them.
     import jinja2
 
-    from draftgate.report.page import compiled, formats, paths, view
+    from draftgate.report.page import compiled, formats, view
 
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER / "templates"),
@@ -36,7 +36,6 @@ def render(report: Report, logs: Mapping[str, str] = MappingProxyType({}), run: 
     )
     environment.filters.update(formats.FILTERS)
     environment.globals["entry_lead"] = remedies.ENTRY_LEAD
-    report, logs = paths.shortened(report, logs)
     style = _assets("page.css")
     script = _assets("page.js", *(_FILE_SCRIPTS if report.files else ()))
     policy = (

@@ -58,6 +58,8 @@ def shortfall(check: CheckResult | None) -> str:
     """Returns why this check's section may not be the whole truth, or nothing if it is."""
     if check is None:
         return ""
+    if check.waiver is not None:
+        return f"`{check.id}` was waived: {check.waiver}"
     if check.status == "NOT_RUN":
         return f"`{check.id}` did not run: {check.reason}"
     if check.status == "BLOCKED":

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from draftgate import text
+from draftgate import places, text
 from draftgate.model import Comparison, FileChange, PublishedFile
 from draftgate.report.page import formats
 
@@ -17,6 +17,13 @@ _ORIGIN_TITLES = {
     "unexplained": "Unexplained: neither the commit nor the build accounts for them",
     "generated": "Generated: made by the build, and not in the commit",
     "metadata": "Metadata that differs from the commit",
+}
+_NO_DIFF = {
+    "large": "the file is too large",
+    "limit": "the report has no room for more diffs, so compare the archives to see this one",
+    "repeated": "the same difference is shown for another file",
+    "index": "it only lists the other files",
+    "": "the report has none",
 }
 
 
@@ -49,10 +56,10 @@ def not_from_commit(files: Sequence[PublishedFile]) -> Iterator[FileListing]:
 
 
 def changed(comparison: Comparison) -> Iterator[FileListing]:
-    for change in ("removed", "added", "changed"):
+    for change in ("changed", "removed", "added"):
         chosen = (file for file in comparison.files if file.change == change)
-        if entries := [FileRow(file.where, "", _sizes(file), file.diff) for file in chosen]:
-            yield _listing(change, change.capitalize(), entries, is_open=change == "removed")
+        if entries := [FileRow(file.where, _why_no_diff(file), _sizes(file), file.diff) for file in chosen]:
+            yield _listing(change, change.capitalize(), entries, is_open=change != "added")
 
 
 def origin_counts(files: Iterable[PublishedFile]) -> list[tuple[str, int]]:
@@ -63,15 +70,25 @@ def origin_counts(files: Iterable[PublishedFile]) -> list[tuple[str, int]]:
 def tree_data(files: Iterable[PublishedFile]) -> dict[str, object]:
     """Returns what assets/folders.js reads. Files are rows, because keys would be most of the page."""
     archives: dict[str, int] = {}
+    prefixes: dict[int, list[str]] = {}
     rows = []
     for file in files:
         path = file.path
         archive = archives.setdefault(file.archive, len(archives))
+        if archive not in prefixes:
+            start = file.where.removesuffix(path)
+            spellings = dict.fromkeys((start, places.unqualified(start), f"{file.archive}!"))
+            prefixes[archive] = [*map(formats.name, spellings)]
         row = [archive, formats.name(path), file.size, ORIGINS.index(file.origin or "not examined")]
         if file.origin != "commit" or file.source != path:
             row += [formats.name(file.source), formats.name(file.made_by)]
         rows.append(row)
-    return {"archives": [formats.name(name) for name in archives], "origins": ORIGINS, "files": rows}
+    names = [*map(formats.name, archives)]
+    return {"archives": names, "prefixes": [*prefixes.values()], "origins": ORIGINS, "files": rows}
+
+
+def _why_no_diff(file: FileChange) -> str:
+    return "" if file.diff or file.change == "removed" else f"No diff: {_NO_DIFF[file.no_diff]}."
 
 
 def _listing(kind: str, title: str, every: list[FileRow], *, is_open: bool) -> FileListing:
@@ -83,9 +100,9 @@ def _listing(kind: str, title: str, every: list[FileRow], *, is_open: bool) -> F
     return FileListing(kind, title, len(every), _types(entry.where for entry in every), entries, is_open)
 
 
-def _types(places: Iterable[str]) -> str:
+def _types(wheres: Iterable[str]) -> str:
     """Returns the commonest suffixes, as in `.mo (35), .py (2)`."""
-    counts = Counter(posixpath.splitext(place.rpartition("!")[2])[1] or "other" for place in places)
+    counts = Counter(posixpath.splitext(place.rpartition("!")[2])[1] or "other" for place in wheres)
     return text.some((f"{suffix} ({count:,})" for suffix, count in counts.most_common()), 4)
 
 

@@ -11,7 +11,7 @@ from draftgate import text
 
 MOST_QUOTED_CHARACTERS = 40_000
 _ROOM_FOR_NOTE = 200
-_CODE_SPAN = re.compile(r"`([^`\n]+)`")
+_CODE_SPAN = re.compile(r"`([^`]+)`")
 _DIFF = re.compile(r"^(--- .*\n\+\+\+ |@@ .*@@)", re.MULTILINE)
 _DIFF_TAGS = {"+": "ins", "-": "del", "@": "span"}
 

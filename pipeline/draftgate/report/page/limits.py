@@ -26,14 +26,16 @@ _STANDING = {
         ("build", "snapshot"),
         "It says nothing of whether the commit is good.",
     ),
-    "Approval is no signature.": ((), "It records a review, and does not prove who made it."),
+    "An unsigned approval names no one for sure.": ((), "Anyone who may write to the draft could make one."),
 }
 
 
 def of_this_run(report: Report) -> list[str]:
     limits = [_SCOPES[report.command]] if report.command in _SCOPES else []
     for status, ending in _ENDINGS.items():
-        if ids := [f"`{check.id}`" for check in report.checks if check.status == status]:
+        if ids := [
+            f"`{check.id}`" for check in report.checks if check.status == status and check.waiver is None
+        ]:
             listed = ", ".join(ids)
             limits.append(f"{listed} {ending}." if len(ids) == 1 else f"Each of these {ending}: {listed}.")
     return [*limits, *report.limitations]

@@ -12,6 +12,7 @@ from draftgate.report.page.findings import Findings, Group
 from draftgate.report.page.verdict import TONES
 
 MOST_OF_A_KIND = 5
+MOST_IN_THE_BANNER = 3
 MOST_MESSAGE_CHARACTERS = 240
 
 
@@ -53,24 +54,26 @@ def figures(report: Report) -> Iterator[Figure]:
 def pointers(
     report: Report, findings: Findings, listings: list[FileListing], expiries: list[exceptions.ExceptionRow]
 ) -> Iterator[Pointer]:
-    """Yields what to look at, the most surprising first. `listings` are of the changes and the origins."""
+    """Yields what to look at, what stops the draft first. `listings` are of the changes and the origins."""
     by_kind = {listing.kind: listing for listing in listings}
     yield from _groups(findings.of_kind("error"), "Error", "findings")
-    yield from changes(report, findings, listings)
     yield from _groups(findings.of_kind("gap"), "Gap", "findings")
+    yield from _not_run(report, required=True)
+    yield from _changes(report, findings, listings)
+    yield from _groups(findings.of_kind("optional"), "Gap", "findings")
     for origin in ("unexplained", "generated"):
         if listing := by_kind.get(origin):
             words = f"The release has {text.count(listing.total, f'{origin} file')}."
             places = text.some((entry.where for entry in listing.entries[:3]), 3)
             note = places if listing.total <= 3 else listing.types
             yield Pointer(f"list-{origin}", TONES[origin], origin.capitalize(), words, note)
-    if not_run := [check.id for check in report.checks if check.status == "NOT_RUN"]:
-        words = f"{text.count(len(not_run), 'check')} did not run."
-        yield Pointer("checks", "warn", "Not run", words, text.some(not_run, 12))
+    yield from _not_run(report, required=False)
     yield from _groups(findings.of_kind("warning"), "Warning", "findings")
     if due := [row.entry.subject for row in expiries if row.standing in ("Expired", "Expires soon")]:
         words = f"{text.count(len(due), 'exception has', 'exceptions have')} expired, or will soon."
         yield Pointer("exceptions", "warn", "Expiry", words, text.some(due, 3))
+    for check in (check for check in report.checks if check.waiver is not None):
+        yield Pointer("checks", "plain", "Waived", f"`{check.id}` did not finish.", check.waiver or "")
     if accepted := findings.of_kind("accepted"):
         words = f"Exceptions cover {text.count(sum(group.total for group in accepted), 'finding')}."
         codes = text.some(group.code for group in accepted)
@@ -80,10 +83,28 @@ def pointers(
         yield Pointer("limits", "plain", "Limits", words, _shortened(report.limitations[0]))
 
 
-def changes(report: Report, findings: Findings, listings: list[FileListing]) -> Iterator[Pointer]:
-    yield from _groups(findings.surprises, "Change", "changes")
+def caution(report: Report, findings: Findings, listings: list[FileListing]) -> Pointer | None:
+    """Returns the greatest surprises, with the number of all."""
+    first = next(_changes(report, findings, listings), None)
+    said = list(dict.fromkeys(case.first.message for group in findings.changes for case in group.cases))
+    if first is None or not said:
+        return first
+    words = " ".join(map(_shortened, said[:MOST_IN_THE_BANNER]))
+    rest = f" These are {MOST_IN_THE_BANNER} of {len(said):,} changes." if said[MOST_IN_THE_BANNER:] else ""
+    return first._replace(words=words + rest)
+
+
+def _not_run(report: Report, *, required: bool) -> Iterator[Pointer]:
+    idle = (check for check in report.checks if check.status == "NOT_RUN" and check.waiver is None)
+    if ids := [check.id for check in idle if check.required == required]:
+        words = f"{text.count(len(ids), 'required check' if required else 'optional check')} did not run."
+        yield Pointer("checks", "warn", "Not run", words, text.some(ids, 12))
+
+
+def _changes(report: Report, findings: Findings, listings: list[FileListing]) -> Iterator[Pointer]:
+    yield from _groups(findings.changes, "Change", "changes")
     removed = next((listing for listing in listings if listing.kind == "removed"), None)
-    if removed and report.comparison and not findings.surprises:
+    if removed and report.comparison and not findings.changes:
         words = f"{text.count(removed.total, 'file')} of {report.comparison.previous} would be gone."
         yield Pointer("list-removed", "bad", "Removed", words, removed.types)
 
@@ -101,4 +122,8 @@ def _groups(groups: list[Group], label: str, section: str) -> Iterator[Pointer]:
 
 def _shortened(message: str) -> str:
     line = message.partition("\n")[0]
-    return line if len(line) <= MOST_MESSAGE_CHARACTERS else f"{line[:MOST_MESSAGE_CHARACTERS]}…"
+    if len(line) <= MOST_MESSAGE_CHARACTERS:
+        return line
+    start = line[:MOST_MESSAGE_CHARACTERS]
+    # The cut may fall inside code.
+    return f"{start}…{'`' * (start.count('`') % 2)}"

@@ -7,8 +7,10 @@ from draftgate.report.next_steps import is_release
 TONES = {
     **dict.fromkeys(("PASS", "VALIDATED", "VALIDATED_WITH_LIMITATIONS"), "good"),
     **dict.fromkeys(("FAIL", "FAILED", "error", "critical", "high", "removed", "unexplained"), "bad"),
-    **dict.fromkeys(("BLOCKED", "INCOMPLETE", "gap", "warning", "moderate", "unknown", "generated"), "warn"),
-    **dict.fromkeys(("NOT_RUN", "accepted", "low", "added", "changed", "metadata"), "plain"),
+    **dict.fromkeys(
+        ("BLOCKED", "INCOMPLETE", "gap", "optional", "warning", "moderate", "unknown", "generated"), "warn"
+    ),
+    **dict.fromkeys(("NOT_RUN", "accepted", "waived", "low", "added", "changed", "metadata"), "plain"),
 }
 
 

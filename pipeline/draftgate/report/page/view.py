@@ -5,7 +5,17 @@ from typing import NamedTuple
 
 from draftgate.model import Report
 from draftgate.report import next_steps
-from draftgate.report.page import checks, dependencies, exceptions, files, findings, limits, overview, verdict
+from draftgate.report.page import (
+    checks,
+    dependencies,
+    exceptions,
+    files,
+    findings,
+    limits,
+    overview,
+    release,
+    verdict,
+)
 
 
 class Section(NamedTuple):
@@ -29,13 +39,16 @@ def page(report: Report, logs: Mapping[str, str], run: next_steps.RunState) -> d
         "is_rehearsal": next_steps.is_release(report) and report.source.tag is None,
         "steps": next_steps.after_run(report, run),
         # A green verdict invites publishing, so the greatest surprise goes inside it.
-        "caution": next(overview.changes(report, gathered, changed), None) if report.validated else None,
+        "caution": overview.caution(report, gathered, changed) if report.validated else None,
         "figures": list(overview.figures(report)),
         "pointers": list(overview.pointers(report, gathered, changed + not_from_commit, expiries)),
         "sections": list(_sections(report, gathered)),
         "findings": gathered,
         "changed": changed,
         "changes_check": checks.find(report, "changes"),
+        "interface_checks": [check for check in report.checks if check.kind == "compatibility"],
+        "packages": release.packages(report),
+        "grid": release.grid(report),
         "timelines": checks.timelines(report, logs),
         "not_from_commit": not_from_commit,
         "origins": files.origin_counts(report.files),
@@ -61,6 +74,14 @@ def _sections(report: Report, gathered: findings.Findings) -> Iterator[Section]:
         leading.append(Section("changes", "Changes", title, None, checks.shortfall(changes)))
     # With nothing to mend, what has changed is what the reviewer came for.
     yield from reversed(leading) if report.validated and comparison else leading
+    if interface := checks.find(report, "compatibility"):
+        total, shortfall = sum(group.total for group in gathered.interface), checks.shortfall(interface)
+        yield Section("interface", "Interface", "Changes to the interface", total or None, shortfall)
+    if report.packages:
+        yield Section("packages", "Packages", "The packages of this release", len(report.packages))
+    if report.environments:
+        shortfall = checks.shortfall(checks.find(report, "runtimes"))
+        yield Section("tried", "Tried in", "Where it was tried", len(report.environments), shortfall)
     yield Section("checks", "Checks", "Checks", len(report.checks))
     if report.files or report.artifacts or origins:
         count = len(report.files) or None

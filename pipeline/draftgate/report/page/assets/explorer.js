@@ -14,7 +14,8 @@ function describe(entry) {
   if (entry.isFolder) return [place, ` holds ${counted(entry.files.length, "file")}, ${sizeText(entry.size)}.`];
   const words = [place, ` has ${counted(file.size, "byte")}. ${ORIGIN_SENTENCES[file.origin]}`];
   if (file.source) words.push(file.origin === "commit" ? ": " : ", and comes from ", element("code", "", file.source));
-  words.push(file.madeBy ? ` (${file.madeBy}). ` : ". ");
+  const madeBy = file.madeBy.split(/`([^`]+)`/).map((part, at) => (at % 2 ? element("code", "", part) : part));
+  words.push(...(file.madeBy ? [" (", ...madeBy, "). "] : [". "]));
   if (byId(`file-${file.number}`)?.querySelector("pre")) {
     const link = element("a", "", "Show its diff");
     link.href = `#file-${file.number}`;
@@ -44,11 +45,9 @@ function startExplorer() {
   }
 
   function update() {
-    const words = search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const matching = files.filter(
-      (file) => (!origin.value || file.origin === origin.value) && words.every((word) => file.searched.includes(word)),
-    );
-    const isFiltered = words.length > 0 || origin.value !== "";
+    const matches = matcher(search.value);
+    const matching = files.filter((file) => (!origin.value || file.origin === origin.value) && (matches?.(file) ?? true));
+    const isFiltered = matches !== null || origin.value !== "";
     root = matching.length ? new Entry(null, matching, 0) : null;
     const share = isFiltered ? `${matching.length.toLocaleString("en")} of ` : "";
     byId("matches").textContent = root

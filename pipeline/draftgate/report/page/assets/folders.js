@@ -9,12 +9,13 @@ function sizeText(bytes) {
 }
 
 function readFiles() {
-  const { archives, origins, files } = JSON.parse(byId("file-data").textContent);
+  const { archives, prefixes, origins, files } = JSON.parse(byId("file-data").textContent);
   return files.map(([archive, path, size, origin, source = path, madeBy = ""], number) => ({
     number,
     parts: [archives[archive], ...path.split("/")],
     path,
-    searched: path.toLowerCase(),
+    paths: [path, source].map((name) => name.toLowerCase()),
+    places: prefixes[archive].map((prefix) => (prefix + path).toLowerCase()),
     size,
     origin: origins[origin],
     source,

@@ -44,6 +44,9 @@ function markCurrentSection() {
   const hasBegun = (link) => byId(link.hash.slice(1)).getBoundingClientRect().top < innerHeight / 3;
   const current = links.findLast(hasBegun) ?? links[0];
   for (const link of links) link.ariaCurrent = link === current ? "location" : null;
+  // On a phone the links are one row, which scrolls.
+  const bar = current.parentElement;
+  bar.scrollLeft = current.offsetLeft - (bar.clientWidth - current.offsetWidth) / 2;
 }
 
 document.querySelectorAll(".copyable").forEach(addCopyButton);
