@@ -98,6 +98,8 @@ def fetch_programs(session: nox.Session) -> None:
         session.run(sys.executable, "-m", "pip", "download", *options, *DJANGO, success_codes=range(256))
     if not shutil.which("git-lfs") and not (folder / "git-lfs").exists():
         conda(session, folder / "git-lfs", "--no-deps", "git-lfs")
+    if not shutil.which("geckodriver") and not (folder / "geckodriver").exists():
+        conda(session, folder / "geckodriver", "--no-deps", "geckodriver")
     fetch_locked(session, folder / "remedies", REMEDIES)
     if not shutil.which("npm"):
         return

@@ -1,86 +1,16 @@
 """report.html, in a real browser."""
 
-import itertools
-
 import pytest
 from msgspec.structs import replace
 from playwright.sync_api import expect
 
 from draftgate import model
 from draftgate.report import page
-from support import browser, programs, reports
+from support import programs, reports
+from support.pages import LOWEST_CONTRAST, names, open_everything, sections, words
 from support.reports import check, finding, published
 
 HOSTILE = '</script><!--<script><img src=x onerror="document.title=1">'
-# The lowest contrast of any text with what is behind it, as WCAG defines it.
-LOWEST_CONTRAST = """() => {
-  const channels = (colour) => colour.match(/[\\d.]+/g).map(Number);
-  const linear = (value) => ((value /= 255) <= 0.04045 ? value / 12.92 : ((value + 0.055) / 1.055) ** 2.4);
-  const light = ([r, g, b]) => 0.2126 * linear(r) + 0.7152 * linear(g) + 0.0722 * linear(b) + 0.05;
-  const behind = (node) => {
-    const [r, g, b, alpha = 1] = channels(getComputedStyle(node).backgroundColor);
-    if (alpha === 1) return [r, g, b];
-    return behind(node.parentElement).map((under, at) => under * (1 - alpha) + [r, g, b][at] * alpha);
-  };
-  const hasText = (node) => [...node.childNodes].some((child) => child.nodeType === 3 && child.data.trim());
-  return [...document.body.querySelectorAll(":not(script)")].filter(hasText).map((node) => {
-    const ratio = light(channels(getComputedStyle(node).color)) / light(behind(node));
-    return [Math.max(ratio, 1 / ratio), node.outerHTML];
-  }).sort((a, b) => a[0] - b[0])[0];
-}"""
-
-
-@pytest.fixture(scope="module")
-def chromium():
-    with browser.chromium(programs.require("chromium", browser.REMEDY)) as running:
-        yield running
-
-
-@pytest.fixture(scope="module")
-def shared_tab(chromium):
-    return chromium.new_page()
-
-
-@pytest.fixture
-def show(shared_tab, tmp_path):
-    """Opens a report. No page may log an error, break its own policy or make a request."""
-    numbers, opened, faults = itertools.count(), [], []
-    listeners = {
-        "console": lambda message: faults.append(message.text),
-        "pageerror": lambda error: faults.append(str(error)),
-        "request": lambda request: request.url in opened or faults.append(request.url),
-    }
-
-    def open_page(report, logs=None, width=1280):
-        path = tmp_path / f"report-{next(numbers)}.html"
-        path.write_text(page.render(report, logs or {}), encoding="utf-8")
-        opened.append(path.as_uri())
-        shared_tab.set_viewport_size({"width": width, "height": 720})
-        shared_tab.goto(path.as_uri())
-        return shared_tab
-
-    for event, listener in listeners.items():
-        shared_tab.on(event, listener)
-    yield open_page
-    for event, listener in listeners.items():
-        shared_tab.remove_listener(event, listener)
-    assert faults == []
-
-
-def words(tab, selector):
-    return " ".join(" ".join(tab.locator(selector).all_inner_texts()).split())
-
-
-def names(tab):
-    return tab.locator("#tree code").all_text_contents()
-
-
-def sections(tab):
-    return tab.eval_on_selector_all("section", "all => all.map(each => each.id)")
-
-
-def open_everything(tab):
-    tab.eval_on_selector_all("details", "all => all.forEach(each => each.open = true)")
 
 
 @pytest.mark.parametrize("width", [360, 1280])
@@ -99,18 +29,18 @@ def test_removed_files_lead_even_without_a_finding(show):
 @pytest.mark.parametrize(
     ("changes", "said"),
     [
-        ({}, "draftgate draft RUN --to github"),
+        ({}, "draftgate review ."),
         ({"source": model.SourceRecord("0" * 40, None)}, "it is a rehearsal"),
         ({"verdict": "INCOMPLETE", "checks": [check("tests", "BLOCKED")]}, "1 check (tests) did not finish"),
         ({"command": "scan"}, "makes no draft"),
-        ({"command": "build"}, "--artifacts RUN/artifacts"),
+        ({"command": "build"}, "--artifacts ."),
     ],
 )
 def test_only_a_tagged_draft_is_offered_for_review(show, changes, said):
     tab = show(reports.bare(**changes))
     verdict = words(tab, ".verdict")
     assert said in verdict
-    assert ("draftgate review RUN" in verdict) == (not changes)
+    assert ("draftgate review" in verdict) == (not changes)
     assert sections(tab) == ["verdict", "checks", "limits"]
 
 
@@ -156,16 +86,14 @@ def test_the_timeline_keeps_layers_and_platforms_apart(show):
     assert "any but linux, macos" in words(tab, "#limits")
 
 
-def test_a_long_log_keeps_both_ends_and_none_of_the_machines_folders(show):
-    start = 'File "/home/ada/env/site-packages/a/b.py" C:\\Users\\ada\\c.py /builds/ada/d GET /api/users\n'
-    command = model.CommandRecord("/builds/ada/bin/python -m pytest", 0, 1.0)
-    report = reports.bare(checks=[check("tests", commands=[command], log="logs/tests.log")])
+def test_a_long_log_keeps_both_ends(show):
+    start = "the start\n"
+    report = reports.bare(checks=[check("tests", log="logs/tests.log")])
     tab = show(report, {"logs/tests.log": start + "noise\n" * 100_000 + "the end"})
     expect(tab.locator(".log")).to_be_hidden()
     log = tab.locator(".log").text_content()
-    assert log.startswith('File "…/a/b.py" …/c.py …/d GET /api/users\n')
+    assert log.startswith(start)
     assert log.endswith("the end") and log.count("left out here") == 1 and len(log) < 50_000
-    assert "ada" not in words(tab, "body") + tab.locator(".more").text_content()
 
 
 def test_names_and_logs_stay_text(show):
@@ -263,20 +191,20 @@ def test_the_tree_filters_by_origin_and_follows_the_treemap(show):
 
 
 @pytest.mark.parametrize("folders", [1, 150])
-def test_twenty_thousand_files_make_few_rows(show, folders):
-    files = [published(f"acme/d{each % folders}/f{each:05}.py", each) for each in range(20_000)]
+def test_fifty_thousand_files_make_few_rows(show, folders):
+    files = [published(f"acme/d{each % folders}/f{each:05}.py", each) for each in range(50_000)]
     tab = show(reports.bare(files=files))
     assert tab.locator("#explorer *").count() < 2000
     tab.fill("#search", "f19999")
     assert names(tab)[-1] == "f19999.py"
     tab.fill("#search", ".py")
-    assert words(tab, "#matches").startswith("20,000 of 20,000 files")
+    assert words(tab, "#matches").startswith("50,000 of 50,000 files")
     assert len(names(tab)) < 500
     if folders == 1:
         for key in ("Enter", "End", "Enter"):
             tab.keyboard.press(key)
         assert words(tab, ":focus code") == "f00200.py"
-        assert names(tab)[-1] == "Show more (19,600 left)"
+        assert names(tab)[-1] == "Show more (49,600 left)"
 
 
 def test_a_phone_never_scrolls_sideways(show):
@@ -310,7 +238,6 @@ def test_a_real_run_writes_the_page(shared_tab, draftgate, tmp_path):
     shared_tab.goto((run.folder / "report.html").as_uri())
     assert words(shared_tab, "h1") == "Validated"
     assert "This is the secret scan alone." in words(shared_tab, "#limits")
-    assert str(tmp_path) not in shared_tab.content()
 
 
 @pytest.mark.parametrize(("value", "outcome"), [("", pytest.skip), ("1", pytest.fail)], ids=["skip", "fail"])

@@ -19,6 +19,7 @@ def require(program_name, remedy):
         _FETCHED / "bin",
         _FETCHED / "node_modules/.bin",
         _FETCHED / "Library/bin",
+        _FETCHED / "geckodriver/bin",
         *(_FETCHED / name for name in _OF_REMEDIES),
         *os.get_exec_path(),
     ]

@@ -135,3 +135,33 @@ def failed(*findings):
     ]
     report = validated(verdict="FAILED")
     return replace(report, checks=[*report.checks, check("secrets", "FAIL", findings=list(findings))])
+
+
+def several(**changes):
+    """Three packages, tried on two platforms of three. One has a change to its interface."""
+    packages = [
+        model.PackageRecord("packages/core", "acme-core", "1.2.0", "python", [WHEEL, SDIST]),
+        model.PackageRecord("packages/app", "acme-app", "1.2.0", "python", needs=["packages/core"]),
+        model.PackageRecord("web", "@acme/web", "0.3.0", "npm", left_out="The index has this version."),
+    ]
+    gone = finding(
+        "compatibility.allowed",
+        "warning",
+        "acme",
+        "1 break since 1.1.0: `acme.wave`.",
+        witness="python -c 'from acme import wave'",
+        unit="packages/core",
+    )
+    environments = [
+        model.Environment("python", "3.12.1", "locked", "tests", "linux"),
+        model.Environment("python", "3.9.18", "lowest", "load", "linux", ("packages/core",)),
+        model.Environment("python", "3.12.4", "locked", "tests", "macos"),
+    ]
+    runs = [model.PlatformRun(name, "VALIDATED", "", 1.0, DIGEST, []) for name in ("linux", "macos")]
+    checks = [
+        *validated().checks,
+        check("compatibility@packages/core", required=False, findings=[gone]),
+        check("tests@packages/app", "FAIL", findings=[finding("tests.failed", unit="packages/app")]),
+    ]
+    fields = {"packages": packages, "environments": environments, "runs": runs, "checks": checks}
+    return validated(verdict="FAILED", platforms=["linux", "macos", "windows"], **fields | changes)
