@@ -163,9 +163,9 @@ def screenshot(session: nox.Session) -> None:
 @nox.session(default=False)
 def benchmark(session: nox.Session) -> None:
     """Run a benchmark: `-- NAME FOLDER`, where the folder keeps its inputs."""
-    if len(session.posargs) != 2:
+    if len(session.posargs) < 2:
         session.error('Name a benchmark and a folder, as in: make benchmark ARGS="scan ../inputs"')
-    python(session, f"benchmarks/{session.posargs[0]}.py", session.posargs[1])
+    python(session, f"benchmarks/{session.posargs[0]}.py", *session.posargs[1:])
 
 
 @nox.session(default=False)
