@@ -13,6 +13,9 @@ from draftgate.report.screen import STYLES, Screen, StyledLine, line
 
 _SECONDS_BETWEEN_LINES = 5.0
 _SPINNER = "-\\|/"
+# Their messages quote names and fields, and never a program's output, which could hold an unknown secret.
+_TOLD_AT_ONCE = ("metadata", "files")
+_MOST_AT_ONCE = 3
 
 
 class Progress:
@@ -53,6 +56,9 @@ class Progress:
                 self._screen.show(
                     line(f"{text.one_line(result.id)}: {result.status} after {result.seconds:.1f} s")
                 )
+        if result.status == "FAIL" and result.kind in _TOLD_AT_ONCE:
+            with self._lock:
+                self._screen.show(*_first_errors(result))
 
     def _package_row(self, unit: str, checks: Sequence[str]) -> StyledLine:
         ended = [self._finished[check].status for check in checks if check in self._finished]
@@ -75,6 +81,16 @@ class Progress:
         seconds = time.monotonic() - self._running[check]
         return line(
             (f"  {_SPINNER[int(seconds * 8) % len(_SPINNER)]:<9}{check:<{ID_WIDTH}}{seconds:6.1f} s", "cyan")
+        )
+
+
+def _first_errors(result: CheckResult) -> Iterator[StyledLine]:
+    errors = [found for found in result.findings if found.level == "error" and not found.excepted]
+    for found in errors[:_MOST_AT_ONCE]:
+        yield line((f"Found {found.code}", "red"), text.one_line(f" at {found.place}: {found.message}"))
+    if errors[_MOST_AT_ONCE:]:
+        yield line(
+            text.one_line(f"{result.id} has {len(errors) - _MOST_AT_ONCE:,} more. All follow at the end.")
         )
 
 
