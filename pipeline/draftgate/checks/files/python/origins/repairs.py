@@ -18,7 +18,8 @@ def explain(
         return None
     if own and member.name in own.repair.written and member in own.members:
         is_compiled = native.system_of(content) and original is None
-        by_repair = "auditwheel, which led it to the libraries that it copied in"
+        purpose = "led it to the libraries that it copied in" if bundled.libraries(own) else "retagged it"
+        by_repair = f"auditwheel, which {purpose}"
         return copying(own, member.name) or (f"the build and {by_repair}" if is_compiled else by_repair)
     if "-win" not in wheel.path.name or len(content) < member.size:
         return None
