@@ -4,6 +4,7 @@ import re
 
 from support.following import (
     commands,
+    edit,
     given,
     quoted,
     replacing,
@@ -21,6 +22,19 @@ def keep_line_ends(repository, remedy):
     repository.write({name: f"{line}\n", "lib/cli.js": "#!/usr/bin/env node\n"})
 
 
+def as_package_data(repository, remedy):
+    name, package = re.search(r'Add (".*") to the list `(.*?)` under', remedy).groups()
+    added = f"[tool.setuptools.package-data]\n{package} = [{name}]\n"
+    edit(repository, "pyproject.toml", lambda content: content + added)
+    repository.commit()
+    commands(repository, remedy)
+
+
+LEFT_OUT = {
+    "src/acme/art/__init__.py": "LOGO = 'logo[1].txt'\n",
+    "src/acme/art/large/logo[1].txt": "a",
+    "release/files.txt": "sdist!*\nwheel!*.py\nwheel!acme.dist-info/*\n",
+}
 CATALOGUE = "src/acme/locale/de/LC_MESSAGES/acme.po"
 COMPILING = f"open('{CATALOGUE.removesuffix('po')}mo', 'wb').write(bytes.fromhex('de120495') + bytes(24))\n"
 CASES = {
@@ -81,6 +95,9 @@ CASES = {
             tables=table("ledger", documents=["spec.bin"]),
         ),
         given("documents", []),
+    ),
+    "data that setuptools leaves out": Case(
+        "files.missing-data", python(LEFT_OUT, back_end="setuptools"), as_package_data
     ),
     "translations that nothing compiles": Case(
         "files.missing-data",

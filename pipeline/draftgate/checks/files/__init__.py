@@ -56,7 +56,7 @@ def run(step: Step[Subject]) -> Outcome[list[PublishedFile]]:
     findings += others.findings
     findings += _FAULTS[ecosystem.name](built, settings.allowed_dependencies)
     if policy.file_list is not None:
-        findings += approved.faults(built, policy.file_list)
+        findings = [*map(approved.with_reminder, findings), *approved.faults(built, policy.file_list)]
 
     by_origin = collections.Counter(str(file.origin) for file in files)
     parts = (f"{by_origin[origin]:,} {words}" for origin, words in _WORDS.items() if by_origin[origin])

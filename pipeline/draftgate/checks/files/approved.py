@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from draftgate.archives import assets
 from draftgate.archives.archive import ASSET, Archive, Member
 from draftgate.checks.files.transient import Transient
@@ -20,6 +22,11 @@ _METADATA = re.compile(r"PKG-INFO|[^/]+\.dist-info/(?:METADATA|RECORD|WHEEL)")
 _EXTENSION_SUFFIX = re.compile(r"\.(?:[\w-]+\.(?:so|pyd)|pyd)$")
 _UNWRITABLE = re.compile(r"[\\\x00-\x1f\x7f\ud800-\udfff]|\s$")
 _UPDATE = "`draftgate files --write` brings the list up to date."
+# Mending one of these puts a file into an archive, or takes one out.
+_CHANGING_THE_LIST = (
+    *("files.missing", "files.missing-data", "files.empty-wheel", "files.test-support", "files.license"),
+    *("files.denied", "files.tool-settings", "files.top-level", "files.too-large", "files.source-map"),
+)
 
 
 class Mismatch(NamedTuple):
@@ -79,6 +86,13 @@ def faults(built: Built, approved: list[ListedFile]) -> Iterator[Finding]:
         message = f"`{listed.pattern}` is on the approved list, but no such file would be published."
         remedy = f"Restore the file, or remove the line. {_UPDATE}"
         yield finding("files.gone", FILE, message, remedy, line=listed.line)
+
+
+def with_reminder(found: Finding) -> Finding:
+    """Without this, the next run would stop at the list."""
+    if found.code not in _CHANGING_THE_LIST:
+        return found
+    return replace(found, remedy=f"{found.remedy} Commit that, and run `draftgate files --write`.")
 
 
 def _added_by_a_repair(wheel: Archive) -> set[str]:

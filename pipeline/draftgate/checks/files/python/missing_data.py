@@ -1,6 +1,8 @@
 """Tracked data of a shipped package that the wheel lacks."""
 
 import ast
+import glob
+import json
 import posixpath
 import re
 from collections.abc import Iterator
@@ -11,6 +13,7 @@ from draftgate.codes import finding
 from draftgate.ecosystems import witness
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution, type_files
+from draftgate.ecosystems.python.manifest import ProjectManifest
 from draftgate.ecosystems.python.syntax import parse_python
 from draftgate.layout import Role
 from draftgate.model import Finding
@@ -23,7 +26,6 @@ _NOT_FOR_USERS = re.compile(
     r"makefile|dockerfile|build|vendor|cargo|pyproject|package|tsconfig|ruff|setup|mypy|tox|pytest)(?:[.-].*)?",
     re.IGNORECASE,
 )
-_INCLUDE = "Include it through the back end's settings for package data."
 
 
 def faults(built: Built, wheel: Archive) -> Iterator[Finding]:
@@ -42,7 +44,8 @@ def faults(built: Built, wheel: Archive) -> Iterator[Finding]:
         if reader := next((module for module in modules if module.startswith(f"{package}/")), None):
             message = f"{reader} names this tracked file, but it is not in the wheel."
             shown_by = witness.holding(wheel.path, name)
-            yield finding("files.missing-data", path, message, _INCLUDE, level="error", witness=shown_by)
+            remedy = _including(name, wheel, ProjectManifest(built.source.project))
+            yield finding("files.missing-data", path, message, remedy, level="error", witness=shown_by)
         elif name not in docs:
             others.append(path)
     if others:
@@ -50,6 +53,20 @@ def faults(built: Built, wheel: Archive) -> Iterator[Finding]:
         message = f"{count} of a shipped package would not be in the wheel."
         remedy = "If users need them, include them through the back end's settings for package data."
         yield finding("files.missing-data", others[0], message, remedy, detail="\n".join(others))
+
+
+def _including(name: str, wheel: Archive, manifest: ProjectManifest) -> str:
+    if not manifest.backend.startswith("setuptools"):
+        return "Include it through the back end's settings, and see that no ignore rule matches it."
+    packages = {
+        posixpath.dirname(path) for path in distribution.installed_paths(wheel) if path.endswith(".py")
+    }
+    owner = max((folder for folder in packages if name.startswith(f"{folder}/")), key=len)
+    package, inside = owner.replace("/", "."), json.dumps(glob.escape(name.removeprefix(f"{owner}/")))
+    if not manifest.project:
+        return f"Add {inside} to the list of `{package}` in `package_data`, in setup.py or setup.cfg."
+    key = json.dumps(package) if "." in package else package
+    return f"Add {inside} to the list `{key}` under [tool.setuptools.package-data] in pyproject.toml."
 
 
 def _lacking(built: Built, wheel: Archive) -> dict[str, str]:
