@@ -14,7 +14,7 @@ import generated_docs
 from draftgate.cli.arguments import parse
 from draftgate.policy.settings import Settings
 from draftgate.sessions import SESSIONS
-from support.terminals import converse
+from support import tutorial
 
 ROOT = Path(__file__).parents[1]
 
@@ -59,22 +59,29 @@ def test_every_command_of_the_manual_is_one_that_draftgate_takes():
     assert all(map(parse, ours))
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="it runs a POSIX shell")
-def test_the_tutorial_and_the_guides_work_as_they_are_written(project, env, shared, tmp_path):
-    """But for the install: the draftgate under test is there already, and Nox is told to use it."""
+@pytest.fixture
+def readers_env(env):
+    """The draftgate under test is installed already, and Nox is told to use it."""
+    if sys.platform == "win32":
+        pytest.skip("it runs a POSIX shell")
+    identity = (f"GIT_{role}_{key}" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL"))
+    path = f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}"
+    return env | {"PATH": path, "NOX_SCRIPT_MODE": "none"} | dict.fromkeys(identity, "tests@example.invalid")
+
+
+def test_the_tutorial_prints_what_it_shows(readers_env, tmp_path):
+    (tmp_path / "greeter").mkdir()
+    assert tutorial.follow(ROOT / "docs/tutorial.md", tmp_path / "greeter", readers_env) == 6
+
+
+def test_an_output_that_has_changed_is_noticed():
+    tutorial.assert_excerpt("a in 1.0 s\n...\nc\n", "a in 25.5 s\nb\nc\n")
+    for shown in ("a\nb\nc\n", "c\na in 1.0 s\n"):
+        with pytest.raises(AssertionError):
+            tutorial.assert_excerpt("a in 1.0 s\n...\nc\n", shown)
+
+
+def test_the_guides_work_as_they_are_written(project, readers_env, shared):
     repository = project({".gitignore": "__pycache__\nadvisories\n"})
     shutil.copytree(shared / "advisories", repository.path / "advisories")
-    env |= {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{env['PATH']}", "NOX_SCRIPT_MODE": "none"}
-    env |= {
-        f"GIT_{role}_{key}": "tests@example.invalid"
-        for role in ("AUTHOR", "COMMITTER")
-        for key in ("NAME", "EMAIL")
-    }
-    run = ""
-    for line in [*commands_in(ROOT / "docs/tutorial.md")[1:], *commands_in(ROOT / "docs/how-to.md")]:
-        typed = ["Tests", *"yyyyyy"] if "review" in line else []
-        exit_code, shown = converse(
-            ["sh", "-c", f"cd {repository.path} && {line.replace('RUN', run)}"], env, typed
-        )
-        assert exit_code == 0, f"{line}\n{shown}"
-        run = next(iter(re.findall(r"Next: draftgate review (\S+)", shown)), run)
+    tutorial.follow(ROOT / "docs/how-to.md", repository.path, readers_env)
