@@ -7,11 +7,10 @@ import zipfile
 
 import pytest
 
+from support.programs import put_on_path
 from support.projects import Repository, healthy_files
 from support.secrets import github_token
 from support.servers import closed_address
-
-needs_lfs = pytest.mark.skipif(not shutil.which("git-lfs"), reason="Git LFS is not installed")
 
 
 def wheel_files(run):
@@ -161,8 +160,8 @@ class TestLfs:
         self.store(repository.path, self.CONTENT)
         assert wheel_files(check(repository, only="build"))["acme/m.bin"] == self.CONTENT
 
-    @needs_lfs
-    def test_content_is_fetched_into_the_clone_only(self, project, check, tmp_path):
+    def test_content_is_fetched_into_the_clone_only(self, project, check, env, tmp_path):
+        put_on_path(env, "git-lfs")
         repository = self.tracked(project)
         self.store(repository.path, self.CONTENT)
         repository.git("clone", "--quiet", repository.path.as_uri(), tmp_path / "plain")
