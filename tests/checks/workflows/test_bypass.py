@@ -273,6 +273,11 @@ def test_a_reusable_workflow_counts_as_its_callers_use_it(found):
     assert "seems to upload" in found({PATH: remote % ("publish", "{id-token: write}")})[0].message
     assert found({PATH: remote % ("publish-docs", "{id-token: write}")}) == []
     assert found({PATH: remote % ("publish", "{}")}) == []
+    for granted in ("{id-token: write}", "write-all"):
+        assert found(
+            {PATH: f"permissions: {granted}\n" + (remote % ("publish", "")).rpartition("    perm")[0]}
+        )
+        assert found({PATH: f"permissions: {granted}\n" + remote % ("publish", "{}")}) == []
 
 
 @pytest.mark.parametrize(

@@ -61,7 +61,9 @@ def _of_workflow(tree: Tree, path: str, inputs: dict[str, str], callers: tuple[s
         if uses.startswith("./") and len(callers) < _MOST_DEPTH and path not in callers:
             own[name] = _of_workflow(tree, joined(".", uses), context.values(job["with"]), (*callers, path))
             continue
-        acts = list(context.of_use(job, None) if uses else context.of_steps(job["steps"], folder))
+        granted = job["permissions"] or workflow["permissions"]
+        rights = {"id-token": "write"} if granted.text == "write-all" else granted.texts
+        acts = list(context.of_use(job, None, rights) if uses else context.of_steps(job["steps"], folder))
         if job["continue-on-error"].text == "true":
             acts = [act for act in acts if not isinstance(act.deed, Gate)]
         own[name] = [Job(path, name, acts, [], (path, name), False)]
@@ -145,7 +147,9 @@ class _Context(NamedTuple):
                 continue
             context = self.under(step["env"])
             context.shell.folder = joined(".", context.filled(step["working-directory"].text) or folder)
-            for act in context.of_use(step, number) if step["uses"] else context.of_run(step["run"], number):
+            for act in (
+                context.of_use(step, number, {}) if step["uses"] else context.of_run(step["run"], number)
+            ):
                 if not (isinstance(act.deed, Gate) and step["continue-on-error"].text == "true"):
                     yield act._replace(despite_failure=_ignores_failure(step))
 
@@ -154,9 +158,9 @@ class _Context(NamedTuple):
             rows = (command.row + 1, command.last_row + 1) if run.is_literal else (0, 0)
             yield Act(deed, number, run.start[0] + 1 + rows[0], run.start[0] + 1 + rows[1], way)
 
-    def of_use(self, part: Value, number: int | None) -> Iterator[Act]:
+    def of_use(self, part: Value, number: int | None, rights: dict[str, str]) -> Iterator[Act]:
         uses, line = part["uses"].text, part["uses"].start[0] + 1
-        given = self.values(part["with"]) | self.values(part["secrets"]) | part["permissions"].texts
+        given = self.values(part["with"]) | self.values(part["secrets"]) | rights
         if uses.startswith("./"):
             folder = joined(".", uses)
             path = self.tree.find(folder, "action.yml", "action.yaml")
