@@ -25,7 +25,7 @@ _UPDATE = "`draftgate files --write` brings the list up to date."
 # Mending one of these puts a file into an archive, or takes one out.
 _CHANGING_THE_LIST = (
     *("files.missing", "files.missing-data", "files.empty-wheel", "files.test-support", "files.license"),
-    *("files.denied", "files.tool-settings", "files.top-level", "files.too-large", "files.source-map"),
+    *("files.denied", "files.tool-settings", "files.top-level", "files.too-large"),
 )
 
 
