@@ -15,7 +15,7 @@ GENERATOR = {"name": "acme", "version": "1.2.0", "private": True, "scripts": {"b
         ({"package.json": json.dumps(GENERATOR)}, "`private`"),
         ({"package.json": '{"name": "acme"}'}, "lacks a name or a version"),
         ({"pyproject.toml": pyproject(tables="[tool.uv]\npackage = false")}, "as an application"),
-        ({"main.py": "", "lib/pyproject.toml": pyproject()}, "--project: lib"),
+        ({"main.py": "", "lib/pyproject.toml": pyproject()}, "`packages` setting: lib"),
     ],
 )
 def test_the_notice_gives_the_reason_until_the_kind_is_set(env, tmp_path, check, files, why):
