@@ -18,9 +18,12 @@ def main():
     with tempfile.TemporaryDirectory(prefix="draftgate-demo-") as folder:
         root = Path(folder).resolve()
         demo.main(root)
+        # The picture is published, so it names no folder of this machine.
+        page = root / "refused/report.html"
+        page.write_bytes(page.read_bytes().replace(bytes(root), b"~"))
         with browser.chromium(program) as chromium:
             tab = chromium.new_page(viewport={"width": WIDTH, "height": 1600}, color_scheme="light")
-            tab.goto((root / "refused/report.html").as_uri())
+            tab.goto(page.as_uri())
             last = tab.locator(".finding").first.bounding_box()
             picture = tab.screenshot(
                 clip={"x": 0, "y": 0, "width": WIDTH, "height": last["y"] + last["height"] + 10}
