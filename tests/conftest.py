@@ -1,6 +1,7 @@
 import itertools
 import os
 import shutil
+import signal
 from typing import NamedTuple
 
 import filelock
@@ -13,6 +14,11 @@ from support.gitea import running as running_gitea
 from support.programs import require
 from support.projects import Repository, healthy_files, isolated_environment, run_command
 from support.servers import closed_address
+
+
+def pytest_configure():
+    # A shell starts a background job with Ctrl-C ignored, and the tests that send it would wait for ever.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
