@@ -23,7 +23,7 @@ from draftgate.ecosystems.npm.manifest import Package
 from draftgate.ecosystems.python import locks, requirements_file
 from draftgate.ecosystems.python.locks import closure
 from draftgate.errors import Blocked, GateError
-from draftgate.gate.review import read_decisions
+from draftgate.gate.decisions_file import read as read_decisions
 from draftgate.gate.stored import StoredRun
 from draftgate.policy import fixtures, parsing
 from draftgate.policy.loading import folder_reader, load_policy

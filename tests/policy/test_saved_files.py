@@ -10,7 +10,7 @@ from packaging.version import Version
 from draftgate import text
 from draftgate.ecosystems.python import locks
 from draftgate.errors import UsageError
-from draftgate.gate.review import read_decisions
+from draftgate.gate.decisions_file import read as read_decisions
 from draftgate.policy import fixtures
 from draftgate.policy.loading import folder_reader, load_policy
 from draftgate.source.notes import changelog_entry

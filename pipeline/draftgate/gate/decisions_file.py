@@ -22,7 +22,8 @@ def write_template(review: Review, path: Path) -> None:
         raise UsageError(f"{path} would be an extra file in the draft.", "Write the template elsewhere.")
     content = _template(review)
     # A template that nobody has touched may give way to one that carries decisions over.
-    if path.exists() and read_within(path) not in (b"", content, _template(review.afresh())):
+    untouched = (b"", content, _template(review.afresh()))
+    if path.exists() and (path.stat().st_size > MAX_FILE_BYTES or read_within(path) not in untouched):
         raise UsageError(f"{path} exists, and may hold decisions.", "Name a new file, or remove that one.")
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(content)
