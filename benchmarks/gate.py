@@ -6,15 +6,15 @@ The projects are sdists from the index, each made a repository. They stay in FOL
 import json
 import os
 import shutil
-import subprocess
 import sys
-import tarfile
 import threading
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
+import published
 from audit import AnswersAtOnce, record
-from measuring import Command, in_turns
+from draftgate.programs import runtimes
+from measuring import Command, in_turns, run
 
 PROGRAMS = Path(sys.executable).parent
 # Each with its previous version, and what its tests need.
@@ -26,9 +26,13 @@ PROJECTS = {
 FLOOR = """set -e
 git clone -q "$1" clone && cd clone
 uv build -q --out-dir ../dist
-uv venv -q --no-project --python "$PYTHON" ../venv
-uv pip install -q --python ../venv ../dist/*.whl $2
-../venv/bin/pytest -q
+needs=$2 && shift 2
+while [ $# -gt 0 ]; do
+  uv venv -q --no-project --python "$1" ../venv$#
+  uv pip install -q --python ../venv$# ../dist/*.whl $needs
+  ../venv$#/bin/pytest -q >../tests.log 2>&1 || { tail ../tests.log; exit 1; }
+  shift
+done
 """
 GLUED = """import glob, os, sys, nox
 PROJECT, NEEDS, OSV = os.environ["GLUED"].split("|")
@@ -56,28 +60,20 @@ def release(session):
 
 def fetch(requirement: str, previous: str, needs: str, project: Path) -> None:
     name, _, version = requirement.partition("==")
-    download = project.with_suffix(".download")
-    pip = [sys.executable, "-m", "pip", "download", "--quiet", "--no-deps", "--no-binary", name]
-    subprocess.run([*pip, "--dest", download, requirement], check=True)
-    with tarfile.open(next(download.glob("*.tar.gz"))) as sdist:
-        sdist.extractall(download / "unpacked", filter="data")
-    next((download / "unpacked").iterdir()).rename(project)
-    (project / "PKG-INFO").unlink()
-    (project / "release").mkdir()
-    # So that all three install the same packages.
-    (project / "release/policy.toml").write_text(
-        f"runtimes.versions = []\n[tests]\ndependencies = {json.dumps(needs.split())}\n"
-    )
-    git = ["git", "-C", project, "-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.invalid"]
-    for command in (
-        "init -q",
-        "commit -q --allow-empty -m Earlier",
-        f"tag {previous}",
-        "add -A",
-        "commit -q -m Now",
-        f"tag {version}",
-    ):
-        subprocess.run([*git, *command.split()], check=True)
+    archives = published.archives("pypi", name, version, project.with_suffix(".archives"))
+    published.repository(archives, previous, version, project)
+    # So that all contenders install the same packages.
+    settings = f"[tests]\ndependencies = {json.dumps(needs.split())}\n"
+    for ending, more in ((".default", ""), (".one", "runtimes.versions = []\n")):
+        (project.with_suffix(ending) / "release").mkdir(parents=True, exist_ok=True)
+        (project.with_suffix(ending) / "release/policy.toml").write_text(more + settings)
+
+
+def tested_environments(report: Path) -> list[str]:
+    """Returns the interpreter of each environment in which the gate ran the tests."""
+    paths = {one.version: str(one.path) for one in runtimes.at_hand("python")}
+    tried = (one for one in json.loads(report.read_bytes())["environments"] if one["evidence"] == "tests")
+    return [paths[one["version"]] for one in tried]
 
 
 def contenders(project: Path, needs: str, work: Path, osv: str) -> dict[str, Command]:
@@ -91,30 +87,29 @@ def contenders(project: Path, needs: str, work: Path, osv: str) -> dict[str, Com
 
         return command
 
+    def gate(settings: str) -> Command:
+        options = ("--policy", project.with_suffix(settings), "--advisories", work.parent / "records")
+        return afresh("draftgate", "check", "--project", project, *options, "--out", "run")
+
+    run(gate(".default"), work)
+    environments = tested_environments(work / "run/report.json")
+    print(f"{project.name}: the floor has {len(environments)} environments.", file=sys.stderr)
     return {
-        "floor": afresh("bash", "-c", FLOOR, "-", project, needs),
+        "floor of all": afresh("bash", "-c", FLOOR, "-", project, needs, *environments),
+        "default": gate(".default"),
+        "floor of one": afresh("bash", "-c", FLOOR, "-", project, needs, sys.executable),
+        "one": gate(".one"),
         "glued": afresh("env", f"GLUED={project}|{needs}|{osv}", "nox", "-s", "release"),
-        "draftgate": afresh(
-            "draftgate",
-            "check",
-            "--project",
-            project,
-            "--advisories",
-            work.parent / "records",
-            "--out",
-            "run",
-        ),
     }
 
 
 def main(folder: Path) -> None:
-    os.environ |= {"PATH": f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}", "PYTHON": sys.executable}
+    os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
     for name in ("work", "records"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "records/one.json").write_text(record(1))
-    print(
-        "| Package | Floor | Glued | draftgate | Over the floor | Against glued |\n|---|---|---|---|---|---|"
-    )
+    print("| Package | Floor of all | Default gate | Ratio | Floor of one | Gate in one | Ratio | Glued |")
+    print("|---" * 8 + "|")
     with ThreadingHTTPServer(("127.0.0.1", 0), AnswersAtOnce) as server:
         server.RequestHandlerClass.log_message = lambda *_: None
         threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -123,11 +118,11 @@ def main(folder: Path) -> None:
             if not project.exists():
                 fetch(requirement, previous, needs, project)
             commands = contenders(project, needs, folder / "work", f"http://127.0.0.1:{server.server_port}")
-            floor, glued, ours = in_turns(commands, folder / "work", rounds=5).values()
-            over = f"{ours / floor:.2f} times, {ours - floor:+.1f} s"
+            of_all, default, of_one, one, glued = in_turns(commands, folder / "work", rounds=5).values()
             print(
-                f"| {requirement.replace('==', ' ')} | {floor:.1f} s | {glued:.1f} s | {ours:.1f} s | {over} "
-                f"| {glued / ours:.1f} times as fast |",
+                f"| {requirement.replace('==', ' ')} | {of_all:.1f} s | {default:.1f} s "
+                f"| {default / of_all:.2f} | {of_one:.1f} s | {one:.1f} s | {one / of_one:.2f} "
+                f"| {glued:.1f} s |",
                 flush=True,
             )
     starts = {
