@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import sysconfig
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -13,6 +14,9 @@ from draftgate.programs import bytecode, process, siblings
 from draftgate.programs.index import IndexSettings
 from draftgate.programs.job import Job
 from draftgate.programs.process import Completed
+
+# Before Python 3.12, a thread that asks while another fills this table gets nothing, and uv is not found.
+sysconfig.get_config_vars()
 
 _SEARCH_SECONDS = 120
 _ABOUT_THE_NETWORK = re.compile(
