@@ -26,9 +26,9 @@ from draftgate import model
 
 LISTS = Path(__file__).with_name("releases")
 # The tests get no network, so that none reaches a real service.
-SETTINGS = 'isolation = "namespace"\n[tests]\nisolated = true\ntimeout = 120\n'
+SETTINGS = 'ecosystem = "python"\nisolation = "namespace"\n[tests]\nisolated = true\ntimeout = 120\n'
 # A tarball has neither the tests nor the sources that its scripts would need.
-SETTINGS_FOR_NPM = "runtimes.tests = false\n"
+SETTINGS_FOR_NPM = 'ecosystem = "npm"\nruntimes.tests = false\n'
 CHECKS_FOR_NPM = "version,metadata,install,types,runtimes,audit,secrets,files,changes,compatibility"
 
 
@@ -62,7 +62,9 @@ class Bench(NamedTuple):
         options += ["--advisories", self.osv, *(["--only", CHECKS_FOR_NPM] if release.index == "npm" else [])]
         done = subprocess.run([sys.executable, "-m", "draftgate", "check", *options], capture_output=True)
         if not done.stdout:
-            raise SystemExit(f"{release.name} {version} gave no report:\n{done.stderr.decode()}")
+            # That refuses a healthy release, and names no fault of a broken one.
+            print(f"{release.name} {version} gave no report:\n{done.stderr.decode()}", file=sys.stderr)
+            return [model.Finding("no report", "error", False, "", "", "")]
         found = (one for check in json.loads(done.stdout)["checks"] for one in check["findings"])
         return [model.Finding(**one) for one in found if one["level"] == "error"]
 
