@@ -57,9 +57,11 @@ class Bench(NamedTuple):
         home, before, given = self.home(release), release.versions[0], self.archives(release, version)
         project = published.repository(given, before, version, home / f"source-{version}")
         shutil.rmtree(run := home / f"run-{version}", ignore_errors=True)
-        options: list[Any] = ["--project", project, "--artifacts", given, "--out", run, "--json"]
+        options: list[Any] = ["--project", project, "--out", run, "--json"]
         options += ["--previous", self.archives(release, before), "--policy", self.folder / release.index]
-        options += ["--advisories", self.osv, *(["--only", CHECKS_FOR_NPM] if release.index == "npm" else [])]
+        options += ["--advisories", self.osv]
+        # A tarball is packed again from its own files.
+        options += ["--only", CHECKS_FOR_NPM] if release.index == "npm" else ["--artifacts", given]
         done = subprocess.run([sys.executable, "-m", "draftgate", "check", *options], capture_output=True)
         if not done.stdout:
             # That refuses a healthy release, and names no fault of a broken one.

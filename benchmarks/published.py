@@ -1,5 +1,6 @@
 """A published release's archives, and a repository made from its sdist or tarball."""
 
+import json
 import shutil
 import subprocess
 import tarfile
@@ -42,6 +43,14 @@ def _from_pypi(name: str, version: str, folder: Path) -> None:
                 client.download(link, folder)
 
 
+def _without_a_build(manifest: Path) -> None:
+    """A tarball lacks the sources that its scripts need, and its tools may come from other hosts."""
+    fields = json.loads(manifest.read_bytes())
+    for name in ("scripts", "devDependencies", "packageManager", "workspaces"):
+        fields.pop(name, None)
+    manifest.write_text(json.dumps(fields, indent=2) + "\n")
+
+
 def repository(archives: Path, before: str, version: str, folder: Path) -> Path:
     """Returns a repository whose tagged commit is the source archive, less what a build adds to it."""
     if folder.exists():
@@ -51,6 +60,8 @@ def repository(archives: Path, before: str, version: str, folder: Path) -> Path:
             source.extractall(scratch, filter="data")
         next(Path(scratch).iterdir()).rename(partial)
         (partial / "PKG-INFO").unlink(missing_ok=True)
+        if next(archives.glob("*gz")).suffix == ".tgz":
+            _without_a_build(partial / "package.json")
         for built in [*partial.glob("*.egg-info"), *partial.glob("*/*.egg-info")]:
             shutil.rmtree(built)
         git = [
