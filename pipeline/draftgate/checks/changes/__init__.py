@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator
 
 from draftgate import text
 from draftgate.archives.archive import Archive
-from draftgate.checks.changes import assets, members, npm, python
+from draftgate.checks.changes import assets, members, npm, python, still_wanted
 from draftgate.codes import RULES, finding
 from draftgate.engine import Check, Node, Scope, Step
 from draftgate.model import Comparison, FileChange, Finding, Limitation, Outcome
@@ -46,6 +46,7 @@ def run(step: Step[Subject]) -> Outcome[Comparison]:
             findings += [
                 *difference.findings,
                 *(_noticed(step, before, after, difference.left_out) if role in _BY_ROLE else ()),
+                *(_still_wanted(step, before, after, version) if role == "wheel" else ()),
             ]
             files += difference.files
             unchanged += difference.unchanged
@@ -83,12 +84,21 @@ def _missed_by_files(step: Step[Subject]) -> set[str]:
     return {place for found in missing for place in (found.where, *found.detail.splitlines())}
 
 
+def _losses(step: Step[Subject]) -> Losses:
+    return (step.get(LOSSES) if step.subject.request.selects(LOSSES.id) else None) or Losses()
+
+
+def _still_wanted(step: Step[Subject], before: Archive, after: Archive, previous: str) -> Iterator[Finding]:
+    yield from still_wanted.data(before, after, step[CHECKOUT], previous)
+    yield from still_wanted.commands(before, after, step[CHECKOUT], previous, _losses(step).told)
+
+
 def _noticed(
     step: Step[Subject], before: Archive, after: Archive, left_out: Collection[str]
 ) -> list[Finding]:
     """Returns what users will notice, but for what is told elsewhere, or disproved by `compatibility`."""
     compare, policy = _BY_ROLE[after.role], step.subject.policy
-    losses = (step.get(LOSSES) if step.subject.request.selects(LOSSES.id) else None) or Losses()
+    losses = _losses(step)
     found = list(compare(before, after, losses, left_out))
     # A level or an exception must not lose its finding because another tells of the same loss.
     if policy.settings.levels or policy.exceptions.finding:
