@@ -10,6 +10,7 @@ from draftgate import text
 from draftgate.archives.archive import Archive
 from draftgate.checks.files import approved, assets, denied, hidden, npm, origins, python, structure
 from draftgate.checks.files.provenance import Copies, Provenance
+from draftgate.checks.files.python import given_sdist
 from draftgate.checks.files.python.origins import PythonProvenance
 from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
@@ -43,6 +44,8 @@ def run(step: Step[Subject]) -> Outcome[list[PublishedFile]]:
     settings = policy.settings.files
     tracer, files = origins.Tracer(step), []
     own, findings = _own_archives(step) if built.elsewhere else ((), [])
+    if built.elsewhere and ecosystem.name == "python":
+        findings += given_sdist.faults(step, built, own)
     for archive in built.archives:
         reference = ecosystem.archives.counterpart(archive, own) if built.elsewhere else archive
         provenance = _PROVENANCES[ecosystem.name](built, archive, reference)
