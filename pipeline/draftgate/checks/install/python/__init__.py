@@ -2,7 +2,7 @@
 
 from draftgate import text
 from draftgate.archives.archive import Archive
-from draftgate.checks.install.python import dependencies, promises
+from draftgate.checks.install.python import dependencies, promises, windows
 from draftgate.checks.install.python.held_back import HeldBack
 from draftgate.checks.install.python.import_faults import ImportJudge
 from draftgate.checks.install.python.known_needs import KnownNeeds
@@ -12,7 +12,13 @@ from draftgate.codes import finding
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution
 from draftgate.ecosystems.python.installer import install_as_a_user, uv_for
-from draftgate.ecosystems.python.loading import Loadable, entry_points_of, load, modules_of
+from draftgate.ecosystems.python.loading import (
+    IMPORT_TIMEOUT_SECONDS,
+    Loadable,
+    entry_points_of,
+    load,
+    modules_of,
+)
 from draftgate.engine import Step
 from draftgate.model import Finding, Limitation, Outcome
 from draftgate.products import BUILD, PLAIN_INSTALL, PREVIOUS, RUNTIME
@@ -59,10 +65,16 @@ def check(step: Step[Subject]) -> Outcome[Built]:
     failed = {failure.target for failure in failures}
     loaded = [target for target in (*entry_points, *modules) if target not in failed]
     held_back = HeldBack(step, uv, installed_in(venv.site_packages), list(shown.extras))
+
+    def fails(code: str) -> bool:
+        command = [str(venv.python), "-I", "-c", code]
+        return not job.run(command, cwd=job.folder(), env=env, timeout=IMPORT_TIMEOUT_SECONDS).ok
+
     told = [
         *judge.findings(failures, lambda target: bool(load(job, venv, [target], env)), held_back.explain),
         *judge.unreached_findings(absent),
         *promises.faults(job, venv, env, built, loaded, shown),
+        *windows.faults(wheel, lambda: _previous_wheel(step), fails, shown),
         *dependencies.overwritten(wheel, installed_in(venv.site_packages), fetcher, shown, plain),
         *dependencies.unknown_extras(wheel, plain, fetcher, shown, lambda: _previous_wheel(step)),
     ]

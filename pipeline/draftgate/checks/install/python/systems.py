@@ -14,4 +14,5 @@ _OTHERS = "|".join(words for system, words in _WORDS.items() if system != sys.pl
 NAMES_ANOTHER = re.compile(
     rf"(?i)(?<![a-z])(?:ps)?(?:{_OTHERS}{'|unix|posix' * (sys.platform == 'win32')})(?![a-z])"
 )
+NAMES_UNIX = re.compile(rf"(?i)(?<![a-z])(?:unix|posix|{_WORDS['linux']}|{_WORDS['darwin']})(?![a-z])")
 IS_ASKED_FOR = re.compile(r"sys\.platform|os\.name|platform\.system")
