@@ -3,6 +3,7 @@
 import json
 import subprocess
 
+import pytest
 import uv
 
 from support.advisories import OsvApi, record, write_records
@@ -119,3 +120,9 @@ def test_two_judgements_of_one_release_are_a_gap(project, check):
     assert (run.exit_code, found["code"]) == (3, "audit.incomplete")
     assert "judge helper 1.0 differently" in found["message"]
     assert {body["package"]["name"] for _, body in api.asked} == {"helper"}
+
+
+@pytest.mark.parametrize(("python", "codes"), [(">=3.6", {"audit.vulnerable"}), (">=3.7", set())])
+def test_what_only_a_python_too_old_to_resolve_for_needs(project, draftgate, python, codes):
+    repository = project(dependencies=["branch; python_version < '3.7'"], python=python)
+    assert draftgate("audit", cwd=repository.path).codes == codes

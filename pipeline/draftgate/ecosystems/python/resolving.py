@@ -1,7 +1,7 @@
 """Resolutions for every platform and supported Python, in the form of a lock."""
 
 import contextlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +38,18 @@ class Resolver(NamedTuple):
                 raise
             # Extras may exclude one another, and one may need a newer Python than the package does.
             packages += [package for chosen in by_extra for package in self._for_the_oldest_possible(chosen)]
+        packages += self._of_older_pythons(requirements, {package.name for package in packages})
         return Lock(merged(packages), is_flat=True)
+
+    def _of_older_pythons(self, requirements: list[Requirement], resolved: set[str]) -> Iterator[Locked]:
+        """Yields what only Pythons below those of the resolution need, as it resolves without its marker."""
+        for requirement in requirements:
+            is_needed = markers.possible(markers.parse(requirement.marker), self.requires_python)
+            if is_needed and canonicalize_name(requirement.name) not in resolved:
+                always = Requirement(str(requirement))
+                always.marker = None
+                with contextlib.suppress(InstallFailed):
+                    yield from self._packages([always])
 
     def with_edges(self, lock: Lock, requirements: list[Requirement]) -> Lock:
         """Returns the lock, with what needs what added if it lacks that and the index can tell."""
