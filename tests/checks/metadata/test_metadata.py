@@ -66,6 +66,12 @@ def test_a_private_project_is_no_fault(project, check):
     assert (run.findings(), len(run.report["notices"])) == ([], 1)
 
 
+def test_postponed_annotations_need_python_3_7(project, check):
+    repository = project({"src/acme/new.py": "from __future__ import annotations\n"}, python=">=3.6")
+    (found,) = check(repository, only="metadata").findings("metadata.too-new")
+    assert "`>=3.7`" in found["remedy"]
+
+
 def test_code_that_is_too_new_for_requires_python(project, check):
     files = {
         "src/acme/syntax.py": MATCH,

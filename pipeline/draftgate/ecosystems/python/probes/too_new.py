@@ -13,6 +13,7 @@ import zipfile
 from typing import Iterator
 
 NEW_IMPORTS = {
+    (3, 7): "__future__.annotations",
     (3, 8): "importlib.metadata functools.cached_property typing.Final typing.Literal typing.Protocol "
     "typing.TypedDict",
     (3, 9): "graphlib zoneinfo functools.cache typing.Annotated",
