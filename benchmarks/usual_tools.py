@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 PYTHON_TOOLS = ("check-wheel-contents==0.6.3",)
-NODE_TOOLS = ("publint@0.3.15", "@arethetypeswrong/cli@0.18.2")
+NODE_TOOLS = ("publint@0.3.15", "@arethetypeswrong/cli@0.18.5")
 
 
 def install(folder: Path) -> None:
