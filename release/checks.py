@@ -5,11 +5,13 @@ from collections.abc import Iterator
 
 from draftgate import Finding, Release
 
+LOCK = re.compile(r"requirements/.+|pipeline/draftgate/programs/[^/]+\.(txt|json)")
+
 
 def no_addresses(release: Release) -> Iterator[Finding]:
     """A lock with a download address would tie every user to the index of whoever wrote it."""
     for name in release.files:
-        if name.startswith("requirements/") or name.endswith(("zizmor.txt", "attw-lock.json")):
+        if LOCK.fullmatch(name):
             lines = (release.checkout / name).read_text(encoding="utf-8").splitlines()
             for number, line in enumerate(lines, 1):
                 if re.search(r"\w://|^--(?!hash)", line):
