@@ -16,10 +16,13 @@ _OF_UNIX = frozenset(("fcntl", "grp", "posix", "pty", "pwd", "resource", "syslog
 
 
 def faults(
-    wheel: Archive, previous: Callable[[], Archive | None], fails: Callable[[str], bool], shown: Witnesses
+    wheel: Archive,
+    imports: list[Import],
+    previous: Callable[[], Archive | None],
+    fails: Callable[[str], bool],
+    shown: Witnesses,
 ) -> Iterator[Finding]:
-    """`fails` runs Python code beside the installed wheel."""
-    imports = written_imports.read(wheel)
+    """`imports` are the wheel's, and `fails` runs Python code beside the installed wheel."""
     needs = _needs(wheel, imports)
     if not needs or not _is_for_windows(wheel) or (before := previous()) is None:
         return
