@@ -1,6 +1,12 @@
-"""Finding tracked files by how their paths end."""
+"""Paths with forward slashes: the folders above one, and finding them by how they end."""
 
+import re
 from collections.abc import Iterable
+
+
+def folders_above(path: str) -> list[str]:
+    """Returns the folders above a file, the outermost first."""
+    return [path[: slash.start()] for slash in re.finditer("/", path)]
 
 
 class PathsByEnding:

@@ -13,7 +13,7 @@ from draftgate.ecosystems.python import distribution
 from draftgate.ecosystems.python.syntax import parse_python
 from draftgate.model import Finding
 from draftgate.source.checkout import Checkout
-from draftgate.source.paths import PathsByEnding
+from draftgate.source.paths import PathsByEnding, folders_above
 
 _LOOKS_BESIDE_ITSELF = re.compile(rb"__file__|__path__|resources|pkgutil|PackageLoader")
 _FENCED = re.compile(r"(?ms)^ *(```|~~~).*?\n(.*?)^ *\1")
@@ -22,10 +22,10 @@ _FENCED = re.compile(r"(?ms)^ *(```|~~~).*?\n(.*?)^ *\1")
 def data(before: Archive, after: Archive, checkout: Checkout, previous: str) -> Iterator[Finding]:
     """Yields each tracked folder of data that is gone as a whole, though the code looks for it."""
     installed, tracked = set(distribution.installed_paths(after)), PathsByEnding(checkout.project_files())
-    kept = {folder for path in installed for folder in _folders(path)}
+    kept = {folder for path in installed for folder in folders_above(path)}
     lost: dict[str, list[str]] = {}
     for path in distribution.installed_paths(before):
-        folder = next((one for one in _folders(path) if one not in kept), "")
+        folder = next((one for one in folders_above(path) if one not in kept), "")
         if "/" in folder and not _is_for_tests(path) and tracked.find(path):
             lost.setdefault(folder, []).append(path)
     # A folder with code is a subpackage, of which `files` tells.
@@ -45,12 +45,6 @@ def data(before: Archive, after: Archive, checkout: Checkout, previous: str) -> 
 
 def _is_for_tests(path: str) -> bool:
     return any(map(layout.is_test, path.removesuffix(".py").split("/")))
-
-
-def _folders(path: str) -> list[str]:
-    """Returns those above a file, the outermost first."""
-    parts = path.split("/")
-    return ["/".join(parts[:depth]) for depth in range(1, len(parts))]
 
 
 def _reader(wheel: Archive, folder: str) -> str:
@@ -76,16 +70,16 @@ def commands(
     for (group, name), target in distribution.entry_points(before).items():
         is_gone = group.endswith("_scripts") and name not in names and f"the command {name}" not in told
         # One that has only got another name is no slip of the build.
-        if is_gone and target not in new.values() and target.partition(":")[0] in modules:
-            for readme in filter(lambda path: _runs(checkout, path, name), checkout.project_files()):
-                yield finding(
-                    "changes.lost",
-                    f"the command {name}",
-                    f"{previous} installed the command `{name}`, and this wheel does not, though it has "
-                    f"its code and {readme} still runs it.",
-                    f'Declare the script `{name} = "{target}"` again, or take it out of {readme}.',
-                )
-                break
+        if not is_gone or target in new.values() or target.partition(":")[0] not in modules:
+            continue
+        if readme := next((path for path in checkout.project_files() if _runs(checkout, path, name)), ""):
+            yield finding(
+                "changes.lost",
+                f"the command {name}",
+                f"{previous} installed the command `{name}`, and this wheel does not, though it has "
+                f"its code and {readme} still runs it.",
+                f'Declare the script `{name} = "{target}"` again, or take it out of {readme}.',
+            )
 
 
 def _runs(checkout: Checkout, path: str, command: str) -> bool:

@@ -15,7 +15,7 @@ from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution
 from draftgate.layout import Role
 from draftgate.policy import file_list
-from draftgate.source.paths import PathsByEnding
+from draftgate.source.paths import PathsByEnding, folders_above
 
 _POLICY_FOLDER = posixpath.dirname(file_list.FILE)
 _MANIFESTS = ("package.json", "pyproject.toml", "setup.py")
@@ -34,7 +34,7 @@ class Transient:
         role, _, path = where.partition("!")
         if role == ASSET:
             return None
-        for folder in _folders(path):
+        for folder in folders_above(path):
             if self._is_transient(role, folder):
                 return f"{role}!{glob.escape(folder)}/*"
         # A Python module such as `test_client.py` may be the product.
@@ -93,7 +93,7 @@ class Transient:
 
     @cached_property
     def _with_code(self) -> set[str]:
-        return {folder for name in self._names if layout.is_code(name) for folder in _folders(name)}
+        return {folder for name in self._names if layout.is_code(name) for folder in folders_above(name)}
 
     @cached_property
     def _roots(self) -> set[str]:
@@ -113,9 +113,4 @@ class Transient:
             elif archive.role == "tarball":
                 promised = targets.declared(Package.in_archive(archive))
                 paths += (posixpath.normpath(file.path) for file in promised)
-        return {place for path in paths for place in (path, *_folders(path))}
-
-
-def _folders(path: str) -> list[str]:
-    """Returns the folders above a file, the outermost first."""
-    return [path[: slash.start()] for slash in re.finditer("/", path)]
+        return {place for path in paths for place in (path, *folders_above(path))}
