@@ -30,6 +30,7 @@ def supplies(shared, tmp_path_factory):
     """A folder with more wheels, and with advisories for both ecosystems."""
     folder = tmp_path_factory.mktemp("remedies")
     wheels = wheelhouse.beside({"PIP_FIND_LINKS": shared / "wheels"}, folder)
+    wheelhouse.add_installed(wheels, "pytest-cov")
     for version, code in {"1.0": "OLD = OLDEST = 1", "1.1": "OLD = NEW = 1", "2.4": "NEW = 1"}.items():
         wheelhouse.add_package(wheels, "moving", version, ["helper; extra == 'more'"], ["more"], code=code)
     wheelhouse.add_package(wheels, "above", "1.0", ["moving"], code="from moving import OLDEST")

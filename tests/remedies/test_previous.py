@@ -1,15 +1,17 @@
 """Remedies of the checks that compare with the previous release, or upgrade from it."""
 
 import re
+import sys
 
 import pytest
 
 from support import registry
 from support.following import (
     given,
+    put,
     replacing,
 )
-from support.remedies import UV, Case, python
+from support.remedies import INIT, UV, Case, python
 from support.servers import closed_address
 from support.settings import POLICY, table
 from support.wheelhouse import write_wheel
@@ -30,6 +32,27 @@ def test_the_version_that_may_break(follow, previous, breaks_in):
     files = python(version="1.1.1", tables=table("compatibility", breaks_in=breaks_in))
     renumber = replacing("pyproject.toml", "1.1.1", r"release this as ([\d.]+)")
     follow(Case("compatibility.removed", files, renumber, UV, checks="version,changes"), *previous, tag=None)
+
+
+def test_declaring_a_lost_command(follow, tmp_path):
+    script = {"acme-1.1.0.dist-info/entry_points.txt": b"[console_scripts]\nacme = acme:greet\n"}
+
+    def declare(repository, remedy):
+        name, target = re.search(r'`(\w+) = "(.+)"`', remedy).groups()
+        put(repository, "pyproject.toml", f"project.scripts.{name}", target)
+
+    case = Case("changes.lost", python({"README.md": "Run it:\n\n    $ acme\n"}), declare, checks="install")
+    follow(case, "--previous", write_wheel(tmp_path, "acme", "1.1.0", OLD | script))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the import itself fails there")
+def test_saying_that_it_is_not_for_windows(follow, previous):
+    def classify(repository, remedy):
+        named = re.findall(r"classifier `(.+?)`", remedy)
+        put(repository, "pyproject.toml", "project.classifiers", named)
+
+    files = python({INIT: "import fcntl\n"})
+    follow(Case("install.not-on-windows", files, classify, checks="metadata"), *previous)
 
 
 def upgrading(command, more=""):

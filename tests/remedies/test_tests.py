@@ -34,6 +34,7 @@ commands =
 """
 WITH_A_MODE = {"tests/test_mode.py": "import os\n\nos.environ['MODE']\n"}
 WITH_NOX = table("tests", command="nox -s tests")
+COVERING = "pytest --cov=src --cov-fail-under=90"
 NEEDS_HELPER = given("dependencies", ["helper"])
 REPORTING = """
 with open("out.xml", "w") as report:
@@ -55,6 +56,26 @@ CASES = {
         "tests.incomplete",
         python(IMPORTING, tables='[dependency-groups]\ntest = ["absent", "helper"]'),
         NEEDS_HELPER,
+    ),
+    "a threshold of coverage": Case(
+        "tests.failed",
+        python(tables=table("tests", command=COVERING, dependencies=["pytest-cov"])),
+        given("command", lambda remedy: f"{COVERING} {re.search(r'`(--.+?)`', remedy)[1]}"),
+        said="coverage threshold",
+    ),
+    "a program for the setup": Case(
+        "tests.setup-incomplete",
+        python(tables=table("tests", setup=["linter"])),
+        given("dependencies", ["linter"]),
+    ),
+    "a package for the setup": Case(
+        "tests.setup-failed", python(tables=table("tests", setup=["python -m helper"])), NEEDS_HELPER
+    ),
+    "the time for the setup": Case(
+        "tests.setup-incomplete",
+        python(tables=table("tests", setup=["python -c 'import time; time.sleep(1)'"], timeout=0.01)),
+        given("timeout", 600),
+        said="setup command",
     ),
     "a variable": Case(
         "tests.failed",
