@@ -14,6 +14,7 @@ from draftgate import sessions, testing
 from draftgate.cli.arguments import COMMANDS, parser_of
 from draftgate.codes import ALL_RULES
 from draftgate.policy.loading import folder_reader, load_policy
+from support.programs import require
 from support.stored_formats import schema
 
 SAMPLES = Path(__file__).with_name("stored")
@@ -64,6 +65,19 @@ def test_a_draft_of_format_2_is_verified_and_its_assets_are_not_for_the_index(co
     said = command("verify", SAMPLES / "2/draft", "--tag", "v1.2.0")
     uploaded = [name in said.out for name in ("acme-1.2.0.tar.gz", "acme-1.2.0-docs.tar.gz")]
     assert (said.exit_code, uploaded) == (0, [True, False])
+
+
+def test_a_signed_approval_with_carried_decisions_is_verified(command):
+    require("ssh-keygen", "Install OpenSSH.")
+    said = command("verify", SAMPLES / "2/signed", "--require-approval", "--signers", SAMPLES / "2/signers")
+    assert (said.exit_code, "Signed by maintainer@example.invalid" in said.out) == (0, True)
+    assert "7 of its 9 decisions came from v1.2.0" in said.out
+
+
+def test_a_report_with_environments_and_a_comparison_is_shown(command, tmp_path):
+    said = command("show", SAMPLES / "2/run", "--html", tmp_path / "page.html")
+    assert (said.exit_code, "acme 1.2.1" in said.out) == (0, True)
+    assert "1.2.0" in (tmp_path / "page.html").read_text(encoding="utf-8")
 
 
 def test_a_policy_of_format_1_is_read_whole():
