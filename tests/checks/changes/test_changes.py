@@ -145,6 +145,16 @@ class TestTheIndex:
         )
         assert (run.status("changes"), run.report["comparison"]) == ("BLOCKED", None)
 
+    def test_a_passing_failure_is_tried_again(self, tagged, check, env):
+        statuses = iter([503, 502])
+
+        def respond(request, _):
+            return next(statuses, 404) if request.path == "/simple/acme/" else 404, b""
+
+        with serving(respond) as address:
+            run = check(tagged, only="changes", env=with_index(env, address))
+        assert (list(statuses), "answered with status" in run.everything()) == ([], False)
+
     def test_a_private_project_is_never_looked_up(self, tagged, index, check, env):
         tagged.commit({"pyproject.toml": pyproject(project="classifiers = ['Private :: Do Not Upload']")})
         run = check(tagged, only="changes", env=with_index(env, index[0]))

@@ -12,6 +12,7 @@ from urllib.parse import unquote, urldefrag, urljoin, urlsplit
 from urllib.request import url2pathname
 
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from draftgate.errors import Blocked
 from draftgate.filesystem import cache
@@ -25,6 +26,7 @@ SILENCE_SECONDS = 15
 DOWNLOAD_SECONDS = 600
 MAX_PAGE_BYTES = 128 << 20
 MAX_FILE_BYTES = 4 << 30
+_AGAIN = Retry(2, status_forcelist=(502, 503, 504), raise_on_status=False, respect_retry_after_header=False)
 _HREF = re.compile(r"""(?i)\shref\s*=\s*(?:"([^"<]*)"|'([^'<]*)'|([^\s"'<>]+))""")
 _REMEDY = "Try again later, or give --previous a folder with the previous release's archives, or `none`."
 
@@ -95,6 +97,8 @@ class IndexClient:
         parts, network = urlsplit(address), self._settings.network
         is_trusted = parts.hostname in self._settings.installer.get("UV_INSECURE_HOST", "").split()
         session = session_for(address)
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=_AGAIN))
         if session.trust_env and not requests.utils.should_bypass_proxies(address, network.get("NO_PROXY")):
             session.proxies = {
                 name[:-6].lower(): value for name, value in network.items() if name.endswith("_PROXY")
