@@ -4,11 +4,13 @@ import tarfile
 
 import pytest
 
+from support.witnesses import what_it_shows
+
 SETUP = "from setuptools import setup\n\nopen('NEWS').read()\nsetup()\n"
 
 
 @pytest.mark.parametrize(("left_out", "is_broken"), [("NEWS", True), ("NOTES", False)])
-def test_one_that_lacks_a_file(project, check, tmp_path, left_out, is_broken):
+def test_one_that_lacks_a_file(project, check, env, tmp_path, left_out, is_broken):
     files = {"setup.py": SETUP, "NEWS": "", "NOTES": "", "MANIFEST.in": "include NEWS NOTES\n"}
     repository = project(files, back_end="setuptools")
     given = check(repository, only="build").folder / "artifacts"
@@ -19,3 +21,4 @@ def test_one_that_lacks_a_file(project, check, tmp_path, left_out, is_broken):
                 target.addfile(member, source.extractfile(member))
     found = check(repository, "--artifacts", given, only="files").findings("files.unbuildable")
     assert ["It lacks NEWS" in one["detail"] for one in found] == [True] * is_broken
+    assert all("NEWS" in what_it_shows(one, env, lines=30) for one in found)

@@ -38,6 +38,10 @@ class BuildFailed(Exception):
         self.message, self.detail = message, detail
 
 
+class UnmetRequirements(BuildFailed):
+    """What the build requires does not exist, at least for this Python."""
+
+
 class Hooks:
     def __init__(
         self, job: Job, settings: Settings, index: IndexSettings, workplace: Checkout, python: Path
@@ -77,7 +81,8 @@ class Hooks:
             self._require(getattr(hooks, f"get_requires_for_build_{role}")())
             return output / str(getattr(hooks, f"build_{role}")(str(output)))
         except BuildFailed as failure:
-            raise BuildFailed(f"The {role} could not be built: {failure.message}.", failure.detail) from None
+            message = f"The {role} could not be built: {failure.message}."
+            raise type(failure)(message, failure.detail) from None
         except (pyproject_hooks.BackendUnavailable, pyproject_hooks.UnsupportedOperation) as error:
             raise BuildFailed(f"The back end {backend} cannot build the {role}.", str(error)) from error
         except (pyproject_hooks.HookMissing, ValueError, FileNotFoundError) as error:
@@ -98,7 +103,7 @@ class Hooks:
             self._uv.compile(self._venv)
         except InstallFailed as error:
             if error.unsatisfiable:
-                raise BuildFailed("its build requirements cannot be met", error.said) from error
+                raise UnmetRequirements("its build requirements cannot be met", error.said) from error
             raise
 
     def _run_hook(

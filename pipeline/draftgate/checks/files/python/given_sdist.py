@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from draftgate.archives.archive import Archive
 from draftgate.codes import finding
+from draftgate.ecosystems import witness
 from draftgate.ecosystems.protocol import Built
 from draftgate.ecosystems.python import distribution
-from draftgate.ecosystems.python.building import BuildFailed, Hooks
+from draftgate.ecosystems.python.building import BuildFailed, Hooks, UnmetRequirements
 from draftgate.engine import Step
 from draftgate.errors import Blocked
 from draftgate.model import Finding
@@ -29,7 +30,7 @@ def faults(step: Step[Subject], built: Built, own: Sequence[Archive]) -> Iterato
         hooks = Hooks(job, subject.settings, subject.indexes, built.source, python)
         hooks.build("wheel", hooks.unpack(given))
     except BuildFailed as failure:
-        if ours or "requirements cannot be met" not in failure.message:
+        if ours or not isinstance(failure, UnmetRequirements):
             yield finding(
                 "files.unbuildable",
                 "sdist",
@@ -37,6 +38,7 @@ def faults(step: Step[Subject], built: Built, own: Sequence[Archive]) -> Iterato
                 "Put every file that the build reads into the sdist (with setuptools, through MANIFEST.in), "
                 "and build it again.",
                 detail="\n".join([failure.detail, *(f"It lacks {name}" for name in lacking[:10])]),
+                witness=witness.in_python(python, given.path, "-c", "pass"),
             )
     except Blocked:
         # Without our own build, that gap is told already.
