@@ -1,7 +1,9 @@
 """The imports that a wheel's source spells out, for what importing its modules cannot show."""
 
 import ast
+import functools
 import re
+import threading
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
@@ -17,6 +19,7 @@ AFTER_A_VERSION_TEST = "after a test of version_info"
 
 _ASKS_THE_VERSION = re.compile(r"version_info|hexversion|(?<![A-Za-z])PY_?[23]")
 _CATCHES_IMPORT_ERRORS = ("ImportError", "ModuleNotFoundError", "Exception", "BaseException")
+_READING = threading.Lock()
 
 
 class Import(NamedTuple):
@@ -32,6 +35,13 @@ class Import(NamedTuple):
 
 def read(wheel: Archive, *, with_tests: bool = False) -> list[Import]:
     """Returns the imports in the wheel's modules and scripts."""
+    with _READING:
+        return [*_read(wheel, with_tests)]
+
+
+# Several checks ask about the wheel, and about the one before it.
+@functools.lru_cache(maxsize=4)
+def _read(wheel: Archive, with_tests: bool) -> list[Import]:
     found = []
     for member, source in wheel.read(lambda name: name.endswith(".py") or ".data/scripts/" in name).items():
         path = distribution.installed_path(member)

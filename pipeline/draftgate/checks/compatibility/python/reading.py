@@ -1,6 +1,7 @@
 """What the source of two wheels says, read with griffe. Nothing in them runs."""
 
 import ast
+import contextlib
 import functools
 import logging
 from collections.abc import Iterator
@@ -44,7 +45,7 @@ class Source:
         self.modules = distribution.modules(distribution.installed_paths(wheel))
         self.tops = sorted({module.partition(".")[0] for module in self.modules})
         self._members = {distribution.installed_path(member.name): member for member in wheel.members}
-        self.exported = functools.cache(self._exported)
+        self._exports: dict[str, list[str] | None] = {}
         self.bindings = functools.cache(self._bindings)
 
     def digest(self, module: str) -> str:
@@ -56,7 +57,10 @@ class Source:
     def visit(self, module: str) -> griffe.Module:
         """Returns one module by itself, so that griffe has nothing to look for or to import."""
         path, code = Path(self.modules[module]), self._code(module).decode("utf-8-sig", "replace")
-        return griffe.visit(module, path, code, modules_collection=griffe.ModulesCollection())
+        visited = griffe.visit(module, path, code, modules_collection=griffe.ModulesCollection())
+        listed = visited.exports
+        self._exports[module] = None if listed is None else [name for name in listed if isinstance(name, str)]
+        return visited
 
     def _code(self, module: str) -> bytes:
         return self._sources.get(self.modules.get(module), b"")
@@ -66,13 +70,12 @@ class Source:
         found = self.wheel.heads(lambda name: name.endswith(".py"), _MAX_SOURCE_BYTES)
         return {path: code for name, code in found if (path := distribution.installed_path(name))}
 
-    def _exported(self, module: str) -> list[str] | None:
+    def exported(self, module: str) -> list[str] | None:
         """Returns `__all__` as far as the source spells it out."""
-        try:
-            listed = self.visit(module).exports
-        except _UNREADABLE:
-            return None
-        return None if listed is None else [name for name in listed if isinstance(name, str)]
+        if module not in self._exports and b"__all__" in self._code(module):
+            with contextlib.suppress(*_UNREADABLE):
+                self.visit(module)
+        return self._exports.setdefault(module, None)
 
     def _bindings(self, module: str) -> Bindings:
         found = Bindings(set(), set(), {})

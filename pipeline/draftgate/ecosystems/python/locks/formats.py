@@ -3,6 +3,7 @@
 import functools
 import os
 import re
+import threading
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -25,6 +26,9 @@ _ORIGINS = {
     "a URL or a file": {"archive", "file"},
     "a local path": {"path", "directory", "editable", "virtual"},
 }
+# Several checks read one lock, each from its own copy of the source.
+_parsed = functools.lru_cache(maxsize=1)(parsing.from_toml)
+_PARSING = threading.Lock()
 
 
 def _outside_an_index(keys: Iterable[str]) -> str:
@@ -33,7 +37,9 @@ def _outside_an_index(keys: Iterable[str]) -> str:
 
 
 def toml_document(path: Path) -> dict[str, Any]:
-    return parsing.from_toml(_content(path))
+    """Returns the file's tables. Its callers share them, so none may change them."""
+    with _PARSING:
+        return _parsed(_content(path))
 
 
 def _content(path: Path) -> str:
