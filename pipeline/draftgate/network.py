@@ -1,9 +1,11 @@
 """HTTP sessions."""
 
 import ipaddress
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-import requests
+if TYPE_CHECKING:
+    import requests
 
 
 def is_loopback(address: str) -> bool:
@@ -14,8 +16,11 @@ def is_loopback(address: str) -> bool:
         return False
 
 
-def session_for(address: str) -> requests.Session:
+def session_for(address: str) -> "requests.Session":
     """Returns a session that uses the user's proxies and certificates, unless the server is local."""
+    # Only now, since it takes a tenth of a second, and a scan needs no network.
+    import requests
+
     session = requests.Session()
     session.trust_env = not is_loopback(address)
     return session

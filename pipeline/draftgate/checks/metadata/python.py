@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from email.utils import getaddresses
 from urllib.parse import urlsplit
 
-import email_validator
 import trove_classifiers
 from packaging.metadata import InvalidMetadata, Metadata, RawMetadata, parse_email
 from packaging.utils import canonicalize_name
@@ -101,6 +100,9 @@ def _refusals(fields: RawMetadata) -> Iterator[str]:
 
 def _email_addresses(where: str, fields: RawMetadata, *, is_private: bool) -> Iterator[Finding]:
     """Yields what the index's validator refuses. The index applies it only to a field of one address."""
+    # It is slow to import, and here the build does not wait for it.
+    import email_validator
+
     for field in (fields.get("author_email"), fields.get("maintainer_email")):
         if not field or field == "UNKNOWN":
             continue
