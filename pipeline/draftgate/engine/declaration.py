@@ -83,6 +83,8 @@ class Node:
     """The optional inputs. The work waits for one when it asks for it."""
     priority: int = 0
     """Nodes of a lower priority let this one get under way first, if that takes only a moment."""
+    gives_way: bool = True
+    """False for work that mostly waits for other programs, and so keeps no other from the interpreter."""
 
 
 @dataclass(frozen=True)

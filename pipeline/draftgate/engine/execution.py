@@ -131,7 +131,8 @@ class Execution:
         for other in (other for other in needed if other.check):
             if self._awaited(other).outcome.product is None:
                 return self._not_run(running, f"It needs `{other.task.id}`, which did not succeed.")
-        self._give_way(running)
+        if task.node.gives_way:
+            self._give_way(running)
         if process.is_stopping():
             return self._not_run(running, failures.INTERRUPTION.message)
         running.started = time.monotonic()

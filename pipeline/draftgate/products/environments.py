@@ -12,7 +12,9 @@ from draftgate.products.subject import Subject
 
 def declare(subject: Subject) -> Iterator[Node]:
     yield SharedWork(RUNTIME.id, Scope.ENVIRONMENT, _runtime, needs=[BUILD])
-    yield SharedWork(PLAIN_INSTALL.id, Scope.ENVIRONMENT, _plain_install, needs=[BUILD, RUNTIME])
+    yield SharedWork(
+        PLAIN_INSTALL.id, Scope.ENVIRONMENT, _plain_install, needs=[BUILD, RUNTIME], gives_way=False
+    )
 
 
 def _runtime(step: Step[Subject]) -> Outcome[Path]:

@@ -70,6 +70,7 @@ class Job:
         stdout: IO[bytes] | None = None,
         may_detach: bool = True,
         through: Sequence[str] = (),
+        yields: bool = False,
     ) -> process.Completed:
         words = [str(word) for word in argv]
         self.note(f"$ {_shown(words)}")
@@ -82,6 +83,7 @@ class Job:
             stdout=stdout,
             may_detach=may_detach,
             through=through,
+            yields=yields,
         )
         self._ended(words, done, env)
         return done
@@ -107,6 +109,7 @@ class Job:
         timeout: float = TOOL_TIMEOUT_SECONDS,
         stdin: IO[bytes] | None = None,
         may_detach: bool = False,
+        yields: bool = False,
     ) -> process.Completed:
         """Run a module of draftgate or of its dependencies, untouched by the user's settings for it."""
         env = self.environment() | inherited("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX")
@@ -123,6 +126,7 @@ class Job:
             timeout=timeout,
             stdin=stdin,
             may_detach=may_detach,
+            yields=yields,
         )
 
 

@@ -45,6 +45,7 @@ def _run(job: Job, subject: list[str], look_up: LookUp) -> dict[Release, set[str
             *("--vulnerability-service", "osv", "--osv-url", address),
             *("--timeout", str(TOOL_TIMEOUT_SECONDS), "--cache-dir", job.folder("cache")),
             *("--format", "json", "--output", result, "--progress-spinner", "off"),
+            yields=True,
         )
     if failures:
         raise failures[0]

@@ -26,8 +26,10 @@ _MARKER = "DRAFTGATE_PROCESS_TREE"
 if sys.platform == "win32":
     # Without this, Ctrl-C would reach the child too, and an interrupted test run would count as failed.
     _START_OPTIONS: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+    _LOW_PRIORITY = subprocess.BELOW_NORMAL_PRIORITY_CLASS
 else:
     _START_OPTIONS: dict[str, Any] = {"umask": 0o022}
+    _LOW_PRIORITY = os.nice(0) + 10
 
 _stopping = threading.Event()
 
@@ -168,10 +170,12 @@ def run(
     stdout: IO[bytes] | None = None,
     may_detach: bool = True,
     through: Sequence[str] = (),
+    yields: bool = False,
 ) -> Completed:
     """Runs a program without a shell. Its two output streams come back as one, but for `stdout`.
 
     Without `may_detach` it is trusted to keep its children in its process group, which saves a search.
+    One that `yields` leaves the processor to the others. It must never prompt, since it keeps the terminal.
     """
     raise_if_stopping()
     marker = os.urandom(16).hex() if may_detach else None
@@ -189,11 +193,16 @@ def run(
                 stdout=stdout or output,
                 stderr=output,
                 # It gets its own process group, and no terminal to prompt on. Windows ignores this.
-                start_new_session=True,
+                start_new_session=not yields,
+                # Linux shares the processor out among sessions, and heeds a priority only within one.
+                process_group=0 if yields and sys.platform != "win32" else None,
                 **_START_OPTIONS,
             )
         except OSError as error:
             raise not_started(argv[0], str(error.strerror)) from error
+        if yields:
+            with contextlib.suppress(psutil.Error):
+                psutil.Process(process.pid).nice(_LOW_PRIORITY)
         with Watch(process, timeout, marker=marker, older=older, output=output) as watch:
             process.wait()
         exit_code = None if watch.ended_because else process.returncode

@@ -33,7 +33,7 @@ def declare(subject: Subject) -> Iterator[Node]:
     # An audit on its own builds first only if nothing else can tell the dependencies.
     built = [BUILD] if subject.command == "audit" and subject.builds_first else []
     needs: list[Key[Any]] = [CHECKOUT, *built, DEPENDENCIES]
-    yield Check(AUDIT.id, Scope.PACKAGE, work, needs=needs, uses=[BUILD, PLAIN_INSTALL])
+    yield Check(AUDIT.id, Scope.PACKAGE, work, needs=needs, uses=[BUILD, PLAIN_INSTALL], gives_way=False)
 
 
 def run(auditor: "Auditor", step: Step[Subject]) -> Outcome[AuditRecord]:

@@ -12,4 +12,4 @@ _BY_ECOSYSTEM = {"python": python.check, "npm": npm.check}
 
 def declare(subject: Subject) -> Iterator[Node]:
     if check := _BY_ECOSYSTEM.get(subject.ecosystem.name):
-        yield Check("metadata", Scope.PACKAGE, check, needs=[BUILD])
+        yield Check("metadata", Scope.PACKAGE, check, needs=[BUILD], gives_way=False)

@@ -31,6 +31,7 @@ def declare(subject: Subject) -> Iterator[Node]:
             uses=[CASES] if settings.tests else [],
             required=settings.strict,
             layer="deterministic",
+            gives_way=False,
         )
 
 

@@ -3,7 +3,8 @@
 import contextlib
 import functools
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Literal
 
 from draftgate.checks.runtimes import causes, findings, loads
@@ -37,9 +38,13 @@ class Visit:
 
     def run(self, suite: Suite | None) -> None:
         self._job.note(f"=== {self.end}")
+        suite = suite if self.end.is_tested else None
+        # On the main runtime, only the load shows whether the tests would meet anything new.
+        is_elsewhere = self.end.runtime != self._main
         try:
-            if self._load() and suite and self.end.is_tested:
-                self._test(suite)
+            with self._installing_for_tests(at_once=bool(suite) and is_elsewhere) as install:
+                if self._load() and suite:
+                    self._test(suite, install)
         except Blocked as error:
             self._job.note(error.message)
             done = "was loaded but not tested" if self.evidence else "was not tried"
@@ -54,7 +59,7 @@ class Visit:
         if is_at_home and not is_lowered and not self._lab.locked and not self._is_new:
             return False
         try:
-            plain = self._install(setup)
+            plain = self._install(setup, self._part())
         except Unresolvable as error:
             if is_at_home or not self._control.installed():
                 raise
@@ -72,10 +77,22 @@ class Visit:
         self.evidence = "load" if self._is_new else None
         return True
 
-    def _test(self, suite: Suite) -> None:
+    @contextlib.contextmanager
+    def _installing_for_tests(self, *, at_once: bool) -> Iterator[Callable[[], Installed]]:
+        """Yields a function that gives the install. If it starts `at_once`, it runs beside the load."""
+        job, setup = self._part(), self._setup._replace(for_tests=True)
+        job.log = []
+        install = functools.partial(self._install, setup, job)
+        try:
+            with ThreadPoolExecutor(1) as beside:
+                yield beside.submit(install).result if at_once else install
+        finally:
+            self._job.log += job.log
+
+    def _test(self, suite: Suite, install: Callable[[], Installed]) -> None:
         installed = None
         try:
-            installed = self._install(self._setup._replace(for_tests=True))
+            installed = install()
             symptoms = suite.faults(installed, self._told) if self._is_new else None
         except Blocked as error:
             # Tests that do not work in the main environment either are for `tests` to tell.
@@ -100,10 +117,10 @@ class Visit:
     def _part(self) -> Job:
         return self._job.part(str(next(self._numbers)))
 
-    def _install(self, setup: Setup) -> Installed:
+    def _install(self, setup: Setup, job: Job) -> Installed:
         install = self._lab.install_lowest if self.end.dependencies == "lowest" else self._lab.install
-        installed = install(self._part(), setup)
-        self._job.note(f"Installed: {dict(installed.versions)}")
+        installed = install(job, setup)
+        job.note(f"Installed: {dict(installed.versions)}")
         self.notes += () if setup.for_tests else installed.notes
         locked = self._lab.locked
         differs = not installed.versions.items() <= locked.items() if locked else installed.setup.pins
@@ -112,7 +129,7 @@ class Visit:
 
     def _with_extra(self, extra: str) -> Installed | None:
         try:
-            return self._install(self._setup._replace(extra=extra))
+            return self._install(self._setup._replace(extra=extra), self._part())
         except Unresolvable:
             return None
         except Blocked as error:

@@ -22,7 +22,7 @@ _LICENCES = {PYPI: python.licences, NPM: npm.licences}
 def declare(subject: Subject) -> Iterator[Node]:
     # The SBOM lists the very dependencies that are audited, and what was accepted there.
     uses = [AUDIT] if subject.request.selects(AUDIT.id) else []
-    yield Check(SBOM.id, Scope.PACKAGE, run, needs=[BUILD, DEPENDENCIES], uses=uses)
+    yield Check(SBOM.id, Scope.PACKAGE, run, needs=[BUILD, DEPENDENCIES], uses=uses, gives_way=False)
 
 
 def run(step: Step[Subject]) -> Outcome[str]:

@@ -43,7 +43,9 @@ def licences(
 
     document = job.folder() / "environment.cdx.json"
     options = ("-E", "--no-validate", "--output-reproducible", "--spec-version", "1.6")
-    done = job.run_module("cyclonedx_py", "environment", *options, "--output-file", document, venv.python)
+    done = job.run_module(
+        "cyclonedx_py", "environment", *options, "--output-file", document, venv.python, yields=True
+    )
     if not done.ok:
         raise Blocked(f"cyclonedx-bom {done.describe()}.\n{done.tail(3)}", "Read logs/sbom.log.")
     return Outcome(findings, product=document.read_text(encoding="utf-8"))
