@@ -4,10 +4,13 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 READY := .venv/.ready
 NOX := $(BIN)/python -m nox -s
 
-.PHONY: test test-workflows demo lint audit release-check docs lock benchmark screenshot
+.PHONY: test test-all test-workflows demo lint audit release-check docs lock benchmark screenshot
 
 test: $(READY)
 	$(NOX) tests -- $(ARGS)
+
+test-all: $(READY)
+	$(NOX) all_tests -- $(ARGS)
 
 test-workflows: $(READY)
 	$(NOX) workflow_tests -- $(ARGS)

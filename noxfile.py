@@ -16,6 +16,7 @@ from draftgate.programs import attw
 nox.options.default_venv_backend = "none"
 draftgate.register()
 
+PYTEST = ("-m", "pytest", "-q", "-rsfE", "-n", "auto")
 PROGRAMS = ("actionlint", "gitea")
 # The tests of `runtimes` need some that are older and newer than the one that runs them.
 RUNTIMES = ("python=3.9", "python=3.10", "python=3.14", "nodejs=18")
@@ -35,9 +36,15 @@ def python(session: nox.Session, *arguments: str) -> None:
 
 @nox.session
 def tests(session: nox.Session) -> None:
-    """Run the tests."""
+    """Run the quick tests, which need no fetched tool."""
+    python(session, *PYTEST, "-m", "not slow", *session.posargs)
+
+
+@nox.session(default=False)
+def all_tests(session: nox.Session) -> None:
+    """Fetch the tools that the slow tests need, and run all tests but those of the workflows."""
     fetch_programs(session)
-    python(session, "-m", "pytest", "-q", "-rsfE", "-n", "auto", *session.posargs)
+    python(session, *PYTEST, *session.posargs)
 
 
 @nox.session(default=False)
@@ -53,8 +60,8 @@ def workflow_tests(session: nox.Session) -> None:
         stop = session.error if os.environ.get("DRAFTGATE_ALL_TESTS") == "1" else session.skip
         stop("These tests need Linux, `unshare` and `ip`, and either root or the right to user namespaces.")
     fetch_for_workflows(session)
-    options = ("-q", "-rsfE", "-n", "auto", "--dist", "loadscope", *session.posargs)
-    session.run(*inside, sys.executable, "-m", "pytest", "tests/workflows", *options, external=True)
+    options = ("--dist", "loadscope", *session.posargs)
+    session.run(*inside, sys.executable, *PYTEST, "tests/workflows", *options, external=True)
 
 
 def fetch_for_workflows(session: nox.Session) -> None:

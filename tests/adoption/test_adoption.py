@@ -162,7 +162,7 @@ class TestWrittenWorkflows:
 
     @pytest.mark.parametrize("linter", [["actionlint"], ["zizmor", "--offline", "--strict-collection"]])
     def test_the_linters_pass(self, files, linter):
-        program = require(linter[0], "`make test` fetches it, if micromamba or conda is installed.")
+        program = require(linter[0], "`make test-all` fetches it, if micromamba or conda is installed.")
         done = subprocess.run([program, *linter[1:], *files], capture_output=True, text=True)
         assert done.returncode == 0, done.stdout + done.stderr
 

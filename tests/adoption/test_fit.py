@@ -94,7 +94,7 @@ def test_the_example_of_a_service_works_and_an_update_keeps_it(project, init):
     edited, lines = re.subn(r"(?m)^    # (?=services:|  )", "    ", release(repository).read_text())
     release(repository).write_text(edited)
     assert (lines, list(yaml.safe_load(edited)["jobs"]["check"]["services"])) == (6, ["database"])
-    subprocess.run([require("actionlint", "`make test` fetches it."), release(repository)], check=True)
+    subprocess.run([require("actionlint", "`make test-all` fetches it."), release(repository)], check=True)
     assert "faults" not in init(repository, "--update", "--source", SOURCE.replace("1" * 40, "2" * 40))
     assert release(repository).read_text() == edited.replace("1" * 40, "2" * 40)
 

@@ -116,7 +116,7 @@ def handed_over(repository, init, path=PATH):
     assert "Nothing is missing" in init("--publish")
     files = sorted(repository.path.glob(".git*/workflows/*"))
     assert sum("draftgate verify assets" in file.read_text() for file in files) == 1
-    program = require("actionlint", "`make test` fetches it, if micromamba or conda is installed.")
+    program = require("actionlint", "`make test-all` fetches it, if micromamba or conda is installed.")
     done = subprocess.run([program, *files], capture_output=True, text=True, cwd=repository.path)
     assert done.returncode == 0, done.stdout
     return yaml.load((repository.path / path).read_text("utf-8-sig"), yaml.BaseLoader)

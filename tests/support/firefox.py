@@ -81,7 +81,7 @@ def running(home, *, dark):
     program = shutil.which("firefox-esr") or require(
         "firefox", "Install it, as with `apt-get install firefox-esr`."
     )
-    command = [require("geckodriver", "`make test` fetches it."), "--host", "127.0.0.1", "--port", "0"]
+    command = [require("geckodriver", "`make test-all` fetches it."), "--host", "127.0.0.1", "--port", "0"]
     env = {"PATH": os.environ["PATH"], "HOME": str(home), "TMPDIR": str(home)}
     prefs = _QUIET | {"layout.css.prefers-color-scheme.content-override": 0 if dark else 1}
     options = {"binary": program, "args": ["-headless"], "prefs": prefs}

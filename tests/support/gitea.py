@@ -90,7 +90,7 @@ def _serving(command, health, **options):
 @contextlib.contextmanager
 def running(*, with_actions=False):
     program, address = (
-        require("gitea", "`make test` fetches it, if micromamba or conda is installed."),
+        require("gitea", "`make test-all` fetches it, if micromamba or conda is installed."),
         closed_address(),
     )
     with tempfile.TemporaryDirectory(prefix="gitea-") as home:

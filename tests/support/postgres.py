@@ -19,7 +19,7 @@ _ELSEWHERE = (
 def programs():
     """Returns the folder of its programs. Debian keeps them off PATH."""
     found = shutil.which("initdb", path=os.pathsep.join(map(str, _ELSEWHERE)))
-    remedy = "Install PostgreSQL. `make test` fetches it, if micromamba or conda is installed."
+    remedy = "Install PostgreSQL. `make test-all` fetches it, if micromamba or conda is installed."
     return Path(found or require("initdb", remedy)).resolve().parent
 
 

@@ -31,14 +31,14 @@ def require(program_name, remedy):
 def put_on_path(env, *program_names):
     """Lets the processes of a test find these programs. The last one's folder comes first."""
     for name in program_names:
-        folder = Path(require(name, "`make test` fetches it, unless it comes with Node.")).parent
+        folder = Path(require(name, "`make test-all` fetches it, unless it comes with Node.")).parent
         env["PATH"] = os.pathsep.join([str(folder), env["PATH"]])
 
 
 def require_fetched(name):
-    """The same for a file or folder that `make test` fetches."""
+    """The same for a file or folder that `make test-all` fetches."""
     path = _FETCHED / name
-    return path if path.exists() else _skip(f"{name} {MISSING}. `make test` fetches it.")
+    return path if path.exists() else _skip(f"{name} {MISSING}. `make test-all` fetches it.")
 
 
 def _skip(reason):

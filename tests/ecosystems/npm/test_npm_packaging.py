@@ -27,7 +27,9 @@ def package(package):
 
 
 def test_two_locks_are_a_gap_until_the_setting_names_one(package, check, env):
-    env["PATH"] = os.pathsep.join([str(Path(require("pnpm", "`make test` fetches it.")).parent), env["PATH"]])
+    env["PATH"] = os.pathsep.join(
+        [str(Path(require("pnpm", "`make test-all` fetches it.")).parent), env["PATH"]]
+    )
     repository = package({"pnpm-lock.yaml": PNPM_LOCK})
     run = check(repository, only="build,audit")
     assert run.codes == {"build.incomplete", "audit.incomplete"}
@@ -87,7 +89,7 @@ def served_pnpm(env, tmp_path):
 def test_a_pnpm_that_is_a_placeholder_is_set_up_once_its_hash_is_right(
     package, served_pnpm, check, env, tmp_path
 ):
-    real = require("pnpm", "`make test` fetches it.")
+    real = require("pnpm", "`make test-all` fetches it.")
     marker = tmp_path / "set-up"
     files = {"pnpm": "# A placeholder.\n", "program": f'#!/bin/sh\nexec "{real}" "$@"\n'}
     served_pnpm(files, scripts={"preinstall": f"cat program > pnpm && touch '{marker}'"})
