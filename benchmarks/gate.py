@@ -8,6 +8,7 @@ import os
 import shutil
 import sys
 import threading
+from collections.abc import Iterator
 from http.server import ThreadingHTTPServer
 from pathlib import Path
 
@@ -76,51 +77,63 @@ def tested_environments(report: Path) -> list[str]:
     return [paths[one["version"]] for one in tried]
 
 
-def contenders(project: Path, needs: str, work: Path, osv: str) -> dict[str, Command]:
-    def afresh(*arguments: str | Path) -> Command:
-        def command() -> list[str | Path]:
-            for path in work.iterdir():
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
-            (work / "noxfile.py").write_text(GLUED)
-            # 9 is no result of any contender, so a failure stops the benchmark.
-            return ["bash", "-c", '"$@" >&2 || exit 9', "-", *arguments]
+def afresh(work: Path, *arguments: str | Path) -> Command:
+    def command() -> list[str | Path]:
+        for path in work.iterdir():
+            shutil.rmtree(path) if path.is_dir() else path.unlink()
+        (work / "noxfile.py").write_text(GLUED)
+        # 9 is no result of any contender, so a failure stops the benchmark.
+        return ["bash", "-c", '"$@" >&2 || exit 9', "-", *arguments]
 
-        return command
-
-    def gate(settings: str) -> Command:
-        options = ("--policy", project.with_suffix(settings), "--advisories", work.parent / "records")
-        return afresh("draftgate", "check", "--project", project, *options, "--out", "run")
-
-    run(gate(".default"), work)
-    environments = tested_environments(work / "run/report.json")
-    print(f"{project.name}: the floor has {len(environments)} environments.", file=sys.stderr)
-    return {
-        "floor of all": afresh("bash", "-c", FLOOR, "-", project, needs, *environments),
-        "default": gate(".default"),
-        "floor of one": afresh("bash", "-c", FLOOR, "-", project, needs, sys.executable),
-        "one": gate(".one"),
-        "glued": afresh("env", f"GLUED={project}|{needs}|{osv}", "nox", "-s", "release"),
-    }
+    return command
 
 
-def main(folder: Path) -> None:
+def gate(project: Path, work: Path, settings: str, *more: str) -> Command:
+    options = ("--policy", project.with_suffix(settings), "--advisories", work.parent / "records")
+    return afresh(work, "draftgate", "check", "--project", project, *options, "--out", "run", *more)
+
+
+def floor(project: Path, work: Path, needs: str, *pythons: str) -> Command:
+    return afresh(work, "bash", "-c", FLOOR, "-", project, needs, *pythons)
+
+
+def projects(folder: Path) -> Iterator[tuple[str, Path, str]]:
+    """Yields each one's name, its repository and what its tests need."""
     os.environ["PATH"] = f"{PROGRAMS}{os.pathsep}{os.environ['PATH']}"
     for name in ("work", "records"):
         (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "records/one.json").write_text(record(1))
+    for requirement, (previous, needs) in PROJECTS.items():
+        project = folder / requirement.partition("==")[0]
+        if not project.exists():
+            fetch(requirement, previous, needs, project)
+        yield requirement.replace("==", " "), project, needs
+
+
+def contenders(project: Path, needs: str, work: Path, osv: str) -> dict[str, Command]:
+    run(gate(project, work, ".default"), work)
+    environments = tested_environments(work / "run/report.json")
+    print(f"{project.name}: the floor has {len(environments)} environments.", file=sys.stderr)
+    return {
+        "floor of all": floor(project, work, needs, *environments),
+        "default": gate(project, work, ".default"),
+        "floor of one": floor(project, work, needs, sys.executable),
+        "one": gate(project, work, ".one"),
+        "glued": afresh(work, "env", f"GLUED={project}|{needs}|{osv}", "nox", "-s", "release"),
+    }
+
+
+def main(folder: Path) -> None:
     print("| Package | Floor of all | Default gate | Ratio | Floor of one | Gate in one | Ratio | Glued |")
     print("|---" * 8 + "|")
     with ThreadingHTTPServer(("127.0.0.1", 0), AnswersAtOnce) as server:
         server.RequestHandlerClass.log_message = lambda *_: None
         threading.Thread(target=server.serve_forever, daemon=True).start()
-        for requirement, (previous, needs) in PROJECTS.items():
-            project = folder / requirement.partition("==")[0]
-            if not project.exists():
-                fetch(requirement, previous, needs, project)
+        for name, project, needs in projects(folder):
             commands = contenders(project, needs, folder / "work", f"http://127.0.0.1:{server.server_port}")
             of_all, default, of_one, one, glued = in_turns(commands, folder / "work", rounds=5).values()
             print(
-                f"| {requirement.replace('==', ' ')} | {of_all:.1f} s | {default:.1f} s "
+                f"| {name} | {of_all:.1f} s | {default:.1f} s "
                 f"| {default / of_all:.2f} | {of_one:.1f} s | {one:.1f} s | {one / of_one:.2f} "
                 f"| {glued:.1f} s |",
                 flush=True,

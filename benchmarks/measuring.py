@@ -1,6 +1,7 @@
 """Times whole processes in turns, on the same cores, and watches their memory."""
 
 import contextlib
+import os
 import statistics
 import subprocess
 import threading
@@ -40,6 +41,21 @@ def in_turns(
         for name, command in commands.items():
             times[name].append(run(command, cwd))
     return {name: statistics.median(measured[warm_up:]) for name, measured in times.items()}
+
+
+def processor_seconds(commands: Mapping[str, Command], cwd: Path, rounds: int) -> dict[str, float]:
+    """Each command's median processor time, with that of its children, after a round to fill the caches."""
+
+    def spent() -> float:
+        return sum(os.times()[2:4])
+
+    times: dict[str, list[float]] = {name: [] for name in commands}
+    for _ in range(rounds + 1):
+        for name, command in commands.items():
+            before = spent()
+            run(command, cwd)
+            times[name].append(spent() - before)
+    return {name: statistics.median(measured[1:]) for name, measured in times.items()}
 
 
 def peak_megabytes(command: Command, cwd: Path, *, own_only: bool = False) -> float:
