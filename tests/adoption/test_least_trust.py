@@ -65,7 +65,9 @@ def install(name, folder, env):
         own = (path for path in package.files if path.parts[0] != ".." and path.suffix != ".pyc")
         files = {str(path): path.read_binary() for path in own if path.name not in wheelhouse.INSTALLER_FILES}
         wheel = wheelhouse.write_wheel(wheels, pin.name, package.version, files)
-        lines.append(f"{pin} --hash=sha256:{hashlib.sha256(wheel.read_bytes()).hexdigest()}\n")
+        # The installed version, which is newer than the pin when the gate runs these tests.
+        digest = hashlib.sha256(wheel.read_bytes()).hexdigest()
+        lines.append(f"{pin.name}=={package.version} --hash=sha256:{digest}\n")
     copy = Repository(folder / "copy", env)
     shutil.copytree(ROOT / "pipeline", copy.path / "pipeline", ignore=shutil.ignore_patterns("__pycache__"))
     pin = f"git+{copy.path.as_uri()}@{copy.commit({f'requirements/{name}.txt': ''.join(lines)})}"

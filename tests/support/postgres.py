@@ -31,7 +31,8 @@ def as_its_user():
 @contextlib.contextmanager
 def folder():
     """Yields a folder that its user can write."""
-    with tempfile.TemporaryDirectory(prefix="postgres-") as name:
+    # TMPDIR may be closed to other users, as it is when the gate runs these tests.
+    with tempfile.TemporaryDirectory(prefix="postgres-", dir="/tmp" if as_its_user() else None) as name:
         if as_its_user():
             shutil.chown(name, "nobody")
         yield Path(name)
