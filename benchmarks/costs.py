@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import gate
-from measuring import processor_seconds
+from measuring import in_turns, processor_time
 
 # Each step adds its checks to those before it, so work that they share is counted once.
 STEPS = {
@@ -23,7 +23,7 @@ def of_project(project: Path, needs: str, work: Path) -> dict[str, float]:
         commands[step] = gate.gate(project, work, ".one", "--only", ",".join(selected))
     commands["All other checks"] = gate.gate(project, work, ".one")
     floor = {"The floor": gate.floor(project, work, needs, sys.executable)}
-    times = processor_seconds(commands | floor, work, rounds=3)
+    times = in_turns(commands | floor, work, rounds=3, measure=processor_time)
     sums = [times[step] for step in commands]
     added = {step: now - before for step, now, before in zip(commands, sums, [0, *sums], strict=False)}
     return added | {"The gate": sums[-1], "The floor": times["The floor"]}

@@ -32,30 +32,31 @@ def run(command: Command, cwd: Path, watch: Callable[[int], None] | None = None)
     return time.perf_counter() - started
 
 
+def processor_time(command: Command, cwd: Path) -> float:
+    """Runs the command, and returns the processor time of it and its children."""
+    before = spent_by_children()
+    run(command, cwd)
+    return spent_by_children() - before
+
+
+def spent_by_children() -> float:
+    return os.times().children_user + os.times().children_system
+
+
 def in_turns(
-    commands: Mapping[str, Command], cwd: Path, rounds: int, *, warm_up: bool = True
+    commands: Mapping[str, Command],
+    cwd: Path,
+    rounds: int,
+    *,
+    warm_up: bool = True,
+    measure: Callable[[Command, Path], float] = run,
 ) -> dict[str, float]:
-    """Each command's median wall time, after one round that fills the caches."""
+    """Each command's median time, by the clock unless `measure` says otherwise. One round fills caches."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds + warm_up):
         for name, command in commands.items():
-            times[name].append(run(command, cwd))
+            times[name].append(measure(command, cwd))
     return {name: statistics.median(measured[warm_up:]) for name, measured in times.items()}
-
-
-def processor_seconds(commands: Mapping[str, Command], cwd: Path, rounds: int) -> dict[str, float]:
-    """Each command's median processor time, with that of its children, after a round to fill the caches."""
-
-    def spent() -> float:
-        return sum(os.times()[2:4])
-
-    times: dict[str, list[float]] = {name: [] for name in commands}
-    for _ in range(rounds + 1):
-        for name, command in commands.items():
-            before = spent()
-            run(command, cwd)
-            times[name].append(spent() - before)
-    return {name: statistics.median(measured[1:]) for name, measured in times.items()}
 
 
 def peak_megabytes(command: Command, cwd: Path, *, own_only: bool = False) -> float:
