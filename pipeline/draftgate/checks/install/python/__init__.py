@@ -74,7 +74,7 @@ def check(step: Step[Subject]) -> Outcome[Built]:
         *judge.findings(failures, lambda target: bool(load(job, venv, [target], env)), held_back.explain),
         *judge.unreached_findings(absent),
         *promises.faults(job, venv, env, built, loaded, shown),
-        *windows.faults(wheel, judge.written, lambda: _previous_wheel(step), fails, shown),
+        *windows.faults(wheel, lambda: _previous_wheel(step), fails, shown),
         *dependencies.overwritten(wheel, installed_in(venv.site_packages), fetcher, shown, plain),
         *dependencies.unknown_extras(wheel, plain, fetcher, shown, lambda: _previous_wheel(step)),
     ]

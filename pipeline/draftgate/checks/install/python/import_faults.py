@@ -46,8 +46,8 @@ class ImportJudge:
         self._modules = distribution.modules(self._paths)
         self._own = set(map(_top, self._modules))
         self._left_out = distribution.modules_left_out(self._wheel, built.source.project_files())
-        self.written = written_imports.read(self._wheel)
-        tried = {written.name for written in self.written if written.when == "if present"}
+        self._written = written_imports.read(self._wheel)
+        tried = {written.name for written in self._written if written.when == "if present"}
         self._tolerated = tried | (set(map(_top, tried)) - self._own)
         project = distribution.declared_by(self._wheel)
         # What is declared, yet may be absent here: an extra's, or another system's.
@@ -67,7 +67,7 @@ class ImportJudge:
         """Returns one finding for each cause, at its strictest, however many modules it breaks."""
         by_cause: dict[tuple[str, int | None, str], Finding] = {}
         is_unusable = self.leaves_nothing(failures)
-        importers = Importers(self.written, self._modules, failures)
+        importers = Importers(self._written, self._modules, failures)
         # A module that an entry point names is judged as that entry point.
         named = {failure.target.module for failure in failures if failure.target.group}
         for failure in failures:
@@ -105,7 +105,7 @@ class ImportJudge:
     def unreached(self) -> dict[str, Import]:
         """Returns what functions, scripts and `__main__` import, which loading a module does not reach."""
         found: dict[str, Import] = {}
-        for written in self.written:
+        for written in self._written:
             is_program = written.path.endswith("__main__.py") or written.path not in self._paths
             is_run = written.when == "always" and is_program
             is_own = _top(written.name) in self._own
@@ -230,7 +230,7 @@ class ImportJudge:
         if importer := importers.first(module, _top(missing)):
             why = f"{importer.path}:{importer.line} imports {module}."
             return _undeclared(missing, where, line, is_optional=False, why=why)
-        statement = [written for written in self.written if (written.path, written.line) == (path, line)]
+        statement = [written for written in self._written if (written.path, written.line) == (path, line)]
         if self._known.is_as_before(missing, path, statement):
             why = "Nothing in the package imports this module, and the previous release had the same need."
             return _undeclared(missing, where, line, is_optional=True, why=why)

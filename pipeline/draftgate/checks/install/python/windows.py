@@ -16,13 +16,10 @@ _OF_UNIX = frozenset(("fcntl", "grp", "posix", "pty", "pwd", "resource", "syslog
 
 
 def faults(
-    wheel: Archive,
-    imports: list[Import],
-    previous: Callable[[], Archive | None],
-    fails: Callable[[str], bool],
-    shown: Witnesses,
+    wheel: Archive, previous: Callable[[], Archive | None], fails: Callable[[str], bool], shown: Witnesses
 ) -> Iterator[Finding]:
-    """`imports` are the wheel's, and `fails` runs Python code beside the installed wheel."""
+    """`fails` runs Python code beside the installed wheel."""
+    imports = written_imports.read(wheel)
     needs = _needs(wheel, imports)
     if not needs or not _is_for_windows(wheel) or (before := previous()) is None:
         return
