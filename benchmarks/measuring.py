@@ -40,6 +40,7 @@ def processor_time(command: Command, cwd: Path) -> float:
 
 
 def spent_by_children() -> float:
+    """The processor time of children that have ended. Unlike the clock, it leaves waits out."""
     return os.times().children_user + os.times().children_system
 
 

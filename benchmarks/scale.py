@@ -4,7 +4,6 @@ The projects are generated, and stay in FOLDER for the next run.
 """
 
 import json
-import os
 import random
 import shutil
 import subprocess
@@ -13,7 +12,7 @@ import time
 from pathlib import Path
 
 from audit import record
-from measuring import peak_megabytes
+from measuring import peak_megabytes, spent_by_children
 
 PROGRAMS = Path(sys.executable).parent
 # Files, commits, and megabytes of data that does not compress.
@@ -50,11 +49,6 @@ def generate(project: Path, files: int, commits: int, megabytes: int) -> None:
             add(f"large/data/{number}.bin", numbers.randbytes(50_000_000))
 
 
-def processor_seconds() -> float:
-    """Of the children that have ended. Unlike the clock, it leaves out the waits for the disk."""
-    return os.times().children_user + os.times().children_system
-
-
 def main(folder: Path) -> None:
     (folder / "records").mkdir(parents=True, exist_ok=True)
     (folder / "records/one.json").write_text(record(1))
@@ -67,7 +61,7 @@ def main(folder: Path) -> None:
             generate(folder / name, *size)
         shutil.rmtree(folder / "run", ignore_errors=True)
         options = ["--project", name, "--advisories", "records", "--previous", "none", "--out", "run"]
-        started, spent = time.perf_counter(), processor_seconds()
+        started, spent = time.perf_counter(), spent_by_children()
         memory = peak_megabytes(
             lambda options=options: [PROGRAMS / "draftgate", "check", *options], folder, own_only=True
         )
@@ -81,7 +75,7 @@ def main(folder: Path) -> None:
             f"{largest:.0f} MB",
             report["verdict"],
             f"{seconds:.1f} s",
-            f"{processor_seconds() - spent:.1f} s",
+            f"{spent_by_children() - spent:.1f} s",
             f"{memory:.0f} MB",
         )
         print(f"| {' | '.join(cells)} |", flush=True)
