@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from draftgate.engine import Check, Execution, Key, Place, Scope, SharedWork, expand, with_inputs
+from draftgate.engine import Check, Execution, Key, Place, Scope, SharedWork, execution, expand, with_inputs
 from draftgate.errors import Blocked
 from draftgate.model import Finding, Outcome
 from draftgate.programs.workspace import RunWorkspace
@@ -156,6 +156,16 @@ def test_the_longest_path_gets_under_way_first_and_the_rest_run_beside_it(run):
 
     observed = run(Check("short", Scope.COMMIT, short), Check("long", Scope.COMMIT, long, priority=1))
     assert (order, observed["long"].outcome.product) == (["long", "short"], True)
+
+
+def test_work_that_does_not_give_way_starts_before_the_longest_path_is_under_way(run, monkeypatch):
+    monkeypatch.setattr(execution, "_RIGHT_OF_WAY_SECONDS", 600)
+    has_started = threading.Event()
+    observed = run(
+        Check("waits", Scope.COMMIT, lambda _: Outcome(product=has_started.set()), gives_way=False),
+        Check("long", Scope.COMMIT, lambda _: Outcome(product=has_started.wait(10)), priority=1),
+    )
+    assert observed["long"].outcome.product is True
 
 
 def test_a_product_is_looked_at_again_when_all_else_has_ended(run):

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -109,6 +110,17 @@ def test_a_process_tree_ends_with_its_root(tmp_path, ending, exit_code):
     done = process.run([sys.executable, "-c", script], cwd=tmp_path, env={}, timeout=3)
     assert done.exit_code == exit_code
     assert [is_running(int(pid)) for pid in done.output.split()] == [False, False]
+
+
+@posix_only
+def test_a_program_that_yields_has_a_lower_priority_in_our_own_session(tmp_path):
+    # The priority is set just after the start, so the program waits for it.
+    script = (
+        f"import os, time\nwhile os.nice(0) <= {os.nice(0)}: time.sleep(0.01)\n"
+        "print(os.getsid(0), os.getpgrp() == os.getpid())"
+    )
+    done = process.run([sys.executable, "-c", script], cwd=tmp_path, env={}, timeout=30, yields=True)
+    assert done.output.split() == [str(os.getsid(0)), "True"]
 
 
 def test_a_flood_of_output_keeps_both_ends(tmp_path):
