@@ -23,7 +23,10 @@ CASES = (
 def test_a_waiver_does_not_cover_a_failure_before_the_run_is_cut_short(project, check, command, then):
     files = WAIVER | {"tests/test_acme.py": CASES.format("s.fail()", then)}
     run = check(project(files, tables=table("tests", command=command, timeout=10)), only="tests")
-    assert (run.exit_code, run.findings("tests.failed")[0]["where"][-6:]) == (1, "test_a")
+    [failure] = run.findings("tests.failed")
+    assert (run.exit_code, failure["where"][-6:]) == (1, "test_a")
+    assert ("its deadline" if "sleep" in then else "did not run to the end") in failure["message"]
+    assert "0 passed" not in failure["message"]
 
 
 @pytest.mark.parametrize(

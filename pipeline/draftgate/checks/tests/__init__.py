@@ -159,8 +159,14 @@ def _failure(result: TestRun) -> Finding | None:
     done, command, counts = result.done, result.command, result.counts
     ended = f"The test command {done.describe()}."
     if counts and counts.failed:
-        message = f"{text.count(len(counts.failed), 'test')} failed and {counts.passed:,} passed: "
-        message += text.some(counts.failed, 3)
+        failed, names = f"{text.count(len(counts.failed), 'test')} failed", text.some(counts.failed, 3)
+        # Passes are counted at the end of a run, so one that was cut short may show none.
+        if done.exit_code is None:
+            message = f"{failed}: {names}. {ended}"
+        elif counts.unfinished and not counts.passed:
+            message = f"{failed}: {names}. The tests did not run to the end: {counts.unfinished}."
+        else:
+            message = f"{failed} and {counts.passed:,} passed: {names}"
         remedy = (
             "Read logs/tests.log. If they pass in your working tree, the archive or the commit lacks "
             f"something, or they need {result.needs} under {_SETTINGS}."
