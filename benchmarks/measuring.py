@@ -6,6 +6,7 @@ import statistics
 import subprocess
 import threading
 import time
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
@@ -58,6 +59,27 @@ def in_turns(
         for name, command in commands.items():
             times[name].append(measure(command, cwd))
     return {name: statistics.median(measured[warm_up:]) for name, measured in times.items()}
+
+
+def time_by_process(command: Command, cwd: Path, kind_of: Callable[[list[str]], str]) -> Counter[str]:
+    """The processor time of each kind of process. It is sampled, so a process's last moment is left out."""
+    last: dict[int, tuple[str, float]] = {}
+
+    def watch(pid: int) -> None:
+        while psutil.pid_exists(pid):
+            with contextlib.suppress(psutil.Error):
+                root = psutil.Process(pid)
+                for each in (root, *root.children(recursive=True)):
+                    # One that has ended has no words.
+                    if words := each.cmdline():
+                        last[each.pid] = kind_of(words), sum(each.cpu_times()[:2])
+            time.sleep(0.02)
+
+    run(command, cwd, watch)
+    spent: Counter[str] = Counter()
+    for kind, seconds in [*last.values()]:
+        spent[kind] += seconds
+    return spent
 
 
 def peak_megabytes(command: Command, cwd: Path, *, own_only: bool = False) -> float:

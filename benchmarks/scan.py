@@ -11,7 +11,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from measuring import Command, in_turns, peak_megabytes
+from measuring import Command, in_turns, peak_megabytes, time_by_process
 
 KINGFISHER = "kingfisher-bin==2.14.0"
 TREE_VERSION = "5.2.7"
@@ -106,6 +106,12 @@ def large_member(folder: Path, sources: list[Path]) -> Path:
     return path
 
 
+def kind_of(words: list[str]) -> str:
+    if "draftgate.scan.worker" in words:
+        return "The workers"
+    return "git" if Path(words[0]).name == "git" else "The command"
+
+
 def main(folder: Path) -> None:
     tree = django(folder, TREE_VERSION)
     files = sorted(path for path in tree.rglob("*") if path.is_file())
@@ -171,6 +177,9 @@ def main(folder: Path) -> None:
             f"| {name} | {read / 1e6:.0f} MB | {times['own']:.2f} s | {beside} | {ratio} | {memory:.0f} MB |",
             flush=True,
         )
+    print("\n| Process, in one scan of the history | Processor time |\n|---|---|")
+    for kind, seconds in time_by_process(ours("--project", repository), folder, kind_of).most_common():
+        print(f"| {kind} | {seconds:.1f} s |")
 
 
 if __name__ == "__main__":
