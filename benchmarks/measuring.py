@@ -88,12 +88,15 @@ def peak_megabytes(command: Command, cwd: Path, *, own_only: bool = False) -> fl
     `own_only` leaves out the project's back end and tests, and the other tools that any gate would start.
     """
 
-    def counts(process: psutil.Process) -> bool:
-        words = process.cmdline()[:4]
+    def counts(process: psutil.Process, root: psutil.Process) -> bool:
+        words = process.cmdline()
+        # Until a child has started its program, it shows its parent's words and its parent's memory.
+        if process != root and words == root.cmdline():
+            return False
         return (
             not own_only
             or process.name() == "git"
-            or any(Path(word).name.split(".")[0] == "draftgate" for word in words)
+            or any(Path(word).name.split(".")[0] == "draftgate" for word in words[:4])
         )
 
     peak = 0
@@ -108,7 +111,7 @@ def peak_megabytes(command: Command, cwd: Path, *, own_only: bool = False) -> fl
                     sum(
                         each.memory_info().rss
                         for each in (root, *root.children(recursive=True))
-                        if counts(each)
+                        if counts(each, root)
                     ),
                 )
             time.sleep(0.05)
