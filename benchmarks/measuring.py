@@ -61,21 +61,30 @@ def in_turns(
     return {name: statistics.median(measured[warm_up:]) for name, measured in times.items()}
 
 
-def time_by_process(command: Command, cwd: Path, kind_of: Callable[[list[str]], str]) -> Counter[str]:
-    """The processor time of each kind of process. It is sampled, so a process's last moment is left out."""
-    last: dict[int, tuple[str, float]] = {}
+def sample(command: Command, cwd: Path, note: Callable[[list[psutil.Process]], None], pause: float) -> None:
+    """Runs the command, and gives `note` its processes after each pause. The command's own comes first."""
 
     def watch(pid: int) -> None:
         while psutil.pid_exists(pid):
             with contextlib.suppress(psutil.Error):
                 root = psutil.Process(pid)
-                for each in (root, *root.children(recursive=True)):
-                    # One that has ended has no words.
-                    if words := each.cmdline():
-                        last[each.pid] = kind_of(words), sum(each.cpu_times()[:2])
-            time.sleep(0.02)
+                note([root, *root.children(recursive=True)])
+            time.sleep(pause)
 
     run(command, cwd, watch)
+
+
+def time_by_process(command: Command, cwd: Path, kind_of: Callable[[list[str]], str]) -> Counter[str]:
+    """The processor time of each kind of process. It is sampled, so a process's last moment is left out."""
+    last: dict[int, tuple[str, float]] = {}
+
+    def note(tree: list[psutil.Process]) -> None:
+        for each in tree:
+            # One that has ended has no words.
+            if words := each.cmdline():
+                last[each.pid] = kind_of(words), sum(each.cpu_times()[:2])
+
+    sample(command, cwd, note, 0.02)
     spent: Counter[str] = Counter()
     for kind, seconds in [*last.values()]:
         spent[kind] += seconds
@@ -101,20 +110,9 @@ def peak_megabytes(command: Command, cwd: Path, *, own_only: bool = False) -> fl
 
     peak = 0
 
-    def watch(pid: int) -> None:
+    def note(tree: list[psutil.Process]) -> None:
         nonlocal peak
-        while psutil.pid_exists(pid):
-            with contextlib.suppress(psutil.Error):
-                root = psutil.Process(pid)
-                peak = max(
-                    peak,
-                    sum(
-                        each.memory_info().rss
-                        for each in (root, *root.children(recursive=True))
-                        if counts(each, root)
-                    ),
-                )
-            time.sleep(0.05)
+        peak = max(peak, sum(each.memory_info().rss for each in tree if counts(each, tree[0])))
 
-    run(command, cwd, watch)
+    sample(command, cwd, note, 0.05)
     return peak / 1e6
